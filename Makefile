@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# DATA names a folder of reference data; the tests that need it are skipped without it.
+PYTEST = $(BIN)/pytest $(if $(DATA),--data=$(DATA))
+SOURCES := pyproject.toml setup.py $(shell find fastfit -type f ! -name '*.so' ! -name '*.pyc')
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/installed
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/installed $(VENV)/extra-test
+	$(PYTEST) $(ARGS)
+	FASTFIT_KERNELS=baseline $(PYTEST) $(ARGS)
+
+lint: $(VENV)/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $$(find fastfit tests -name '*.pyx' -o -name '*.pxd')
+	$(BIN)/mypy
+
+bench: $(VENV)/installed $(VENV)/extra-bench
+	$(PYTEST) bench -q --benchmark-quiet --benchmark-columns=min $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+	find fastfit -name '*.so' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet .
+	touch $@
+
+# An extra's packages alone, so that adding them does not compile fastfit again.
+$(VENV)/extra-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -c "import tomllib; p = tomllib.load(open('$<', 'rb'))['project']; \
+		print(*p['dependencies'], *p['optional-dependencies']['$*'], sep='\n')" > $@.txt
+	$(BIN)/python -m pip install --quiet -r $@.txt
+	touch $@

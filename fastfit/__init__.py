@@ -1,0 +1,33 @@
+"""Fast, accurate fits of lines and circles to points, with outliers separated."""
+
+try:
+    from fastfit._kernels.dispatch import KERNEL_SET as _KERNEL_SET  # noqa: F401
+except ModuleNotFoundError as error:
+    if error.name != "fastfit._kernels.dispatch":
+        raise
+    raise ImportError(
+        f"fastfit was imported from its uncompiled source folder, {__path__[0]}. Start Python in "
+        "another directory (or with -P) to use an installed copy, or compile this one by running "
+        "`pip install -e .` in the checkout."
+    ) from None
+
+from fastfit._core.errors import ConvergenceError, DegenerateError
+from fastfit._core.results import Circle, Line
+from fastfit.circle import circle_through, fit_circle, vote_circle
+from fastfit.config import __version__, set_workers, show_config
+from fastfit.line import fit_line, trim_line
+
+__all__ = [
+    "Circle",
+    "ConvergenceError",
+    "DegenerateError",
+    "Line",
+    "__version__",
+    "circle_through",
+    "fit_circle",
+    "fit_line",
+    "set_workers",
+    "show_config",
+    "trim_line",
+    "vote_circle",
+]

@@ -1,0 +1,1 @@
+"""The compiled core: input views, solvers, the consensus loop and results."""

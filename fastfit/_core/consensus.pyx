@@ -1,0 +1,177 @@
+"""The consensus loop: solve small samples, judge each model, and polish the promising ones."""
+
+from libc.math cimport log, log1p
+
+from fastfit._core.judge cimport discount_clumps, judge
+from fastfit._core.points cimport kernels, view_block
+from fastfit._core.pool cimport SCORED
+from fastfit._core.random cimport random_below
+from fastfit._core.shapes cimport LARGEST_SAMPLE
+from fastfit._core.types cimport Fit, Options, Points, Status
+from fastfit._core.workers cimport check_interrupt
+from fastfit._kernels.point_table cimport PADDED, X, Y
+
+# The accepted chance that no sample was all inliers.
+cdef double MISS = 1e-3
+# Of the samples that are all inliers, this share is spread widely enough to lead to the shape.
+cdef double USEFUL = 0.6
+# A rival is taken to gain at most this much from each of its points, which bounds its share.
+cdef double MOST_GAIN_PER_POINT = 3
+# Samples are drawn in rounds, and only a round's best is polished. A fixed number needs no early
+# answer, so its rounds are long.
+cdef int ROUND = 12
+cdef int FIXED_ROUND = 768
+# Samples that fix no allowed model are drawn again, this many times as often at most.
+cdef int ATTEMPTS_PER_SAMPLE = 30
+# A polishing refit takes in a wider band, so that a model can grow along its shape.
+cdef double GROWTH = 1.5
+# Once the record is clear, a rival first gets a glimpse: points enough to hold this many of the
+# record holder's. It is judged in full only if a band somewhat wider holds a fair part of that.
+cdef double CLEAR_RECORD = 40
+cdef double GLIMPSE_INLIERS = 18
+cdef double GLIMPSE_WIDTH = 2
+cdef double GLIMPSE_SLACK = 0.6
+# This many inliers fix the noise to 7%, so the rest of a large pool need not be looked at.
+cdef int AMPLE = 100
+cdef int MOST_POLISHES = 8
+cdef double WORTH_POLISHING_AGAIN = 1.05
+
+
+cdef Sampler start_sampler(uint64_t random, int samples) noexcept nogil:
+    return Sampler(random, 10000 + ATTEMPTS_PER_SAMPLE * samples)
+
+
+cdef bint draw_model(
+    const Problem* problem, const Block* block, Sampler* sampler, int* chosen, Model* model
+) noexcept nogil:
+    """Draw points until they fix a model; return false once the attempts are used up."""
+    cdef double x[LARGEST_SAMPLE]
+    cdef double y[LARGEST_SAMPLE]
+    cdef int i
+    while sampler.attempts_left > 0:
+        sampler.attempts_left -= 1
+        for i in range(problem.shape.sample_size):  # a repeated point fixes no model
+            chosen[i] = random_below(&sampler.random, block.count)
+            x[i] = block.values[X][chosen[i]]
+            y[i] = block.values[Y][chosen[i]]
+        if problem.shape.through_sample(x, y, &problem.options, model):
+            return True
+    return False
+
+
+cdef int samples_needed(double share, int sample_size, int count) noexcept nogil:
+    """Return how many samples find a shape that holds this share of `count` points."""
+    cdef double inliers = max(share * count, sample_size + 1.0)
+    cdef double hit = USEFUL
+    cdef int i
+    for i in range(sample_size):
+        hit *= min((inliers - i) / (count - i), 1.0)
+    return max(ROUND, <int>(log(MISS) / log1p(-hit)))
+
+
+cdef int refit_band(
+    const Problem* problem, const Block* block, const double* residuals, double width, Model* model
+) except -1 nogil:
+    """Fit a draft model to the points within `width`, and leave the old one if that fails."""
+    cdef Options options = problem.options
+    cdef unsigned char inside[PADDED]
+    cdef Points band
+    cdef Fit fit
+    cdef int status
+    options.draft = True
+    view_block(block, &band)
+    kernels.flag(residuals, block.count, width, inside)
+    band.keep = inside
+    status = problem.shape.fit(&band, &options, &fit)
+    if status == Status.OK:
+        model[0] = fit.model
+    return status
+
+
+cdef int polish(
+    const Problem* problem, const Block* block, Candidate* candidate, double* residuals
+) except -1 nogil:
+    """Refit while it helps. `residuals` come in as the candidate's, and are overwritten."""
+    cdef Candidate trial
+    cdef double before
+    cdef int _
+    for _ in range(MOST_POLISHES):
+        if refit_band(problem, block, residuals, GROWTH * candidate.threshold, &trial.model):
+            break
+        before = candidate.gain
+        judge(problem, block, &trial, residuals)
+        if trial.gain > before:
+            discount_clumps(problem, block, residuals, &trial)
+        if trial.gain > before:
+            candidate[0] = trial
+        if trial.gain <= WORTH_POLISHING_AGAIN * before:
+            break
+    return 0
+
+
+cdef inline bint beats(
+    const Problem* problem, const Block* scored, Candidate* trial, const Candidate* record
+) noexcept nogil:
+    """Judge the trial, no further than it takes to see that it falls short of the record."""
+    cdef double residuals[PADDED]
+    cdef Block glimpse = scored[0]
+    if scored.count == SCORED and min(record.gain, record.count) >= CLEAR_RECORD:
+        glimpse.count = <int>(SCORED * GLIMPSE_INLIERS / record.count)
+        problem.shape.residuals(&glimpse, &trial.model, residuals)
+        if (
+            kernels.support(residuals, glimpse.count, GLIMPSE_WIDTH * record.threshold)
+            < GLIMPSE_SLACK * GLIMPSE_INLIERS
+        ):
+            return False
+    judge(problem, scored, trial, residuals)
+    if trial.gain > record.gain:
+        discount_clumps(problem, scored, residuals, trial)
+    return trial.gain > record.gain
+
+
+cdef int search(
+    const Problem* problem, Block* pool, int most_samples, uint64_t random, Candidate* best
+) except -1 nogil:
+    """Find the model of the highest gain, which is zero if there is none.
+
+    Unless the options fix the number of samples, it stops once a better model is unlikely.
+    The pool is cut down to the points that the best was judged on.
+    """
+    cdef Sampler sampler = start_sampler(random, most_samples)
+    cdef Block scored = pool[0]
+    cdef double gain_per_point = 1 if problem.options.threshold else MOST_GAIN_PER_POINT
+    cdef double residuals[PADDED]
+    cdef int chosen[LARGEST_SAMPLE]
+    cdef int needed = most_samples
+    cdef int drawn = 0
+    cdef Candidate record  # the best unpolished model
+    cdef Candidate trial, leader
+    cdef double share
+    cdef int stop
+    scored.count = min(pool.count, <int>SCORED)
+    best.gain = record.gain = record.count = 0
+    while drawn < needed and sampler.attempts_left:
+        stop = min(needed, drawn + (FIXED_ROUND if problem.options.samples else ROUND))
+        leader.gain = 0
+        while drawn < stop and draw_model(problem, pool, &sampler, chosen, &trial.model):
+            drawn += 1
+            if beats(problem, &scored, &trial, &record):
+                leader = record = trial
+        if drawn % FIXED_ROUND == 0:
+            check_interrupt()
+        if leader.gain == 0:
+            continue
+        problem.shape.residuals(&scored, &leader.model, residuals)
+        polish(problem, &scored, &leader, residuals)
+        if leader.gain > best.gain:
+            best[0] = leader
+        if not problem.options.samples:
+            share = min(best.count, best.gain / gain_per_point) / scored.count
+            needed = min(most_samples, samples_needed(share, problem.shape.sample_size, pool.count))
+    if best.gain > 0 and best.count < AMPLE and scored.count < pool.count:
+        judge(problem, pool, best, residuals)
+        if best.gain > 0:
+            discount_clumps(problem, pool, residuals, best)
+    else:
+        pool.count = scored.count
+    return 0

@@ -1,0 +1,33 @@
+from fastfit._core.pool cimport Scene
+from fastfit._core.shapes cimport Shape
+from fastfit._core.types cimport Options
+from fastfit._kernels.point_table cimport Block, Model
+
+
+cdef struct Problem:
+    Shape shape
+    Options options
+    Scene scene
+    double contrast  # a band must be this many times as crowded as chance would make it
+
+
+cdef struct Candidate:
+    Model model
+    double gain  # how well it does; higher is better, and zero is no better than chance
+    double threshold  # the half-width of its band
+    double narrowest  # that the data's resolution allows
+    double count  # of points in the band
+    double expected  # share of the points that chance would put there
+
+
+cdef void judge(
+    const Problem* problem, const Block* block, Candidate* candidate, double* residuals
+) noexcept nogil
+cdef void judge_against_chance(
+    const Problem* problem, const double* residuals, int count, Candidate* candidate
+) noexcept nogil
+cdef void discount_clumps(
+    const Problem* problem, const Block* block, const double* residuals, Candidate* candidate
+) noexcept nogil
+cdef double chance_gain(double inside, double count, double expected) noexcept nogil
+cdef double log_choices(double count, int sample_size) noexcept nogil

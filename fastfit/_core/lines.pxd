@@ -1,0 +1,8 @@
+from fastfit._core.moments cimport Moments
+from fastfit._core.types cimport Fit, Options, Points
+
+
+cdef int fit_line(const Points* points, const Options* options, Fit* fit) except -1 nogil
+cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept nogil
+cdef int check_count(const Moments* moments, int needed, Fit* fit) noexcept nogil
+cdef double squared_correlation(const Moments* moments) noexcept nogil

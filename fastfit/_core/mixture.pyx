@@ -1,0 +1,108 @@
+"""Choose the threshold: residuals near a model are Gaussian noise plus uniform clutter.
+
+Expectation-maximisation refines the model, the noise and the clutter's density together. The
+threshold is where a point is as likely the one as the other.
+"""
+
+from libc.math cimport M_PI, erf, exp, fabs, log, sqrt
+
+from fastfit._core.consensus cimport refit_band
+from fastfit._core.points cimport kernels, view_block
+from fastfit._core.types cimport Fit, Options, Points, Status
+from fastfit._kernels.point_table cimport (
+    PADDED,
+    UNWEIGHTED,
+    WEIGHT,
+    WEIGHTED,
+    Mixture,
+    MixtureSums,
+)
+
+# Clutter is counted within this many sigmas: wide enough to see some, near enough to be local.
+cdef double WINDOW = 12
+# Even a window with no clutter in it is taken to hold this much.
+cdef double PRIOR_CLUTTER = 0.25
+# The first sigma is the searched band over this. Starting wide avoids settling on a chance core.
+cdef double FIRST_SIGMAS = 1.8
+cdef double FEWEST_SIGMAS = 2.5
+cdef int MOST_ROUNDS = 40
+# The relative change of sigma at which the threshold has stopped mattering.
+cdef double SETTLED = 0.008
+# A threshold that cuts through the noise hides it; this caps how far the variance is inflated.
+cdef double LEAST_VARIANCE_SEEN = 0.1
+
+
+cdef inline double odds_of(double inliers, double clutter) noexcept nogil:
+    return (clutter + PRIOR_CLUTTER) / (2 * WINDOW) * sqrt(2 * M_PI) / inliers
+
+
+cdef inline double student_factor(double sigmas, double freedom) noexcept nogil:
+    """Widen a normal quantile for a sigma that was estimated, by Fisher's first term."""
+    return 1 + (sigmas * sigmas + 1) / (4 * freedom)
+
+
+cdef int refit_weighted(
+    const Problem* problem, const Block* pool, const double* shares, Candidate* candidate
+) except -1 nogil:
+    cdef Options options = problem.options
+    cdef Block weighted = pool[0]
+    cdef Points points
+    cdef Fit fit
+    weighted.columns = WEIGHTED
+    weighted.values[WEIGHT] = shares
+    view_block(&weighted, &points)
+    options.draft = True
+    if problem.shape.fit(&points, &options, &fit) == Status.OK:
+        candidate.model = fit.model
+    return 0
+
+
+cdef int settle(const Problem* problem, const Block* pool, Candidate* candidate) except -1 nogil:
+    """Refine the candidate's model, and replace its threshold."""
+    cdef double residuals[PADDED]
+    cdef double shares[PADDED]
+    cdef double sigma = candidate.threshold / FIRST_SIGMAS
+    cdef double least_sigma = max(candidate.narrowest / 5, 1e-15 * sigma)
+    cdef Mixture mixture = Mixture(0, odds_of(candidate.count, 0), WINDOW)
+    cdef MixtureSums sums
+    cdef double freedom = 1
+    cdef double before, sigmas
+    cdef int turn
+    for turn in range(MOST_ROUNDS):
+        problem.shape.residuals(pool, &candidate.model, residuals)
+        mixture.inverse_sigma = 1 / (sigma * student_factor(1, freedom) if turn else sigma)
+        kernels.memberships(residuals, pool.count, &mixture, shares, &sums)
+        freedom = max(sums.inliers - problem.shape.sample_size, 1.0)
+        mixture.odds = odds_of(sums.inliers, sums.points - sums.inliers)
+        before = sigma
+        sigma = max(sqrt(sums.squares / freedom) / mixture.inverse_sigma, least_sigma)
+        if pool.columns == UNWEIGHTED:
+            refit_weighted(problem, pool, shares, candidate)
+        else:
+            refit_band(problem, pool, residuals, 3 * sigma, &candidate.model)
+        if turn > 0 and fabs(sigma - before) <= SETTLED * sigma:
+            break
+    sigmas = sqrt(max(-2 * log(mixture.odds), FEWEST_SIGMAS * FEWEST_SIGMAS))
+    candidate.threshold = max(sigma * sigmas * student_factor(sigmas, freedom), candidate.narrowest)
+    return 0
+
+
+cdef double truncation_factor(double rms, double threshold) noexcept nogil:
+    """Return what a fit's variance must be multiplied by, for having seen only its own inliers.
+
+    Cutting Gaussian noise at c sigmas leaves the share v = 1 - 2 c pdf(c) / (2 cdf(c) - 1) of its
+    variance. The residuals understate sigma^2 by v, and the fit varies 1 / v more.
+    """
+    cdef double seen = 1
+    cdef double before, c
+    cdef int _
+    if not 8 * rms > threshold:
+        return 1
+    for _ in range(100):
+        c = threshold / rms * sqrt(seen)
+        before = seen
+        seen = 1 - c * sqrt(2 / M_PI) * exp(-0.5 * c * c) / erf(c / sqrt(2))
+        if before - seen < 1e-4 or seen < LEAST_VARIANCE_SEEN:
+            break
+    seen = max(seen, LEAST_VARIANCE_SEEN)
+    return 1 / (seen * seen)

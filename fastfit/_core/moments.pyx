@@ -1,0 +1,293 @@
+"""Mergeable centred moments: one pass over memory, with the accuracy of two.
+
+Each block is summed about one of its own points and a guess at its slope. If that cancels, the
+block is summed again while it is still in cache. Blocks then merge by the pairwise update.
+"""
+
+from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
+
+from fastfit._core.points cimport Extent, Pass, Reading, find_extent, kernels, sweep
+from fastfit._core.types cimport Status
+from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Frame, Sums, X, Y, value_at
+
+# A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
+cdef double MOST_CANCELLATION = 64
+# Circles square the loss, for they need fourth powers.
+cdef double MOST_CIRCLE_CANCELLATION = 8
+# Mean squares and total weights inside this range have safe cubes; others are rescaled.
+cdef double SMALLEST_SAFE = 1e-50
+cdef double LARGEST_SAFE = 1e50
+# Keeps 2^-exponent a normal double.
+cdef int LARGEST_EXPONENT = 1000
+
+cdef enum:
+    MOST_TRIES = 5  # each gains 16 digits of origin; only extreme weights need more than two
+
+
+cdef inline Frame guess_frame(const Block* block) noexcept nogil:
+    """Take the middle point, and the slope from it to the farther end."""
+    cdef int last = block.count - 1
+    cdef double x = value_at(block, X, block.count // 2)
+    cdef double y = value_at(block, Y, block.count // 2)
+    cdef int end = last * (fabs(value_at(block, X, last) - x) > fabs(value_at(block, X, 0) - x))
+    cdef double run = value_at(block, X, end) - x
+    return Frame(x, y, (value_at(block, Y, end) - y) / run if run != 0 else 0)
+
+
+cdef inline void centre_sums(const Sums* sums, const Frame* frame, Moments* out) noexcept nogil:
+    cdef double inverse_weight = 1 / sums.w
+    cdef double mean_e = sums.e * inverse_weight
+    cdef double ue = sums.ue - sums.u * mean_e
+    cdef double correction = 0
+    out.weight = sums.w
+    out.origin_x = frame.x
+    out.origin_y = frame.y
+    out.mean_x = sums.u * inverse_weight
+    out.mean_y = mean_e + frame.shear * out.mean_x
+    out.xx = sums.uu - sums.u * out.mean_x
+    if out.xx > 0:
+        correction = ue / out.xx
+    elif out.xx < 0:
+        out.xx = 0
+    out.slope = frame.shear + correction
+    if fabs(out.slope) <= 4 * DBL_EPSILON * fabs(frame.shear):  # all that is left of the guess
+        out.slope = 0
+    out.rss = (sums.ee - sums.e * mean_e) - correction * ue
+    if out.rss < 0:
+        out.rss = 0
+
+
+cdef inline double off_centre(const Moments* moments) noexcept nogil:
+    return moments.weight * (moments.mean_x * moments.mean_x + moments.mean_y * moments.mean_y)
+
+
+cdef inline void shift_z(Moments* moments, double dx, double dy) noexcept nogil:
+    """Make z the squared distance from a point (dx, dy) short of where it was taken from."""
+    cdef double xz = moments.xz + 2 * (dx * moments.xx + dy * sum_xy(moments))
+    cdef double yz = moments.yz + 2 * (dx * sum_xy(moments) + dy * sum_yy(moments))
+    moments.zz += 2 * (dx * (moments.xz + xz) + dy * (moments.yz + yz))
+    moments.xz = xz
+    moments.yz = yz
+
+
+cdef inline bint only_rounding(const Sums* sums, const Moments* moments) noexcept nogil:
+    """Whether the frame is already as close to the line as doubles allow."""
+    cdef double height = fabs(moments.origin_y) + fabs(moments.slope * moments.origin_x)
+    cdef double floor = sum_yy(moments) + moments.weight * height * height
+    return sums.ee <= 4 * DBL_EPSILON * DBL_EPSILON * floor
+
+
+cdef inline void block_moments(
+    const Block* block, Frame frame, bint circles, Moments* out
+) noexcept nogil:
+    cdef Sums sums
+    cdef double z
+    cdef int _
+    for _ in range(MOST_TRIES):
+        if circles:
+            kernels.circle_sums(block, &frame, &sums)
+        else:
+            kernels.line_sums(block, &frame, &sums)
+        centre_sums(&sums, &frame, out)
+        if not sums.ee <= DBL_MAX:  # a wild guess overflowed, or the points did
+            if frame.shear == 0:
+                break
+            frame.shear = 0
+        elif (
+            sums.uu > MOST_CANCELLATION * out.xx
+            or sums.ee > MOST_CANCELLATION * out.rss and not only_rounding(&sums, out)
+            or circles and off_centre(out) > MOST_CIRCLE_CANCELLATION * (out.xx + sum_yy(out))
+        ):
+            frame = Frame(frame.x + out.mean_x, frame.y + out.mean_y, out.slope)
+        else:
+            break
+    out.count = block.count
+    out.xz = out.yz = out.zz = 0
+    if circles:
+        z = out.xx + sum_yy(out) + off_centre(out)
+        out.xz = sums.uz - out.mean_x * z
+        out.yz = sums.vz - out.mean_y * z
+        out.zz = sums.zz - z * (z / out.weight)
+        shift_z(out, -out.mean_x, -out.mean_y)
+
+
+cdef inline void add_point(Moments* moments, double weight, double dx, double dy) noexcept nogil:
+    """Add weight (dx, dy)(dx, dy)' to the scatter. Only positive terms reach the residual."""
+    cdef double miss = dy - moments.slope * dx
+    cdef double xx = moments.xx + weight * dx * dx
+    if xx > 0:
+        moments.rss += weight * miss * (miss * (moments.xx / xx))
+        if 2 * moments.xx > xx:
+            moments.slope += weight * dx * miss / xx
+        else:  # the old slope is the lesser part, and may be huge
+            moments.slope = (sum_xy(moments) + weight * dx * dy) / xx
+    else:
+        moments.rss += weight * miss * miss
+    moments.xx = xx
+
+
+cdef inline void merge(Moments* total, const Moments* other, bint circles) noexcept nogil:
+    cdef Moments part = other[0]
+    cdef double dx, dy, dz, share, between
+    part.scale = total.scale
+    if part.count == 0:
+        return
+    if total.count == 0:
+        total[0] = part
+        return
+    if part.weight > total.weight:  # keep the origin that is nearer the joint centroid
+        part, total[0] = total[0], part
+    dx = (part.origin_x - total.origin_x) + (part.mean_x - total.mean_x)
+    dy = (part.origin_y - total.origin_y) + (part.mean_y - total.mean_y)
+    share = part.weight / (total.weight + part.weight)
+    between = total.weight * share
+    if circles:
+        dz = (part.xx + sum_yy(&part)) / part.weight - (total.xx + sum_yy(total)) / total.weight
+        dz += (1 - 2 * share) * (dx * dx + dy * dy)
+        shift_z(total, -share * dx, -share * dy)
+        shift_z(&part, (1 - share) * dx, (1 - share) * dy)
+        total.xz += part.xz + between * dx * dz
+        total.yz += part.yz + between * dy * dz
+        total.zz += part.zz + between * dz * dz
+    total.rss += part.rss
+    add_point(total, part.xx, 1, part.slope)
+    add_point(total, between, dx, dy)
+    total.mean_x += share * dx
+    total.mean_y += share * dy
+    total.weight += part.weight
+    total.count += part.count
+
+
+cdef void merge_lines(void* moments, const void* other) noexcept nogil:
+    merge(<Moments*>moments, <const Moments*>other, False)
+
+
+cdef void merge_circles(void* moments, const void* other) noexcept nogil:
+    merge(<Moments*>moments, <const Moments*>other, True)
+
+
+cdef inline void add_block(const Block* block, bint circles, Moments* total) noexcept nogil:
+    cdef Moments part
+    cdef Frame frame
+    if total.count == 0:
+        block_moments(block, guess_frame(block), circles, total)
+    else:  # looking ahead for a guess would wait on memory
+        frame = Frame(value_at(block, X, 0), value_at(block, Y, 0), total.slope)
+        block_moments(block, frame, circles, &part)
+        merge(total, &part, circles)
+
+
+cdef void add_line_block(const Block* block, const void* _settings, void* moments) noexcept nogil:
+    add_block(block, False, <Moments*>moments)
+
+
+cdef void add_circle_block(const Block* block, const void* _settings, void* moments) noexcept nogil:
+    add_block(block, True, <Moments*>moments)
+
+
+cdef Pass LINE_PASS = Pass(
+    add_line_block, merge_lines, sizeof(Moments), 0.3, Reading.SELECTED_OR_PAIRS
+)
+cdef Pass CIRCLE_PASS = Pass(
+    add_circle_block, merge_circles, sizeof(Moments), 0.5, Reading.SELECTED_OR_PAIRS
+)
+
+
+cdef inline bint is_safe(double squares, double weight, double origin) noexcept nogil:
+    if squares == 0:  # truly constant, unless the differences were too small to square
+        return SMALLEST_SAFE < fabs(origin) < LARGEST_SAFE
+    return SMALLEST_SAFE * weight < squares < LARGEST_SAFE * weight
+
+
+cdef inline bint in_range(const Moments* moments, Purpose purpose) noexcept nogil:
+    cdef double weight = moments.weight
+    if not SMALLEST_SAFE < weight < LARGEST_SAFE:
+        return False
+    if purpose == Purpose.REGRESSION:
+        return (
+            is_safe(moments.xx, weight, moments.origin_x)
+            and is_safe(sum_yy(moments), weight, moments.origin_y)
+        )
+    return is_safe(moments.xx + sum_yy(moments), weight, 0)
+
+
+cdef inline int exponent_of(double size) noexcept nogil:
+    cdef int exponent = 0
+    frexp(size, &exponent)
+    return max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
+
+
+cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil:
+    """Accumulate the moments; NaN, inf and extreme magnitudes show in the sums."""
+    cdef const Pass* trip = &CIRCLE_PASS if purpose == Purpose.CIRCLE else &LINE_PASS
+    cdef Extent extent
+    cdef Scale scale
+    if sweep(points, NULL, trip, NULL, moments):
+        return Status.BAD_VALUE
+    if moments.count == 0 or in_range(moments, purpose):
+        return Status.OK
+    if find_extent(points, &extent):
+        return Status.BAD_VALUE
+    if purpose != Purpose.REGRESSION:
+        extent.largest[X] = extent.largest[Y] = max(extent.largest[X], extent.largest[Y])
+    scale.x = exponent_of(extent.largest[X])
+    scale.y = exponent_of(extent.largest[Y])
+    scale.weight = exponent_of(extent.largest[WEIGHT]) if points.columns == WEIGHTED else 0
+    sweep(points, &scale, trip, NULL, moments)
+    moments.scale = scale
+    return Status.OK
+
+
+cdef void move_to(Moments* moments, double x, double y) noexcept nogil:
+    """Take the line sums about (x, y), in scaled units, in place of the centroid."""
+    add_point(
+        moments,
+        moments.weight,
+        (moments.origin_x - x) + moments.mean_x,
+        (moments.origin_y - y) + moments.mean_y,
+    )
+    moments.origin_x = x
+    moments.origin_y = y
+    moments.mean_x = moments.mean_y = 0
+
+
+cdef void rescale(Moments* moments, Scale scale) noexcept nogil:
+    """Change to another scale. The circle sums hold only if x and y change alike."""
+    cdef int x = moments.scale.x - scale.x
+    cdef int y = moments.scale.y - scale.y
+    cdef int weight = moments.scale.weight - scale.weight
+    moments.weight = ldexp(moments.weight, weight)
+    moments.origin_x = ldexp(moments.origin_x, x)
+    moments.origin_y = ldexp(moments.origin_y, y)
+    moments.mean_x = ldexp(moments.mean_x, x)
+    moments.mean_y = ldexp(moments.mean_y, y)
+    moments.xx = ldexp(moments.xx, weight + 2 * x)
+    moments.slope = ldexp(moments.slope, y - x)
+    moments.rss = ldexp(moments.rss, weight + 2 * y)
+    moments.xz = ldexp(moments.xz, weight + 3 * x)
+    moments.yz = ldexp(moments.yz, weight + 3 * x)
+    moments.zz = ldexp(moments.zz, weight + 4 * x)
+    moments.scale = scale
+
+
+cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
+    """Solve Sxy k^2 + (Sxx - Syy) k - Sxy = 0 for a direction, in the form that does not cancel."""
+    cdef double xy = sum_xy(moments)
+    cdef double yy = sum_yy(moments)
+    cdef double half = 0.5 * (moments.xx - yy)
+    cdef double root = sqrt(half * half + xy * xy)
+    cdef double longer = root + fabs(half)
+    cdef double length
+    axes.gap = 2 * root
+    axes.major = 0.5 * (moments.xx + yy) + root
+    axes.minor = moments.rss * (moments.xx / axes.major)
+    if longer == 0:
+        longer = 1
+    length = sqrt(longer * longer + xy * xy)
+    if half >= 0:
+        axes.along_x = longer / length
+        axes.along_y = xy / length
+    else:
+        axes.along_x = fabs(xy) / length
+        axes.along_y = copysign(longer, xy + 0.0) / length

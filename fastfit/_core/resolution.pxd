@@ -1,0 +1,6 @@
+from fastfit._core.shapes cimport Metric, Resolution
+
+
+cdef void find_steps(
+    const double* x, const double* y, int count, Metric metric, Resolution* grid
+) noexcept nogil

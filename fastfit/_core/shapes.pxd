@@ -1,0 +1,36 @@
+from fastfit._core.types cimport Fitter, Options
+from fastfit._kernels.point_table cimport Model, ResidualKernel
+
+cdef enum:
+    LARGEST_SAMPLE = 3
+
+cdef enum Metric:  # what a residual measures
+    DISTANCE
+    VERTICAL
+    STANDARDISED
+
+
+cdef struct Resolution:
+    double rounding_x, rounding_y  # the error of storing a coordinate
+    double step_x, step_y  # of the grid that the values were rounded to; 0 if none
+    double step  # the one that limits any residual
+
+
+cdef struct BandLimits:  # on the half-width of a band around a model
+    double rounding  # residuals under this are exact
+    double step  # of the grid that the residuals come from
+    double widest
+
+
+cdef struct Shape:
+    # All that the consensus loop knows of a shape.
+    int sample_size
+    Metric metric
+    bint (*through_sample)(const double*, const double*, const Options*, Model*) noexcept nogil
+    BandLimits (*band_limits)(const Model*, const Resolution*) noexcept nogil
+    ResidualKernel residuals
+    Fitter fit
+    bint has_drafts  # that are much cheaper than a full fit
+
+
+cdef Shape choose_shape(const Options* options, int columns) noexcept nogil

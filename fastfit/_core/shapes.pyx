@@ -1,0 +1,99 @@
+"""The table of operations for each shape."""
+
+from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.math cimport INFINITY, fabs, hypot, sqrt
+
+from fastfit._core.algebraic cimport circle_through
+from fastfit._core.circles cimport fit_circle
+from fastfit._core.lines cimport fit_line
+from fastfit._core.points cimport kernels
+from fastfit._core.types cimport Method
+from fastfit._core.york cimport fit_york
+from fastfit._kernels.point_table cimport WITH_ERRORS
+
+# A band wider than this share of the radius is closing into a disc, which any clump would fill.
+cdef double WIDEST_RING = 0.4
+# Three noisy points may miss the allowed radii by this factor, and still be worth a try.
+cdef double RADIUS_SLACK = 1.5
+# A normal this close to an axis sees the grid of that axis alone.
+cdef double AXIS_PARALLEL = 1e-9
+
+
+cdef bint line_through_sample(
+    const double* x, const double* y, const Options* options, Model* line
+) noexcept nogil:
+    cdef double from_x = options.through_x if options.has_through else x[1]
+    cdef double from_y = options.through_y if options.has_through else y[1]
+    cdef double run = x[0] - from_x
+    cdef double rise = y[0] - from_y
+    cdef double length = run if options.method == Method.OLS else hypot(run, rise)
+    line[0] = Model(from_x, from_y, -rise / length, run / length, 0)
+    return fabs(line.normal_x) <= DBL_MAX
+
+
+cdef BandLimits line_limits(const Model* line, const Resolution* grid) noexcept nogil:
+    cdef double across_x = fabs(line.normal_x)
+    cdef double across_y = fabs(line.normal_y)
+    cdef double step = grid.step
+    if across_x * grid.rounding_x <= AXIS_PARALLEL * across_y * grid.rounding_y:
+        step = grid.step_y
+    elif across_y * grid.rounding_y <= AXIS_PARALLEL * across_x * grid.rounding_x:
+        step = grid.step_x
+    return BandLimits(across_x * grid.rounding_x + across_y * grid.rounding_y, step, INFINITY)
+
+
+cdef bint circle_on_chord(
+    const double* x, const double* y, double radius, double side, Model* circle
+) noexcept nogil:
+    cdef double half_x = 0.5 * (x[1] - x[0])
+    cdef double half_y = 0.5 * (y[1] - y[0])
+    cdef double half = hypot(half_x, half_y)
+    cdef double share = half / radius
+    cdef double depth = side * sqrt(max(1 - share * share, 0.0)) / share
+    circle[0] = Model(x[0] + half_x - depth * half_y, y[0] + half_y + depth * half_x, 0, 0, radius)
+    return 0 < share <= RADIUS_SLACK
+
+
+cdef bint circle_through_sample(
+    const double* x, const double* y, const Options* options, Model* circle
+) noexcept nogil:
+    cdef double radius, side
+    if options.radius_low == options.radius_high:  # the sample's order picks the side
+        return circle_on_chord(x, y, options.radius_low, 1, circle)
+    if not circle_through(x, y, circle):
+        return False
+    radius = min(max(circle.level, options.radius_low), options.radius_high)
+    if radius == circle.level:
+        return True
+    if not radius / RADIUS_SLACK <= circle.level <= radius * RADIUS_SLACK:
+        return False
+    side = (x[1] - x[0]) / radius * (circle.y - y[0]) - (y[1] - y[0]) / radius * (circle.x - x[0])
+    return circle_on_chord(x, y, radius, 1 if side > 0 else -1, circle)
+
+
+cdef BandLimits circle_limits(const Model* circle, const Resolution* grid) noexcept nogil:
+    cdef double rounding = grid.rounding_x + grid.rounding_y + 8 * DBL_EPSILON * circle.level
+    return BandLimits(rounding, grid.step, WIDEST_RING * circle.level)
+
+
+cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
+    cdef Shape shape
+    shape.metric = Metric.VERTICAL if options.method == Method.OLS else Metric.DISTANCE
+    shape.has_drafts = options.method >= Method.GEOMETRIC
+    if options.method >= Method.GEOMETRIC:
+        shape.sample_size = 2 if options.radius_low == options.radius_high else 3
+        shape.through_sample = circle_through_sample
+        shape.band_limits = circle_limits
+        shape.residuals = kernels.circle_residuals
+        shape.fit = fit_circle
+        return shape
+    shape.sample_size = 1 if options.has_through else 2
+    shape.through_sample = line_through_sample
+    shape.band_limits = line_limits
+    shape.residuals = kernels.line_residuals
+    shape.fit = fit_line
+    if columns == WITH_ERRORS:
+        shape.metric = Metric.STANDARDISED
+        shape.residuals = kernels.standardised_residuals
+        shape.fit = fit_york
+    return shape

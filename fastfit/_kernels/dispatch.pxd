@@ -1,0 +1,1 @@
+cdef const void* kernel_table(str family) except NULL

@@ -1,0 +1,142 @@
+# What the point kernels take and give.
+from libc.stdint cimport uint8_t, uint16_t
+
+cdef enum:
+    BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
+    PADDED = BLOCK + 8  # an output may be written up to a whole vector past its end
+    MAX_COLUMNS = 5
+    BINS = 192  # of the residual histogram: two an octave
+    UNIT_BIN = 111  # the bin that ends at 1, which leaves room for rounding noise below it
+
+cdef enum:  # A block has x and y, then nothing, or weights, or all three error columns.
+    X = 0
+    Y = 1
+    WEIGHT = 2
+    SIGMA_X = 2
+    SIGMA_Y = 3
+    CORRELATION = 4
+    UNWEIGHTED = 2
+    WEIGHTED = 3
+    WITH_ERRORS = 5
+
+cdef enum Kind:
+    FLOAT64
+    FLOAT32
+    INT64
+    INT32
+    INT16
+    INT8
+    UINT64
+    UINT32
+    UINT16
+    UINT8
+    FLOAT16
+    LONG_DOUBLE
+
+
+cdef struct Column:
+    const char* data
+    Py_ssize_t stride
+    Kind kind
+    uint8_t size
+    uint8_t awkward  # unaligned or byte-swapped
+    uint8_t swapped
+
+
+cdef struct Block:
+    const double* values[MAX_COLUMNS]
+    int columns
+    int count
+    Py_ssize_t start  # of the stretch of input that it was read from
+    # Moments can read a plain (n, 2) array of floats where it lies, in place of `values`.
+    const char* pairs
+    Kind pair_kind
+
+
+cdef inline double value_at(const Block* block, int column, int index) noexcept nogil:
+    if block.pairs == NULL:
+        return block.values[column][index]
+    if block.pair_kind == Kind.FLOAT32:
+        return (<const float*>block.pairs)[2 * index + column]
+    return (<const double*>block.pairs)[2 * index + column]
+
+
+cdef struct Model:
+    # A line's residual is normal . (p - (x, y)) - level. For y on x, normal is (-slope, 1).
+    # A circle's is |p - (x, y)| - level.
+    double x, y
+    double normal_x, normal_y
+    double level
+
+
+cdef struct Frame:  # Sums are of u = x - frame.x, v = y - frame.y, e = v - shear u, z = uu + vv.
+    double x, y, shear
+
+
+cdef struct Sums:
+    double w, u, e, uu, ue, ee
+    double uz, vz, zz
+
+
+cdef struct Arc:
+    # A circle or line by a point on it (origin + anchor), the normal there, and its curvature.
+    double origin_x, origin_y
+    double anchor_x, anchor_y
+    double normal_x, normal_y
+    double curvature
+
+
+cdef struct ArcSums:
+    # Of the distances d, by (shift along the normal, turn, curvature). Symmetric matrices are
+    # stored as 00, 01, 02, 11, 12, 22.
+    double squares
+    double information[6]  # J' W J
+    double gradient[3]  # of squares / 2
+    double hessian[6]  # likewise
+
+
+cdef struct YorkFrame:
+    # A line, in coordinates (p - (x, y)) * per; sigmas are multiplied by per_sigma as well.
+    double x, y, per_x, per_y, per_sigma
+    double normal_x, normal_y, level
+
+
+cdef struct YorkSums:  # weighted by w, one over the variance of r; see york.pyx
+    double w, r, rr, t, rt, tt, g, gr
+
+
+cdef struct Mixture:
+    double inverse_sigma
+    double odds  # of an outlier against an inlier at zero residual
+    double window  # in sigmas; points beyond it are ignored
+
+
+cdef struct MixtureSums:
+    double points, inliers, squares
+
+
+ctypedef void (*ResidualKernel)(const Block*, const Model*, double*) noexcept nogil
+
+
+cdef struct PointKernels:
+    void (*convert)(const Column*, Py_ssize_t, int, double*) noexcept nogil
+    bint (*convert_pairs)(const char*, Kind, int, double*, double*) noexcept nogil
+    bint (*all_within)(const double*, int, double, double) noexcept nogil
+    void (*keep_within)(const double*, int, double, double, uint8_t*) noexcept nogil
+    int (*compact)(const double*, const uint8_t*, int, double*) noexcept nogil
+    double (*largest)(const double*, int) noexcept nogil
+    void (*line_sums)(const Block*, const Frame*, Sums*) noexcept nogil
+    void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
+    void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil
+    void (*arc_derivatives)(const Block*, const Arc*, ArcSums*) noexcept nogil
+    void (*total_weights)(const Block*, const YorkFrame*, double*, double*, double*) noexcept nogil
+    void (*york_sums)(const Block*, const YorkFrame*, YorkSums*) noexcept nogil
+    ResidualKernel standardised_residuals
+    ResidualKernel line_residuals
+    ResidualKernel circle_residuals
+    double (*absolute_sum)(const double*, int) noexcept nogil
+    void (*flag)(const double*, int, double, uint8_t*) noexcept nogil
+    int (*mark)(const double*, int, double, bint, uint8_t*) noexcept nogil
+    double (*support)(const double*, int, double) noexcept nogil
+    void (*histogram)(const double*, int, double, uint16_t*) noexcept nogil
+    void (*memberships)(const double*, int, const Mixture*, double*, MixtureSums*) noexcept nogil

@@ -1,0 +1,144 @@
+# Any real dtype, stride and byte order, to contiguous float64.
+from libc.math cimport INFINITY, NAN, ldexp
+from libc.stdint cimport (
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+)
+from libc.string cimport memcpy
+
+from fastfit._kernels.point_table cimport Column, Kind
+
+ctypedef long double long_double
+
+ctypedef fused number:
+    double
+    float
+    int64_t
+    int32_t
+    int16_t
+    int8_t
+    uint64_t
+    uint32_t
+    uint16_t
+    uint8_t
+    long_double
+
+
+cdef inline void widen(
+    const number* source, Py_ssize_t stride, int count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if stride == sizeof(number):  # apart, so that the compiler vectorises it
+        for i in range(count):
+            out[i] = <double>source[i]
+    else:
+        for i in range(count):
+            out[i] = <double>(<const number*>(<const char*>source + i * stride))[0]
+
+
+cdef inline void widen_pairs(const number* source, int count, double* x, double* y) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        x[i] = <double>source[2 * i]
+        y[i] = <double>source[2 * i + 1]
+
+
+cdef double from_half(uint16_t bits) noexcept nogil:
+    cdef int exponent = (bits >> 10) & 31
+    cdef int fraction = bits & 1023
+    cdef double size
+    if exponent == 31:
+        size = NAN if fraction else INFINITY
+    elif exponent == 0:
+        size = ldexp(fraction, -24)
+    else:
+        size = (fraction + 1024) * <double>(1 << exponent) / (1 << 25)
+    return -size if bits >> 15 else size
+
+
+cdef void convert_native(
+    const char* data, Py_ssize_t stride, Kind kind, int count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if kind == Kind.FLOAT64:
+        widen(<const double*>data, stride, count, out)
+    elif kind == Kind.FLOAT32:
+        widen(<const float*>data, stride, count, out)
+    elif kind == Kind.INT64:
+        widen(<const int64_t*>data, stride, count, out)
+    elif kind == Kind.INT32:
+        widen(<const int32_t*>data, stride, count, out)
+    elif kind == Kind.INT16:
+        widen(<const int16_t*>data, stride, count, out)
+    elif kind == Kind.INT8:
+        widen(<const int8_t*>data, stride, count, out)
+    elif kind == Kind.UINT64:
+        widen(<const uint64_t*>data, stride, count, out)
+    elif kind == Kind.UINT32:
+        widen(<const uint32_t*>data, stride, count, out)
+    elif kind == Kind.UINT16:
+        widen(<const uint16_t*>data, stride, count, out)
+    elif kind == Kind.UINT8:
+        widen(<const uint8_t*>data, stride, count, out)
+    elif kind == Kind.LONG_DOUBLE:
+        widen(<const long_double*>data, stride, count, out)
+    else:
+        for i in range(count):
+            out[i] = from_half((<const uint16_t*>(data + i * stride))[0])
+
+
+cdef enum:
+    STAGED = 64  # awkward values are put in order this many at a time
+
+
+cdef inline void stage(
+    const Column* column, const char* data, int size, int count, char* out
+) noexcept nogil:
+    cdef Py_ssize_t i, byte
+    for i in range(count):
+        if column.swapped:
+            for byte in range(size):
+                out[i * size + byte] = data[i * column.stride + size - 1 - byte]
+        else:
+            memcpy(out + i * size, data + i * column.stride, size)
+
+
+cdef void convert(const Column* column, Py_ssize_t start, int count, double* out) noexcept nogil:
+    cdef const char* data = column.data + start * column.stride
+    cdef long_double staged[STAGED]
+    cdef int done = 0
+    cdef int part
+    if not column.awkward:
+        convert_native(data, column.stride, column.kind, count, out)
+        return
+    while done < count:
+        part = min(count - done, <int>STAGED)
+        if column.size == 8:  # a constant size compiles to one instruction
+            stage(column, data + done * column.stride, 8, part, <char*>staged)
+        elif column.size == 4:
+            stage(column, data + done * column.stride, 4, part, <char*>staged)
+        else:
+            stage(column, data + done * column.stride, column.size, part, <char*>staged)
+        convert_native(<char*>staged, column.size, column.kind, part, out + done)
+        done += part
+
+
+cdef bint convert_pairs(
+    const char* data, Kind kind, int count, double* x, double* y
+) noexcept nogil:
+    """Convert both columns of an (n, 2) array at once; return false for an unusual dtype."""
+    if kind == Kind.FLOAT64:
+        widen_pairs(<const double*>data, count, x, y)
+    elif kind == Kind.FLOAT32:
+        widen_pairs(<const float*>data, count, x, y)
+    elif kind == Kind.INT32:
+        widen_pairs(<const int32_t*>data, count, x, y)
+    else:
+        return False
+    return True

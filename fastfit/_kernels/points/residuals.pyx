@@ -1,0 +1,60 @@
+# Signed distances from a block's points to a model. Outputs are padded to a whole vector.
+from libc.math cimport frexp, ldexp
+
+from fastfit._kernels.point_table cimport Block, Model, X, Y
+from fastfit._kernels.simd cimport LANES, fmadd, load, load_first, splat, store, vec, vsqrt
+
+# Outside these radii the squares of distances could leave the range of a double.
+cdef double SMALLEST_PLAIN_RADIUS = 1e-100
+cdef double LARGEST_PLAIN_RADIUS = 1e100
+
+
+cdef struct WideModel:
+    vec x, y, normal_x, normal_y, level, shrink, grow
+
+
+ctypedef vec (*Distance)(const WideModel* model, vec dx, vec dy) noexcept nogil
+
+
+cdef inline void walk_distances(
+    const Block* block, const Model* model, double unit, Distance distance, double* out
+) noexcept nogil:
+    cdef WideModel wide = WideModel(
+        splat(model.x), splat(model.y), splat(model.normal_x), splat(model.normal_y),
+        splat(model.level), splat(1 / unit), splat(unit),
+    )
+    cdef const double* x = block.values[X]
+    cdef const double* y = block.values[Y]
+    cdef Py_ssize_t count = block.count
+    cdef Py_ssize_t i = 0
+    cdef vec dx, dy
+    while i + LANES <= count:
+        store(out + i, distance(&wide, load(x + i) - wide.x, load(y + i) - wide.y))
+        i += LANES
+    if i < count:
+        dx = load_first(x + i, count - i, wide.x) - wide.x
+        dy = load_first(y + i, count - i, wide.y) - wide.y
+        store(out + i, distance(&wide, dx, dy))
+
+
+cdef inline vec line_distance(const WideModel* line, vec dx, vec dy) noexcept nogil:
+    return fmadd(line.normal_x, dx, line.normal_y * dy) - line.level
+
+
+cdef inline vec circle_distance(const WideModel* circle, vec dx, vec dy) noexcept nogil:
+    cdef vec u = dx * circle.shrink
+    cdef vec v = dy * circle.shrink
+    return vsqrt(fmadd(u, u, v * v)) * circle.grow - circle.level
+
+
+cdef void line_residuals(const Block* block, const Model* line, double* out) noexcept nogil:
+    walk_distances(block, line, 1, line_distance, out)
+
+
+cdef void circle_residuals(const Block* block, const Model* circle, double* out) noexcept nogil:
+    cdef int exponent
+    if SMALLEST_PLAIN_RADIUS < circle.level < LARGEST_PLAIN_RADIUS:
+        walk_distances(block, circle, 1, circle_distance, out)
+    else:
+        frexp(circle.level, &exponent)
+        walk_distances(block, circle, ldexp(0.5, max(exponent, -1000)), circle_distance, out)

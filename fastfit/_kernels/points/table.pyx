@@ -1,0 +1,38 @@
+# Gathers the point kernels into the table that one instruction set exports.
+from cpython.pycapsule cimport PyCapsule_New
+
+from fastfit._kernels.point_table cimport PointKernels
+
+include "walk.pyx"
+include "convert.pyx"
+include "select.pyx"
+include "moments.pyx"
+include "arcs.pyx"
+include "residuals.pyx"
+include "york.pyx"
+include "scoring.pyx"
+
+cdef PointKernels kernels
+kernels.convert = convert
+kernels.convert_pairs = convert_pairs
+kernels.all_within = all_within
+kernels.keep_within = keep_within
+kernels.compact = compact
+kernels.largest = largest
+kernels.line_sums = line_sums
+kernels.circle_sums = circle_sums
+kernels.arc_information = arc_information
+kernels.arc_derivatives = arc_derivatives
+kernels.total_weights = total_weights
+kernels.york_sums = york_sums
+kernels.standardised_residuals = standardised_residuals
+kernels.line_residuals = line_residuals
+kernels.circle_residuals = circle_residuals
+kernels.absolute_sum = absolute_sum
+kernels.flag = flag
+kernels.mark = mark
+kernels.support = support
+kernels.histogram = histogram
+kernels.memberships = memberships
+
+table = PyCapsule_New(&kernels, NULL, NULL)

@@ -1,0 +1,129 @@
+# The loops that feed a block to a kernel's step, a vector at a time.
+# Steps are inlined, so their sums live in registers and a weight of one costs nothing.
+from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Block, X, Y, value_at
+from fastfit._kernels.simd cimport (
+    LANES,
+    load,
+    load_first,
+    load_float_pairs,
+    load_pairs,
+    prefetch,
+    splat,
+    vec,
+)
+
+ctypedef void (*PointStep)(const void* constants, void* sums, vec x, vec y, vec w) noexcept nogil
+ctypedef void (*ValueStep)(void* state, int index, vec value) noexcept nogil
+
+cdef extern from *:
+    """static const double ONES[4] = {1, 1, 1, 1};"""
+    const double* ONES
+
+cdef enum Layout:
+    COLUMNS
+    WEIGHTED_COLUMNS
+    PAIRS
+    FLOAT_PAIRS
+
+cdef enum:
+    # Bytes. Asking this far ahead keeps memory busy while a block's sums are being merged.
+    AHEAD = 2048
+
+
+cdef inline void step_vector(
+    const Block* block, Layout layout, Py_ssize_t i, PointStep step, const void* constants,
+    void* sums,
+) noexcept nogil:
+    cdef vec w = splat(1)
+    cdef vec x = w
+    cdef vec y = w
+    if layout == Layout.PAIRS:
+        load_pairs(<const double*>block.pairs + 2 * i, &x, &y)
+    elif layout == Layout.FLOAT_PAIRS:
+        load_float_pairs(<const float*>block.pairs + 2 * i, &x, &y)
+    else:
+        x = load(block.values[X] + i)
+        y = load(block.values[Y] + i)
+    if layout == Layout.WEIGHTED_COLUMNS:
+        w = load(block.values[WEIGHT] + i)
+    step(constants, sums, x, y, w)
+
+
+cdef inline void look_ahead(const Block* block, Layout layout, Py_ssize_t i) noexcept nogil:
+    if layout == Layout.PAIRS:
+        prefetch(block.pairs + 16 * i + 2 * AHEAD)
+        prefetch(block.pairs + 16 * i + 2 * AHEAD + 64)
+    elif layout == Layout.FLOAT_PAIRS:
+        prefetch(block.pairs + 8 * i + 2 * AHEAD)
+    else:
+        prefetch(<const char*>(block.values[X] + i) + AHEAD)
+        prefetch(<const char*>(block.values[Y] + i) + AHEAD)
+    if layout == Layout.WEIGHTED_COLUMNS:
+        prefetch(<const char*>(block.values[WEIGHT] + i) + AHEAD)
+
+
+cdef inline void step_tail(
+    const Block* block, Layout layout, int i, PointStep step, const void* constants, void* sums
+) noexcept nogil:
+    """Spare lanes repeat a real point, with no weight."""
+    cdef const double* weights = ONES
+    cdef int left = block.count - i
+    cdef double xs[LANES]
+    cdef double ys[LANES]
+    cdef vec x, y
+    cdef int lane
+    if layout == Layout.WEIGHTED_COLUMNS:
+        weights = block.values[WEIGHT] + i
+    if layout >= Layout.PAIRS:
+        for lane in range(LANES):
+            xs[lane] = value_at(block, X, i + min(lane, left - 1))
+            ys[lane] = value_at(block, Y, i + min(lane, left - 1))
+        x = load(xs)
+        y = load(ys)
+    else:
+        x = load_first(block.values[X] + i, left, splat(block.values[X][i]))
+        y = load_first(block.values[Y] + i, left, splat(block.values[Y][i]))
+    step(constants, sums, x, y, load_first(weights, left, splat(0)))
+
+
+cdef inline void walk_layout(
+    const Block* block, Layout layout, PointStep step, const void* constants, void* even, void* odd
+) noexcept nogil:
+    """Add alternate vectors to `even` and `odd`: a light step needs both to hide its latency."""
+    cdef Py_ssize_t count = block.count
+    cdef Py_ssize_t i = 0
+    while i + 2 * LANES <= count:
+        look_ahead(block, layout, i)
+        step_vector(block, layout, i, step, constants, even)
+        step_vector(block, layout, i + LANES, step, constants, odd)
+        i += 2 * LANES
+    if i + LANES <= count:
+        step_vector(block, layout, i, step, constants, even)
+        i += LANES
+    if i < count:
+        step_tail(block, layout, i, step, constants, odd)
+
+
+cdef inline void walk_points(
+    const Block* block, PointStep step, const void* constants, void* even, void* odd
+) noexcept nogil:
+    if block.columns == WEIGHTED:
+        walk_layout(block, Layout.WEIGHTED_COLUMNS, step, constants, even, odd)
+    else:
+        walk_layout(block, Layout.COLUMNS, step, constants, even, odd)
+
+
+cdef inline void walk_values(
+    const double* values, int count, double filler, ValueStep step, void* state
+) noexcept nogil:
+    """Step through one array; spare lanes hold `filler`."""
+    cdef Py_ssize_t i = 0
+    while i + 2 * LANES <= count:
+        step(state, i, load(values + i))
+        step(state, i + LANES, load(values + i + LANES))
+        i += 2 * LANES
+    if i + LANES <= count:
+        step(state, i, load(values + i))
+        i += LANES
+    if i < count:
+        step(state, i, load_first(values + i, count - i, splat(filler)))

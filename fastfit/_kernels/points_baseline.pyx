@@ -1,0 +1,3 @@
+"""The point kernels, compiled for the baseline instruction set."""
+
+include "points/table.pyx"

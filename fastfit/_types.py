@@ -1,0 +1,16 @@
+"""Type aliases of the public signatures."""
+
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+Floats: TypeAlias = NDArray[np.float64]
+LineMethod: TypeAlias = Literal["orthogonal", "ols"]
+CircleMethod: TypeAlias = Literal["geometric", "hyper", "taubin", "pratt", "kasa"]
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+Radius: TypeAlias = float | tuple[float | None, float | None] | None
+Seed: TypeAlias = "int | Generator | None"  # quoted, for numpy.random is slow to import

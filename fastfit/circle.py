@@ -1,0 +1,120 @@
+"""Fit one circle."""
+
+from numpy.typing import ArrayLike
+
+from fastfit._core import single
+from fastfit._core.results import Circle
+from fastfit._types import CircleMethod, NanPolicy, Radius, Seed
+
+
+def fit_circle(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    method: CircleMethod = "geometric",
+    weights: ArrayLike | None = None,
+    radius: Radius = None,
+    robust: bool = False,
+    threshold: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
+) -> Circle:
+    """Fit the circle of least squared distance to the points.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The coordinates, or one array of shape (n, 2) or (n, 1, 2). Masked points are left out.
+    method : {"geometric", "hyper", "taubin", "pratt", "kasa"}
+        The true optimum, or a faster algebraic fit. "hyper" has the least bias; "kasa" shrinks
+        short arcs. `rms` is the geometric distance for all of them.
+    weights : array_like, optional
+        Multiply the squared distances: 1 / variance. A zero leaves a point out.
+    radius : float or (low, high), optional
+        A known radius, or bounds on it, either of which may be None. Geometric fits only.
+    robust : bool
+        Find the circle among outliers, and flag the `inliers`.
+    threshold : float, optional
+        With `robust`, the largest distance of an inlier. By default it is chosen from the data.
+    nan_policy : {"raise", "omit"}
+        What to do with points that hold NaN or inf.
+    seed : int or numpy.random.Generator
+        For the samples of a robust fit.
+
+    Returns
+    -------
+    Circle
+        Its standard errors are scaled by the residuals.
+
+    Raises
+    ------
+    DegenerateError
+        If the points fix no circle: fewer than three, or collinear.
+
+    Examples
+    --------
+    >>> import fastfit as ff
+    >>> ff.fit_circle([1, 2, 5, 7, 9, 3], [7, 6, 8, 7, 5, 7])
+    Circle(center=(4.73978, 2.98353), radius=4.71423, rms=0.452, n=6, method='geometric')
+    """
+    return single.fit_circle(x, y, method, weights, radius, robust, threshold, nan_policy, seed)
+
+
+def circle_through(p: ArrayLike, q: ArrayLike, r: ArrayLike) -> Circle:
+    """Return the circle through three points, each given as (x, y).
+
+    Raises
+    ------
+    DegenerateError
+        If the points are collinear, or two are the same.
+
+    Examples
+    --------
+    >>> import fastfit as ff
+    >>> ff.circle_through((0, 0), (6, 0), (0, 8))
+    Circle(center=(3, 4), radius=5, rms=0, n=3, method='three-point')
+    """
+    return single.circle_through(p, q, r)
+
+
+def vote_circle(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    samples: int = 50,
+    threshold: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
+) -> Circle:
+    """Draw triples of points, take the best of their circles, and refit it on its supporters.
+
+    Fifty triples are enough up to about 50% outliers. ``fit_circle(..., robust=True)`` draws as
+    many as the data needs.
+
+    Parameters
+    ----------
+    x, y : array_like
+        As for `fit_circle`.
+    samples : int
+        How many non-collinear triples to draw, up to a million.
+    threshold : float, optional
+        The largest distance of a supporter. By default it is chosen from the data.
+    nan_policy : {"raise", "omit"}
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    Circle
+        With its `inliers`, and its `votes`: the triples whose three points are all inliers.
+
+    Examples
+    --------
+    >>> import numpy as np, fastfit as ff
+    >>> angle = np.arange(20.0)
+    >>> x, y = 3 + 5 * np.cos(angle), 4 + 5 * np.sin(angle)
+    >>> x[:4] = [0, 1, 2, 30]
+    >>> circle = ff.vote_circle(x, y)
+    >>> round(circle.radius, 9), circle.n
+    (5.0, 16)
+    """
+    return single.vote_circle(x, y, samples, threshold, nan_policy, seed)

@@ -1,0 +1,67 @@
+"""Compile the Cython modules. Everything else about the package is in pyproject.toml."""
+
+import os
+import platform
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+MSVC = sysconfig.get_platform().startswith("win")
+TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform() or platform.machine()
+X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
+
+# Strict IEEE: fast-math breaks the NaN checks, and contraction breaks exact collinearity tests.
+COMMON_FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]
+AVX2_FLAGS = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+# A kernel's steps are handed to its loop as pointers, and must end up inside that loop.
+ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    "annotation_typing": False,
+}
+
+
+def extension(source: Path) -> Extension:
+    """Describe one module; a kernel module's name ends in its instruction set."""
+    is_kernel = source.stem.endswith(("_baseline", "_avx2"))
+    macros = [("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")]
+    if is_kernel:
+        macros.append(("CYTHON_INLINE", ALWAYS_INLINE))
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        include_dirs=[np.get_include(), "fastfit/_kernels"],
+        define_macros=list(macros),
+        extra_compile_args=COMMON_FLAGS + (AVX2_FLAGS if source.stem.endswith("_avx2") else []),
+        language="c++" if MSVC and is_kernel else "c",
+    )
+
+
+# A folder without __init__.py holds sources that the modules beside it include.
+sources = [
+    source
+    for source in sorted(Path("fastfit").rglob("*.pyx"))
+    if (source.parent / "__init__.py").exists() and (X86 or not source.stem.endswith("_avx2"))
+]
+# Python spends longer filling in these functions' keywords than the core spends on a small fit.
+sources += [Path("fastfit/line.py"), Path("fastfit/circle.py")]
+
+if __name__ == "__main__":  # Cython's worker processes import this file
+    cores = os.cpu_count() or 1
+    setup(
+        ext_modules=cythonize(
+            [extension(source) for source in sources],
+            build_dir="build/cython",
+            compiler_directives=DIRECTIVES,
+            nthreads=cores if platform.system() == "Linux" else 0,
+        ),
+        options={"build_ext": {"parallel": cores}},
+    )

@@ -1,0 +1,58 @@
+"""Generated points with known answers."""
+
+import numpy as np
+
+
+def arc(x, y, r, degrees):
+    angle = np.radians(degrees)
+    return np.column_stack([x + r * np.cos(angle), y + r * np.sin(angle)])
+
+
+def noisy_line(rng, n, slope=0.7, noise=1.0):
+    x = rng.uniform(0, 100, n)
+    return x, slope * x + 5 + rng.normal(0, noise, n)
+
+
+def with_outliers(rng, good, n):
+    """Fill up to n points with uniform ones in a square of 100; return them shuffled, flagged."""
+    points = np.vstack([good, rng.uniform(0, 100, (n - len(good), 2))])
+    order = rng.permutation(n)
+    return points[order], order < len(good)
+
+
+def circle_scene(rng, n, share=0.0, noise=0.5, degrees=360):
+    """Return (points, true inliers, (x, y, r)), with a share of uniform outliers."""
+    circle = np.array([*rng.uniform(40, 60, 2), rng.uniform(20, 38)])
+    count = round(n * (1 - share))
+    good = arc(*circle, rng.uniform(0, 360) + rng.uniform(0, degrees, count))
+    return *with_outliers(rng, good + rng.normal(0, noise, good.shape), n), circle
+
+
+def line_scene(rng, n, share=0.0, noise=0.5, steepest=90):
+    """Return (points, true inliers, the line's two ends), with a share of uniform outliers."""
+    heading = rng.uniform(-steepest, steepest)
+    ends = arc(*rng.uniform(45, 55, 2), 45, [heading + 180, heading])
+    good = ends[0] + rng.random((round(n * (1 - share)), 1)) * (ends[1] - ends[0])
+    return *with_outliers(rng, good + rng.normal(0, noise, good.shape), n), ends
+
+
+def parameters(circle):
+    return np.append(circle.center, circle.radius)
+
+
+def layouts(values):
+    """Yield (name, array) for the same numbers in every awkward form."""
+    wide = np.zeros((len(values), 3, *values.shape[1:]), values.dtype)
+    wide[:, 1] = values
+    shifted = np.zeros(values.nbytes + 1, np.uint8)[1:].view(values.dtype).reshape(values.shape)
+    shifted[...] = values
+    frozen = values.copy()
+    frozen.flags.writeable = False
+    yield "strided", wide[:, 1]
+    yield "reversed", values[::-1].copy()[::-1]
+    yield "fortran", np.asfortranarray(values)
+    yield "swapped", values.astype(values.dtype.newbyteorder())
+    yield "unaligned", shifted
+    yield "read-only", frozen
+    yield "unmasked", np.ma.array(values, mask=np.zeros(values.shape, bool))
+    yield "list", values.tolist()

@@ -1,0 +1,36 @@
+"""Answers to 60 digits, by mpmath."""
+
+import mpmath as mp
+import numpy as np
+
+mp.mp.dps = 60
+
+
+def numbers(values):
+    return [mp.mpf(float(value)) for value in values]
+
+
+def centred_sums(x, y, weights=None):
+    x, y = numbers(x), numbers(y)
+    w = numbers(np.ones(len(x)) if weights is None else weights)
+    mean_x, mean_y = mp.fdot(w, x) / mp.fsum(w), mp.fdot(w, y) / mp.fsum(w)
+    u, v = [a - mean_x for a in x], [b - mean_y for b in y]
+    wu, wv = ([a * b for a, b in zip(w, each, strict=True)] for each in (u, v))
+    return mp.fsum(w), mean_x, mean_y, mp.fdot(wu, u), mp.fdot(wu, v), mp.fdot(wv, v)
+
+
+def line(x, y, method="orthogonal", weights=None):
+    """Return (slope, intercept, rms)."""
+    total, mean_x, mean_y, xx, xy, yy = centred_sums(x, y, weights)
+    if method == "ols":
+        slope, squares = xy / xx, yy - xy * xy / xx
+    else:
+        root = mp.hypot(xx - yy, 2 * xy)
+        slope, squares = 2 * xy / (xx - yy + root), (xx + yy - root) / 2
+    return float(slope), float(mean_y - slope * mean_x), float(mp.sqrt(abs(squares) / total))
+
+
+def digits(found, truth):
+    """Return the correct digits of a number or vector, relative to its largest entry."""
+    error = np.abs(np.subtract(found, truth)).max() / np.abs(truth).max()
+    return -np.log10(max(error, 1e-16))

@@ -1,0 +1,27 @@
+"""The pytest plugin that the tests and the benchmark share."""
+
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# `python -m pytest` puts the checkout first on the path, where it would hide the installed copy.
+if not any((ROOT / f"fastfit/_kernels/dispatch{end}").exists() for end in EXTENSION_SUFFIXES):
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, help="folder of reference data (points/, images/)")
+
+
+@pytest.fixture(scope="session")
+def data(request):
+    folder = request.config.getoption("--data")
+    if folder is None:
+        pytest.skip("needs the reference data: pass --data=FOLDER")
+    if not (folder / "points").is_dir():
+        pytest.fail(f"--data={folder} has no points/ folder")
+    return folder.resolve()

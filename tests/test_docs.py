@@ -1,0 +1,44 @@
+"""Every example in the docstrings and the manual runs, and prints what it shows."""
+
+import doctest
+import re
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT
+
+import fastfit as ff
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def check(text, name):
+    examples = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    outcome = runner.run(examples)
+    assert outcome.failed == 0
+    return outcome.attempted
+
+
+@pytest.mark.parametrize("name", [name for name in ff.__all__ if name[0].islower()])
+def test_docstring_examples(name):
+    assert check(getattr(ff, name).__doc__, name) > 0 or name == "show_config"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_manual(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    assert all(block.startswith(">>>") for block in blocks)
+    check("\n".join(blocks), page.name)
+    for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_example_scripts(script, tmp_path):
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
