@@ -17,7 +17,7 @@ test: $(VENV)/installed $(VENV)/extra-test
 lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $$(find fastfit tests -name '*.pyx' -o -name '*.pxd')
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find fastfit tests -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy
 
 bench: $(VENV)/installed $(VENV)/extra-bench

@@ -149,7 +149,7 @@ cdef int search(
     cdef double share
     cdef int stop
     scored.count = min(pool.count, <int>SCORED)
-    best.gain = record.gain = record.count = 0
+    best.gain = record.gain = record.count = record.threshold = 0
     while drawn < needed and sampler.attempts_left:
         stop = min(needed, drawn + (FIXED_ROUND if problem.options.samples else ROUND))
         leader.gain = 0
