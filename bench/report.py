@@ -9,7 +9,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGE = DOCS / "benchmarks.md"
 HEADER = ["job", "size", "fastfit", "peer", "its time", "ratio", "target"]
 
 
@@ -61,12 +60,14 @@ def machine():
 
 
 def write_section(name, text):
-    """Replace what stands between a pair of markers in the page."""
-    page = PAGE.read_text(encoding="utf-8")
+    """Replace what stands between a pair of markers, in whichever page has them."""
     pattern = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
-    if not pattern.search(page):
-        raise LookupError(f"{PAGE.name} has no <!-- {name} --> section")
-    PAGE.write_text(pattern.sub(lambda found: f"{found[1]}{text}\n{found[2]}", page), "utf-8")
+    for path in DOCS.glob("*.md"):
+        page = path.read_text(encoding="utf-8")
+        if pattern.search(page):
+            path.write_text(pattern.sub(lambda at: f"{at[1]}{text}\n{at[2]}", page), "utf-8")
+            return
+    raise LookupError(f"no page under docs/ has a <!-- {name} --> section")
 
 
 def save_chart(figure, name):

@@ -13,19 +13,26 @@ except ModuleNotFoundError as error:
 
 from fastfit._core.errors import ConvergenceError, DegenerateError
 from fastfit._core.results import Circle, Line
+from fastfit.batch import fit_circles, fit_lines
 from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
 from fastfit.line import fit_line, trim_line
+from fastfit.shapes import Circles, Lines, Status
 
 __all__ = [
     "Circle",
+    "Circles",
     "ConvergenceError",
     "DegenerateError",
     "Line",
+    "Lines",
+    "Status",
     "__version__",
     "circle_through",
     "fit_circle",
+    "fit_circles",
     "fit_line",
+    "fit_lines",
     "set_workers",
     "show_config",
     "trim_line",

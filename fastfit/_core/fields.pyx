@@ -5,7 +5,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.math cimport INFINITY, M_PI, NAN, atan2, fabs, hypot, ldexp, nextafter, sqrt
 
-from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method, Status
+from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method
 
 cnp.import_array()
 
@@ -38,19 +38,15 @@ cdef class Field:
         return array
 
     def column(self, records):
-        """Return the field of every record, and NaN for those that failed."""
+        """Return the field of every record."""
         cdef cnp.ndarray rows = np.require(records, RECORD, "CA")
         cdef cnp.ndarray out = np.empty(np.shape(rows) + (self.length,) * self.axes)
         cdef const Fit* fits = <const Fit*>cnp.PyArray_DATA(rows)
         cdef double* values = <double*>cnp.PyArray_DATA(out)
         cdef int width = self.length * self.length if self.axes == 2 else self.length
-        cdef Py_ssize_t row, i
+        cdef Py_ssize_t row
         for row in range(cnp.PyArray_SIZE(rows)):
-            if fits[row].status == Status.OK:
-                self.get(&fits[row], values + row * width)
-            else:
-                for i in range(width):
-                    values[row * width + i] = NAN
+            self.get(&fits[row], values + row * width)
         return out
 
 

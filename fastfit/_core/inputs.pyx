@@ -175,3 +175,8 @@ cdef object view_column(object values, str name, Points* points):
 cdef tuple error_columns(object sigma_x, object sigma_y, object correlation):
     """Return the three columns named by COLUMN_NAMES; one left out is zero."""
     return tuple([ZERO if values is None else values for values in (sigma_x, sigma_y, correlation)])
+
+
+def real_values(values, str name, /):
+    """Return an array of a real dtype, not copied if it is one already, and its mask or None."""
+    return real_array(values, name), mask_of(values)

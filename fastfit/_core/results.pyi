@@ -9,7 +9,6 @@ from fastfit._core.intervals import Intervals
 _Floats: TypeAlias = NDArray[np.float64]
 
 FLAGS: dict[str, int]
-METHODS: tuple[str, ...]
 
 @disjoint_base
 class Result:

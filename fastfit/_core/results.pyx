@@ -39,7 +39,6 @@ FLAGS = {
     "significant": SIGNIFICANT,
     "voted": VOTED,
 }
-METHODS = METHOD_NAMES
 
 
 cdef object filled(object values, str name):
@@ -73,7 +72,8 @@ cdef class Result:
     @property
     def dof(self):
         """The degrees of freedom: points used less parameters fitted."""
-        return self.fit.n - 2 - isinstance(self, Circle) + (self.fit.flags & CONSTRAINED != 0)
+        cdef int unknowns = 2 + isinstance(self, Circle) - (self.fit.flags & CONSTRAINED != 0)
+        return max(self.fit.n - unknowns, 0)
 
     @property
     def rms(self):

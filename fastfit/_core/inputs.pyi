@@ -1,0 +1,6 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def real_values(values: Any, name: str, /) -> tuple[NDArray[Any], NDArray[np.bool_] | None]: ...
