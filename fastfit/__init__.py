@@ -17,6 +17,7 @@ from fastfit.batch import fit_circles, fit_lines
 from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
 from fastfit.line import fit_line, trim_line
+from fastfit.polynomial import PolynomialFit, fit_polynomial
 from fastfit.shapes import Circles, Lines, Status
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "DegenerateError",
     "Line",
     "Lines",
+    "PolynomialFit",
     "Status",
     "__version__",
     "circle_through",
@@ -33,6 +35,7 @@ __all__ = [
     "fit_circles",
     "fit_line",
     "fit_lines",
+    "fit_polynomial",
     "set_workers",
     "show_config",
     "trim_line",

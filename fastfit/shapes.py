@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastfit._core.fields import CIRCLE_FIELDS, LINE_FIELDS, RECORD, Field
-from fastfit._core.inputs import real_values
+from fastfit._core.inputs import float_values
 from fastfit._core.intervals import Intervals, confidence_intervals
 from fastfit._core.results import FLAGS, Circle, Line, restore
 from fastfit._core.stored import VERSION, check_version
@@ -45,11 +45,6 @@ def _frozen(arrays: dict[str, Array | None]) -> dict[str, Array]:
     for array in kept.values():
         array.flags.writeable = False
     return kept
-
-
-def _floats(values: ArrayLike, name: str) -> Floats:
-    array, mask = real_values(values, name)
-    return np.asarray(array if mask is None else np.where(mask, np.nan, array), np.float64)
 
 
 class Shapes(Generic[Shape]):
@@ -165,11 +160,11 @@ class Shapes(Generic[Shape]):
     def _offsets(self, x: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Floats]:
         """Return the points less each shape's own, with the points on a last axis."""
         if y is None:
-            pairs = _floats(x, "x")
+            pairs = float_values(x, "x")
             if pairs.shape[-1:] != (2,):
                 raise ValueError(f"without y, points must have shape (..., 2), not {pairs.shape}")
             x, y = np.moveaxis(pairs[:, 0] if pairs.shape[1:] == (1, 2) else pairs, -1, 0)
-        return _floats(x, "x") - self._stored("x"), _floats(y, "y") - self._stored("y")
+        return float_values(x, "x") - self._stored("x"), float_values(y, "y") - self._stored("y")
 
     def _stored(self, name: str) -> Floats:
         return self._records[name][..., None]
@@ -261,7 +256,7 @@ class Lines(Shapes[Line]):
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return each line's y at x, which runs along a last axis. A vertical line gives NaN."""
-        values = _floats(x, "x")
+        values = float_values(x, "x")
         slope = np.where(np.isinf(self.slope), np.nan, self.slope)[..., None]
         with np.errstate(divide="ignore", invalid="ignore"):
             rise = self._stored("level") / self._stored("normal_y")

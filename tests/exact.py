@@ -34,3 +34,27 @@ def digits(found, truth):
     """Return the correct digits of a number or vector, relative to its largest entry."""
     error = np.abs(np.subtract(found, truth)).max() / np.abs(truth).max()
     return -np.log10(max(error, 1e-16))
+
+
+def circle(x, y, start, radius=None):
+    """Return the stationary (x, y, radius) of the geometric fit that is nearest to `start`."""
+    x, y = numbers(x), numbers(y)
+
+    def distances(a, b):
+        return [mp.hypot(u - a, v - b) for u, v in zip(x, y, strict=True)]
+
+    def gradient(a, b):
+        each = distances(a, b)
+        pull = [1 - (radius or mp.fsum(each) / len(each)) / distance for distance in each]
+        return mp.fdot(pull, [u - a for u in x]), mp.fdot(pull, [v - b for v in y])
+
+    a, b = mp.findroot(gradient, numbers(start[:2]))
+    return np.array([a, b, radius or mp.fsum(distances(a, b)) / len(x)], float)
+
+
+def polynomial(x, y, degree):
+    """Return the least-squares coefficients, lowest power first, and the fitted values."""
+    with mp.workdps(200):
+        design = mp.matrix([[value**power for power in range(degree + 1)] for value in numbers(x)])
+        solution = mp.lu_solve(design.T * design, design.T * mp.matrix(numbers(y)))
+        return np.array(list(solution), float), np.array(list(design * solution), float)

@@ -84,3 +84,30 @@ def vote_circle(x, y, samples=50, seed=0):
         distance = np.abs(np.hypot(x - circle[0], y - circle[1]) - circle[2])
         inliers = distance <= 3.5 * np.sqrt(np.mean(distance[inliers] ** 2))
     return circle, inliers
+
+
+def algebraic_circle(x, y, method, weights=None):
+    """Return (x, y, radius) from the eigenproblem M a = e N a of A z + B x + C y + D = 0."""
+    mean_x, mean_y = np.average(x, weights=weights), np.average(y, weights=weights)
+    u, v = x - mean_x, y - mean_y
+    rows = np.array([u * u + v * v, u, v, np.ones_like(u)])
+    moments = (rows if weights is None else rows * weights) @ rows.T
+    z = moments[0, 3] / moments[3, 3]
+    if method == "kasa":
+        a, b, c, d = 1, *np.linalg.solve(moments[1:, 1:], -moments[1:, 0])
+    else:
+        constraint = np.diag([{"taubin": 4, "pratt": 0, "hyper": 8}[method] * z, 1, 1, 0])
+        constraint[0, 3] = constraint[3, 0] = {"taubin": 0, "pratt": -2, "hyper": 2}[method]
+        values, vectors = np.linalg.eig(np.linalg.solve(moments, constraint))
+        a, b, c, d = vectors[:, values.real.argmax()].real
+    radius = np.sqrt(b * b + c * c - 4 * a * d) / abs(2 * a)
+    return np.array([mean_x - b / (2 * a), mean_y - c / (2 * a), radius])
+
+
+def york_chi2(angles, x, y, sigma_x, sigma_y, correlation=0.0):
+    """Return chi-squared of the best line at each angle."""
+    a, b = -np.sin(angles)[..., None], np.cos(angles)[..., None]
+    w = 1 / ((a * sigma_x) ** 2 + (b * sigma_y) ** 2 + 2 * a * b * correlation * sigma_x * sigma_y)
+    r = a * x + b * y
+    level = (w * r).sum(-1, keepdims=True) / np.broadcast_to(w, r.shape).sum(-1, keepdims=True)
+    return (w * (r - level) ** 2).sum(-1)

@@ -138,7 +138,9 @@ cdef void lay_out(Layout* layout, list columns, list masks, cnp.ndarray offsets)
     cdef cnp.ndarray array = columns[0]
     cdef int axis, slot
     layout.axes = cnp.PyArray_NDIM(array) - 1
-    layout.offsets = NULL if offsets is None else <const int64_t*>cnp.PyArray_DATA(offsets)
+    layout.offsets = NULL
+    if offsets is not None:
+        layout.offsets = <const int64_t*>cnp.PyArray_DATA(offsets)
     start_points(&layout.first, len(columns), cnp.PyArray_DIM(array, layout.axes))
     layout.first.mask_count = len(masks)
     for slot, array in [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]:

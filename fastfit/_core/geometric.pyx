@@ -5,7 +5,7 @@ line to the other side. Everything here is in the units of the moments' scale.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, hypot, sqrt
 
 from fastfit._core.points cimport Pass, Reading, kernels, sweep
 from fastfit._core.symmetric cimport dot, form, invert_leading, multiply
@@ -24,6 +24,8 @@ cdef double PUSH = 0.03
 # little, and may have rivals: only then are other starts tried.
 cdef double POOR_ACROSS = 0.1
 cdef double POOR_ALONG = 0.005
+# Those starts lie this share of the cloud's size off its centroid, so that they differ.
+cdef double SIDE_SHIFT = 0.75
 
 cdef enum:
     DIRECTIONS = 8  # in which other starts put the centre
@@ -146,12 +148,15 @@ cdef int descend(const Cloud* cloud, bint fixed, Solution* current) except -1 no
     return Status.NOT_CONVERGED
 
 
-cdef void aim(const Cloud* cloud, double radius, Arc* arc) noexcept nogil:
-    """Set the radius, with the centre along the normal where it best matches the cloud's size."""
+cdef void aim(const Cloud* cloud, double radius, double least_shift, Arc* arc) noexcept nogil:
+    """Set the radius, with the centre along the normal where it best matches the cloud's size.
+
+    The centre is at least `least_shift` of that size from the centroid.
+    """
     cdef double z = (cloud.axes.major + cloud.axes.minor) / cloud.moments.weight
-    cdef double offset = -radius
+    cdef double offset = least_shift * sqrt(z) - radius
     if z < radius * radius:
-        offset = -z / (radius * (1 + sqrt(1 - z / radius / radius)))
+        offset = max(offset, -z / (radius * (1 + sqrt(1 - z / radius / radius))))
     arc.anchor_x = cloud.moments.mean_x + offset * arc.normal_x
     arc.anchor_y = cloud.moments.mean_y + offset * arc.normal_y
     arc.curvature = 1 / radius
@@ -176,7 +181,7 @@ cdef int try_all_sides(
     start.normal_y = cloud.axes.along_y
     for _ in range(DIRECTIONS):
         turn_to(&start, 1, 1)
-        aim(cloud, radius, &start)
+        aim(cloud, radius, SIDE_SHIFT, &start)
         try_start(cloud, &start, fixed, best)
     return 0
 
@@ -192,7 +197,7 @@ cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil:
     best.sums.squares = INFINITY
     try_start(cloud, &start, False, best)
     if is_poor(cloud, best):
-        try_all_sides(cloud, 1.25 * size, False, best)
+        try_all_sides(cloud, hypot(1, SIDE_SHIFT) * size, False, best)
     return Status.OK if best.sums.squares < INFINITY else Status.NOT_CONVERGED
 
 
@@ -204,7 +209,7 @@ cdef int fit_radius(const Cloud* cloud, double radius, Solution* best) except -1
     best.sums.squares = INFINITY
     for _ in range(2):
         turn_to(&start, 0, side)
-        aim(cloud, radius, &start)
+        aim(cloud, radius, 0, &start)
         try_start(cloud, &start, True, best)
         if best.sums.squares <= POOR_ACROSS * cloud.axes.minor:  # the mirror image cannot win
             return Status.OK

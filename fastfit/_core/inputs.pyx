@@ -180,3 +180,9 @@ cdef tuple error_columns(object sigma_x, object sigma_y, object correlation):
 def real_values(values, str name, /):
     """Return an array of a real dtype, not copied if it is one already, and its mask or None."""
     return real_array(values, name), mask_of(values)
+
+
+def float_values(values, str name, /):
+    """Return a float64 array, not copied if it is one already, in which masked entries are NaN."""
+    array, mask = real_values(values, name)
+    return np.asarray(array if mask is None else np.where(mask, np.nan, array), np.float64)

@@ -33,6 +33,7 @@ cdef void add_line_block(const Block* block, const void* settings, void* moments
 cdef void merge_lines(void* moments, const void* other) noexcept nogil
 cdef void merge_circles(void* moments, const void* other) noexcept nogil
 cdef void move_to(Moments* moments, double x, double y) noexcept nogil
+cdef int exponent_of(double size) noexcept nogil
 cdef void rescale(Moments* moments, Scale scale) noexcept nogil
 cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil
 

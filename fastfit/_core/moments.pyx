@@ -7,9 +7,9 @@ block is summed again while it is still in cache. Blocks then merge by the pairw
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
 
-from fastfit._core.points cimport Extent, Pass, Reading, find_extent, kernels, sweep
+from fastfit._core.points cimport Extent, Pass, Reading, find_extent, kernels, largest, sweep
 from fastfit._core.types cimport Status
-from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Frame, Sums, X, Y, value_at
+from fastfit._kernels.point_table cimport WEIGHT, Frame, Sums, X, Y, value_at
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
 cdef double MOST_CANCELLATION = 64
@@ -212,7 +212,7 @@ cdef inline bint in_range(const Moments* moments, Purpose purpose) noexcept nogi
     return is_safe(moments.xx + sum_yy(moments), weight, 0)
 
 
-cdef inline int exponent_of(double size) noexcept nogil:
+cdef int exponent_of(double size) noexcept nogil:
     cdef int exponent = 0
     frexp(size, &exponent)
     return max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
@@ -229,11 +229,11 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
         return Status.OK
     if find_extent(points, &extent):
         return Status.BAD_VALUE
+    scale.x = exponent_of(largest(&extent, X))
+    scale.y = exponent_of(largest(&extent, Y))
+    scale.weight = exponent_of(largest(&extent, WEIGHT))
     if purpose != Purpose.REGRESSION:
-        extent.largest[X] = extent.largest[Y] = max(extent.largest[X], extent.largest[Y])
-    scale.x = exponent_of(extent.largest[X])
-    scale.y = exponent_of(extent.largest[Y])
-    scale.weight = exponent_of(extent.largest[WEIGHT]) if points.columns == WEIGHTED else 0
+        scale.x = scale.y = exponent_of(max(largest(&extent, X), largest(&extent, Y)))
     sweep(points, &scale, trip, NULL, moments)
     moments.scale = scale
     return Status.OK

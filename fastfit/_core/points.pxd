@@ -20,6 +20,8 @@ cdef struct Buffer:
 
 cdef enum:
     MAX_STATE = 32  # doubles: the most that a Pass may accumulate
+    # Calls on fewer points keep the GIL: beside a busy thread, getting it back takes milliseconds.
+    LONG_CALL = 20_000
 
 
 cdef enum Reading:
@@ -38,7 +40,8 @@ cdef struct Pass:
 
 
 cdef struct Extent:
-    double largest[MAX_COLUMNS]  # magnitudes
+    double low[MAX_COLUMNS]
+    double high[MAX_COLUMNS]
     double count
     double faults  # nonzero if any value is NaN or inf
 
@@ -54,7 +57,12 @@ cdef int sweep(
 ) except -1 nogil
 cdef int find_extent(const Points* points, Extent* extent) except -1 nogil
 cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep) noexcept nogil
+cdef Py_ssize_t part_length(Py_ssize_t count) noexcept nogil
 cdef double precision(const Column* column) noexcept nogil
+
+
+cdef inline double largest(const Extent* extent, int column) noexcept nogil:
+    return max(-extent.low[column], extent.high[column])
 
 
 cdef inline Column plain_column(const double* values) noexcept nogil:

@@ -196,6 +196,10 @@ cdef inline int sweep_range(
     return Status.OK
 
 
+cdef Py_ssize_t part_length(Py_ssize_t count) noexcept nogil:
+    return max(<Py_ssize_t>SHORTEST_PART, (count // MOST_PARTS // BLOCK + 1) * BLOCK)
+
+
 cdef struct LongSweep:
     const Points* points
     const Scale* scale
@@ -222,7 +226,7 @@ cdef int sweep_parts(
     job.scale = scale
     job.trip = trip
     job.settings = settings
-    job.length = max(<Py_ssize_t>SHORTEST_PART, (points.count // MOST_PARTS // BLOCK + 1) * BLOCK)
+    job.length = part_length(points.count)
     parts = (points.count - 1) // job.length + 1
     if run_tasks(sweep_part, &job, parts, trip.nanoseconds * points.count):
         return Status.BAD_VALUE
@@ -247,30 +251,35 @@ cdef int sweep(
 
 cdef void add_extent(const Block* block, const void* _settings, void* state) noexcept nogil:
     cdef Extent* extent = <Extent*>state
-    cdef const double* values
     cdef int column
-    extent.count += block.count
     for column in range(block.columns):
-        values = block.values[column]
-        extent.largest[column] = max(extent.largest[column], kernels.largest(values, block.count))
-        extent.faults += not kernels.all_within(values, block.count, -DBL_MAX, DBL_MAX)
+        if extent.count == 0:
+            extent.low[column] = extent.high[column] = block.values[column][0]
+        extent.faults += not kernels.span(
+            block.values[column], block.count, &extent.low[column], &extent.high[column]
+        )
+    extent.count += block.count
 
 
 cdef void merge_extents(void* state, const void* other) noexcept nogil:
     cdef Extent* extent = <Extent*>state
     cdef const Extent* part = <const Extent*>other
     cdef int column
-    extent.count += part.count
-    extent.faults += part.faults
-    for column in range(MAX_COLUMNS):
-        extent.largest[column] = max(extent.largest[column], part.largest[column])
+    if extent.count == 0:
+        extent[0] = part[0]
+    elif part.count:
+        extent.count += part.count
+        extent.faults += part.faults
+        for column in range(MAX_COLUMNS):
+            extent.low[column] = min(extent.low[column], part.low[column])
+            extent.high[column] = max(extent.high[column], part.high[column])
 
 
 cdef Pass EXTENT_PASS = Pass(add_extent, merge_extents, sizeof(Extent), 0.4, Reading.SELECTED)
 
 
 cdef int find_extent(const Points* points, Extent* extent) except -1 nogil:
-    """Count the points that take part, check that they are finite, and find their magnitudes."""
+    """Count the points that take part, check that they are finite, and find their ranges."""
     if sweep(points, NULL, &EXTENT_PASS, NULL, extent) or extent.faults:
         return Status.BAD_VALUE
     return Status.OK

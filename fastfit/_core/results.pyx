@@ -9,12 +9,13 @@ from libc.string cimport memcpy
 
 from fastfit._core import fields
 from fastfit._core.errors import DegenerateError
+from fastfit._core.inputs import float_values
 from fastfit._core.intervals import confidence_intervals
 from fastfit._core.stored import VERSION, check_version
 
 from fastfit._core.fields cimport Field
 from fastfit._core.inliers cimport Band, write_residuals
-from fastfit._core.inputs cimport mask_of, real_array, view_points
+from fastfit._core.inputs cimport view_points
 from fastfit._core.options cimport METHOD_NAMES
 from fastfit._core.points cimport kernels
 from fastfit._core.types cimport (
@@ -39,13 +40,6 @@ FLAGS = {
     "significant": SIGNIFICANT,
     "voted": VOTED,
 }
-
-
-cdef object filled(object values, str name):
-    """Return an array in which masked entries are NaN."""
-    mask = mask_of(values)
-    array = real_array(values, name)
-    return array if mask is None else np.where(mask, np.nan, array)
 
 
 @cython.no_gc
@@ -109,7 +103,7 @@ cdef class Result:
         cdef Band band = Band(kernels.line_residuals, self.fit.model, 0)
         cdef Points points
         if y is not None and not np.ndim(x) == np.ndim(y) == 1:
-            x, y = np.broadcast_arrays(filled(x, "x"), filled(y, "y"))
+            x, y = np.broadcast_arrays(float_values(x, "x"), float_values(y, "y"))
             return self.residuals(x.reshape(-1), y.reshape(-1)).reshape(x.shape)[()]
         if isinstance(self, Circle):
             band.residuals = kernels.circle_residuals
@@ -220,7 +214,7 @@ cdef class Line(Result):
         """Return the line's y at x."""
         if fabs(self.fit.details[SLOPE]) == INFINITY:
             raise DegenerateError(f"the line is vertical, at x = {self.fit.model.x}: it has no y")
-        run = np.subtract(filled(x, "x"), self.fit.model.x, dtype=np.float64)
+        run = float_values(x, "x") - self.fit.model.x
         run *= self.fit.details[SLOPE]
         run += self.fit.model.level / self.fit.model.normal_y
         run += self.fit.model.y

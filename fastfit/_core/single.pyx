@@ -25,6 +25,7 @@ from fastfit._core.options cimport (
     positive_number,
     whole_number,
 )
+from fastfit._core.points cimport LONG_CALL
 from fastfit._core.results cimport Circle, Line, Result
 from fastfit._core.robust cimport fit_robust
 from fastfit._core.trim cimport trim
@@ -33,8 +34,6 @@ from fastfit._core.york cimport fit_york
 
 cnp.import_array()
 
-# Shorter calls keep the GIL: beside a busy thread, getting it back takes milliseconds.
-cdef Py_ssize_t LONG_CALL = 20_000
 # More triples than this would take seconds, and cannot make the vote surer.
 cdef Py_ssize_t MOST_SAMPLES = 1_000_000
 

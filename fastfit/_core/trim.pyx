@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from fastfit._core.inliers cimport Band, mark_inliers, sum_distances
 from fastfit._core.lines cimport fit_line
-from fastfit._core.points cimport Extent, find_extent, kernels, precision
+from fastfit._core.points cimport Extent, find_extent, kernels, largest, precision
 from fastfit._core.types cimport SPREAD, Status
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport X, Y
@@ -29,9 +29,8 @@ cdef int clear_rounding(const Points* points, const Fit* fit, Band* band) except
     cdef Extent extent
     if not band.threshold > rounding_at(points, fit, x, y):
         find_extent(points, &extent)
-        band.threshold = max(
-            band.threshold, rounding_at(points, fit, extent.largest[X], extent.largest[Y]), 5e-324
-        )
+        x, y = largest(&extent, X), largest(&extent, Y)
+        band.threshold = max(band.threshold, rounding_at(points, fit, x, y), 5e-324)
     return 0
 
 

@@ -7,7 +7,7 @@ minimum: they are scanned, and every dip among them is refined.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, M_PI, asin, atan2, cos, fabs, frexp, hypot, ldexp, sin, sqrt
+from libc.math cimport INFINITY, M_PI, asin, atan2, cos, fabs, hypot, ldexp, sin, sqrt
 
 from fastfit._core.lines cimport check_count, squared_correlation
 from fastfit._core.moments cimport (
@@ -15,6 +15,7 @@ from fastfit._core.moments cimport (
     Moments,
     Purpose,
     add_line_block,
+    exponent_of,
     measure,
     merge_lines,
     move_to,
@@ -266,12 +267,6 @@ cdef int aim_at_common_ellipse(
     return Status.OK
 
 
-cdef inline int exponent_of(double size) noexcept nogil:
-    cdef int exponent = 0
-    frexp(size, &exponent)
-    return exponent
-
-
 cdef inline int spread_exponent(
     double squares, double weight, int scale, double sigma
 ) noexcept nogil:
@@ -328,16 +323,16 @@ cdef int choose_units(
         move_to(&plain, ldexp(task.frame.x, -plain.scale.x), ldexp(task.frame.y, -plain.scale.y))
     if plain.xx == 0 and sum_yy(&plain) == 0:
         return Status.IDENTICAL
-    if plain.xx == 0 and extent.largest[SIGMA_X] == 0:
+    if plain.xx == 0 and extent.high[SIGMA_X] == 0:
         return Status.CONSTANT_X
-    if sum_yy(&plain) == 0 and extent.largest[SIGMA_Y] == 0:
+    if sum_yy(&plain) == 0 and extent.high[SIGMA_Y] == 0:
         return Status.CONSTANT_Y
-    units.x = spread_exponent(plain.xx, plain.weight, plain.scale.x, extent.largest[SIGMA_X])
-    units.y = spread_exponent(sum_yy(&plain), plain.weight, plain.scale.y, extent.largest[SIGMA_Y])
+    units.x = spread_exponent(plain.xx, plain.weight, plain.scale.x, extent.high[SIGMA_X])
+    units.y = spread_exponent(sum_yy(&plain), plain.weight, plain.scale.y, extent.high[SIGMA_Y])
     task.frame.per_x = ldexp(1, -units.x)
     task.frame.per_y = ldexp(1, -units.y)
     units.weight = exponent_of(
-        max(extent.largest[SIGMA_X] * task.frame.per_x, extent.largest[SIGMA_Y] * task.frame.per_y)
+        max(extent.high[SIGMA_X] * task.frame.per_x, extent.high[SIGMA_Y] * task.frame.per_y)
     )
     task.frame.per_sigma = ldexp(1, -units.weight)
     return Status.OK

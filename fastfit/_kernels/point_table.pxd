@@ -5,6 +5,8 @@ cdef enum:
     BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
     PADDED = BLOCK + 8  # an output may be written up to a whole vector past its end
     MAX_COLUMNS = 5
+    ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
+    STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
     BINS = 192  # of the residual histogram: two an octave
     UNIT_BIN = 111  # the bin that ends at 1, which leaves room for rounding noise below it
 
@@ -125,10 +127,14 @@ cdef struct PointKernels:
     void (*keep_within)(const double*, int, double, double, uint8_t*) noexcept nogil
     int (*compact)(const double*, const uint8_t*, int, double*) noexcept nogil
     double (*largest)(const double*, int) noexcept nogil
+    bint (*span)(const double*, int, double*, double*) noexcept nogil
     void (*line_sums)(const Block*, const Frame*, Sums*) noexcept nogil
     void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*arc_derivatives)(const Block*, const Arc*, ArcSums*) noexcept nogil
+    void (*chebyshev_columns)(const double*, int, int, double*) noexcept nogil
+    void (*chebyshev_values)(const double*, int, double, double, double*, int) noexcept nogil
+    void (*absorb_rows)(double*, int, int, double*) noexcept nogil
     void (*total_weights)(const Block*, const YorkFrame*, double*, double*, double*) noexcept nogil
     void (*york_sums)(const Block*, const YorkFrame*, YorkSums*) noexcept nogil
     ResidualKernel standardised_residuals

@@ -11,9 +11,9 @@ from fastfit._kernels.simd cimport (
     store,
     store_chosen,
     total,
-    vabs,
     vec,
     vmax,
+    vmin,
     where,
 )
 
@@ -84,17 +84,35 @@ cdef int compact(const double* values, const uint8_t* keep, int count, double* o
     return kept
 
 
-cdef inline void raise_peak(void* peak, int _index, vec value) noexcept nogil:
-    (<vec*>peak)[0] = vmax(vabs(value), (<vec*>peak)[0])
+cdef struct Span:
+    vec low, high, poison
+
+
+cdef inline void widen_span(void* state, int _index, vec value) noexcept nogil:
+    cdef Span* seen = <Span*>state
+    seen.low = vmin(value, seen.low)
+    seen.high = vmax(value, seen.high)
+    seen.poison = seen.poison + (value - value)  # NaN for NaN and inf
+
+
+cdef bint span(const double* values, int count, double* low, double* high) noexcept nogil:
+    """Widen [low, high] to hold the values, passing over NaN; return whether all are finite."""
+    cdef Span seen = Span(splat(low[0]), splat(high[0]), splat(0))
+    cdef double lows[LANES]
+    cdef double highs[LANES]
+    cdef int i
+    walk_values(values, count, values[0] if count else 0, widen_span, &seen)
+    store(lows, seen.low)
+    store(highs, seen.high)
+    for i in range(LANES):
+        low[0] = min(low[0], lows[i])
+        high[0] = max(high[0], highs[i])
+    return total(seen.poison) == 0
 
 
 cdef double largest(const double* values, int count) noexcept nogil:
     """Return the largest magnitude, passing over NaN."""
-    cdef vec peak = splat(0)
-    cdef double lanes[LANES]
-    cdef int i
-    walk_values(values, count, 0, raise_peak, &peak)
-    store(lanes, peak)
-    for i in range(1, LANES):
-        lanes[0] = max(lanes[0], lanes[i])
-    return lanes[0]
+    cdef double low = 0
+    cdef double high = 0
+    span(values, count, &low, &high)
+    return max(-low, high)

@@ -10,6 +10,7 @@ include "moments.pyx"
 include "arcs.pyx"
 include "residuals.pyx"
 include "york.pyx"
+include "triangle.pyx"
 include "scoring.pyx"
 
 cdef PointKernels kernels
@@ -19,10 +20,14 @@ kernels.all_within = all_within
 kernels.keep_within = keep_within
 kernels.compact = compact
 kernels.largest = largest
+kernels.span = span
 kernels.line_sums = line_sums
 kernels.circle_sums = circle_sums
 kernels.arc_information = arc_information
 kernels.arc_derivatives = arc_derivatives
+kernels.chebyshev_columns = chebyshev_columns
+kernels.chebyshev_values = chebyshev_values
+kernels.absorb_rows = absorb_rows
 kernels.total_weights = total_weights
 kernels.york_sums = york_sums
 kernels.standardised_residuals = standardised_residuals

@@ -1,0 +1,78 @@
+import pickle
+
+import exact
+import numpy as np
+import pytest
+from numpy.polynomial import Polynomial
+from pytest import approx
+
+import fastfit as ff
+
+HARD = {
+    "years": (np.linspace(1990, 2026, 60), 6),
+    "timestamps": (1.7e9 + np.arange(80) / 8, 5),
+    "high degree": (np.linspace(-9, -3, 82), 14),
+    "logarithmic": (np.geomspace(1e-3, 1e3, 50), 8),
+    "two clusters": (np.r_[np.linspace(0, 0.01, 20), np.linspace(0.99, 1, 20)], 6),
+}
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_as_accurate_as_numpy_on_hard_input(rng, name):
+    x, degree = HARD[name]
+    y = np.sin(3 * (x - x.min()) / np.ptp(x)) + rng.normal(0, 1e-3, len(x))
+    coefficients, values = exact.polynomial(x, y, degree)
+    ours, theirs = ff.fit_polynomial(x, y, degree), Polynomial.fit(x, y, degree)
+    assert exact.digits(ours.predict(x), values) >= min(exact.digits(theirs(x), values) - 0.5, 14)
+    bar = min(exact.digits(theirs.convert().coef, coefficients) - 1, 12)
+    assert exact.digits(ours.coefficients, coefficients) >= bar
+    assert ours.rms == approx(np.sqrt(np.mean((y - values) ** 2)), rel=1e-6)
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2, 5, 9])
+@pytest.mark.parametrize("n", [10, 257, 1030, 140_000])
+def test_weighted_fit_matches_numpy(rng, degree, n):
+    x, weights = np.sort(rng.uniform(-2, 5, n)), rng.uniform(0.1, 3, n)
+    y = np.cos(x) + rng.normal(0, 0.1, n)
+    ours = ff.fit_polynomial(x, y, degree, weights=weights)
+    theirs = Polynomial.fit(x, y, degree, w=np.sqrt(weights))
+    np.testing.assert_allclose(ours.predict(x), theirs(x), atol=1e-8)
+    np.testing.assert_allclose(ours.polynomial(x), theirs(x), atol=1e-8)
+    rms = np.sqrt(np.average(ours.residuals(x, y) ** 2, weights=weights))
+    assert (ours.rms, ours.n, ours.degree) == approx((rms, n, degree), abs=1e-8)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-150, 1e150, 1e300])
+def test_extreme_magnitudes(scale):
+    x = np.arange(1.0, 9)
+    fit = ff.fit_polynomial(x * scale, x * x * scale, 2, weights=np.full(8, scale))
+    assert fit.predict(10 * scale) == approx(100 * scale, rel=1e-13, abs=0)
+
+
+def test_missing_points_and_pickles():
+    x, y = np.arange(6), np.array([0, 1, np.nan, 9, 16, 25])
+    with pytest.raises(ValueError, match="y holds NaN at index 2"):
+        ff.fit_polynomial(x, y, 2)
+    fit = pickle.loads(pickle.dumps(ff.fit_polynomial(x, y, 2, nan_policy="omit")))
+    assert fit.n == 5
+    assert fit.coefficients == approx([0, 0, 1], abs=1e-13)
+    assert fit.predict([[2, 7]]) == approx(np.array([[4, 49]]))
+    assert ff.fit_polynomial([3, 3], [1, 2], 0).coefficients == approx([1.5])
+    with pytest.raises(AttributeError):
+        fit.rms = 0
+
+
+@pytest.mark.parametrize(
+    ("x", "degree", "error", "cause"),
+    [
+        ([], 0, ff.DegenerateError, "empty"),
+        ([1, 2, 2, 1, 3], 3, ff.DegenerateError, "4 distinct"),
+        ([0, 1e-20, 2e-20, 1], 3, ff.DegenerateError, "bunched"),
+        ([1, 2, 3], -1, ValueError, "at least 0"),
+        ([1, 2, 3], 101, ValueError, "at most 100"),
+        ([1, 2, 3], 1.5, TypeError, "integer"),
+    ],
+)
+def test_bad_input(x, degree, error, cause):
+    with pytest.raises(error, match=cause):
+        ff.fit_polynomial(x, x, degree)
