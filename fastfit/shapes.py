@@ -214,7 +214,7 @@ class Shapes(Generic[Shape]):
         return (self[index] for index in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._records, self._method, self._rows, self._points
+        state: tuple[Any, ...] = self._records, self._method, self._rows, self._points
         return _restore, (VERSION, type(self), *state)
 
     def __repr__(self) -> str:

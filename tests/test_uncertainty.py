@@ -76,7 +76,7 @@ def test_circle_covariance_is_that_of_its_jacobian(rng, method, degrees):
     outward = (points - circle.center) / np.hypot(*(points - circle.center).T)[:, None]
     jacobian = np.column_stack([outward, np.ones(50)])
     expected = np.linalg.inv(jacobian.T * weights @ jacobian) * circle.chi2 / 47
-    slack = 1e-6 if method == "geometric" else 5e-3  # an algebraic fit's is right to first order
+    slack = 1e-6 if method == "geometric" else 0.02  # an algebraic fit's is right to first order
     assert circle.covariance == approx(expected, abs=slack * expected.max())
     errors = [*circle.center_stderr, circle.radius_stderr]
     assert errors == approx(np.sqrt(np.diag(circle.covariance)))

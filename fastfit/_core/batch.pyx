@@ -20,10 +20,10 @@ from fastfit._core.options cimport (
 )
 from fastfit._core.points cimport start_points
 from fastfit._core.robust cimport fit_robust
-from fastfit._core.shapes cimport choose_shape
-from fastfit._core.types cimport Fit, Fitter, Method, Options, Points, Status
+from fastfit._core.shapes cimport Shape, choose_shape
+from fastfit._core.types cimport RUN, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport run_tasks
-from fastfit._kernels.point_table cimport MAX_COLUMNS, WITH_ERRORS, Column, Model
+from fastfit._kernels.point_table cimport BLOCK, MAX_COLUMNS, WITH_ERRORS, Column, Model
 
 cnp.import_array()
 
@@ -52,7 +52,7 @@ cdef struct Layout:
 cdef struct Batch:
     Layout layout
     Options options
-    Fitter fitter
+    Shape shape
     Py_ssize_t groups, per_task
     Fit* fits
     uint8_t* inliers
@@ -101,28 +101,50 @@ cdef void blank(Fit* fit, int status) noexcept nogil:
         fit.status = ROW_BAD_VALUE if status == Status.BAD_VALUE else ROW_DEGENERATE
 
 
+cdef inline int fit_alone(
+    const Batch* batch, const Points* points, Py_ssize_t before, Fit* fit
+) except -1 nogil:
+    if batch.inliers == NULL:
+        fit.status = batch.shape.fit(points, &batch.options, fit)
+        return 0
+    fit.status = fit_robust(points, &batch.options, fit, batch.inliers + before)
+    if fit.status:
+        memset(batch.inliers + before, 0, points.count)
+        fit.threshold = NAN
+    return 0
+
+
 cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
     cdef Batch* batch = <Batch*>context
-    cdef Points points = batch.layout.first
-    cdef Py_ssize_t first = task * batch.per_task
-    cdef Py_ssize_t group, before
-    cdef Fit* fit
-    cdef int status
-    for group in range(first, min(first + batch.per_task, batch.groups)):
-        before = view_group(&batch.layout, group, &points)
-        fit = &batch.fits[group]
-        memset(fit, 0, sizeof(Fit))
-        if batch.inliers == NULL:
-            status = batch.fitter(&points, &batch.options, fit)
-        else:
-            status = fit_robust(&points, &batch.options, fit, batch.inliers + before)
-        if status:
-            blank(fit, status)
-            if status == Status.BAD_VALUE:
+    cdef Py_ssize_t group = task * batch.per_task
+    cdef Py_ssize_t stop = min(group + batch.per_task, batch.groups)
+    cdef bint in_runs = batch.inliers == NULL and batch.shape.fit_run != NULL
+    cdef Points run[RUN]
+    cdef Py_ssize_t before[RUN]
+    cdef Py_ssize_t size
+    cdef int count, i
+    cdef Fit* fits
+    for i in range(min(stop - group, <Py_ssize_t>RUN)):
+        run[i] = batch.layout.first
+    while group < stop:
+        count = size = 0
+        while count < RUN and group + count < stop:
+            before[count] = view_group(&batch.layout, group + count, &run[count])
+            if count and size + run[count].count > BLOCK:
+                break
+            size += run[count].count
+            count += 1
+        fits = batch.fits + group
+        memset(fits, 0, count * sizeof(Fit))
+        if not in_runs or size > BLOCK or batch.shape.fit_run(run, count, &batch.options, fits):
+            for i in range(count):
+                fit_alone(batch, &run[i], before[i], &fits[i])
+        for i in range(count):
+            if fits[i].status == Status.BAD_VALUE:
                 batch.has_bad_value = True
-            if batch.inliers != NULL:
-                memset(batch.inliers + before, 0, points.count)
-                fit.threshold = NAN
+            if fits[i].status:
+                blank(&fits[i], fits[i].status)
+        group += count
     return 0
 
 
@@ -193,7 +215,7 @@ cdef class Plan:
         lay_out(&batch.layout, groups.columns, groups.masks, groups.offsets)
         batch.layout.first.omit = self.omit
         batch.options = self.options
-        batch.fitter = choose_shape(&self.options, len(groups.columns)).fit
+        batch.shape = choose_shape(&self.options, len(groups.columns))
         batch.groups = records.size
         batch.fits = <Fit*>cnp.PyArray_DATA(records)
         batch.inliers = NULL if inliers is None else <uint8_t*>cnp.PyArray_DATA(inliers)

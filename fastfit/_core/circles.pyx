@@ -6,11 +6,28 @@ from libc.math cimport NAN, fabs, ldexp, sqrt
 from fastfit._core.algebraic cimport algebraic_arc, circle_through
 from fastfit._core.geometric cimport Cloud, Solution, assess, fit_free, fit_radius
 from fastfit._core.lines cimport check_count
-from fastfit._core.moments cimport Axes, Purpose, measure, principal_axes
-from fastfit._core.points cimport Buffer, Extent, find_extent, precision, read_block, view_block
+from fastfit._core.moments cimport Axes, Purpose, measure, measure_run, principal_axes
+from fastfit._core.points cimport (
+    Buffer,
+    Extent,
+    Pass,
+    Reading,
+    find_extent,
+    kernels,
+    precision,
+    read_block,
+    read_run,
+    sweep,
+    view_block,
+)
 from fastfit._core.symmetric cimport form, invert_leading
-from fastfit._core.types cimport CONSTRAINED, Method, Status
+from fastfit._core.types cimport CONSTRAINED, RUN, Method, Status
 from fastfit._kernels.point_table cimport BLOCK, Arc, Block, Model, X, Y
+
+# Up to this ratio of radius to the points' size, a distance from the centre loses under 3 digits.
+cdef double FLATTEST = 500
+# Noise under this share of the points' minor spread changes their scatter by as little.
+cdef double QUIET = 0.01
 
 
 cdef struct Precision:
@@ -28,7 +45,7 @@ cdef inline double rounding_across(
 
 
 cdef inline int start_circle(
-    const Moments* moments, const Options* options, Precision relative, Axes* axes, Arc* arc,
+    const Moments* moments, const Axes* axes, const Options* options, Precision relative, Arc* arc,
     Fit* fit,
 ) noexcept nogil:
     """Refuse points that fix no circle, and give the others their algebraic fit."""
@@ -39,7 +56,6 @@ cdef inline int start_circle(
     fit.flags = CONSTRAINED if options.radius_low == options.radius_high else 0
     if status:
         return status
-    principal_axes(moments, axes)
     if not axes.major > 0:
         return Status.IDENTICAL
     rounding = rounding_across(moments, axes, relative)
@@ -104,7 +120,9 @@ cdef int solve_circle(const Moments* moments, const Options* options, Fit* fit) 
     cdef Precision relative = Precision(4 * DBL_EPSILON, 4 * DBL_EPSILON)
     cdef Axes axes
     cdef Arc arc
-    cdef int status = start_circle(moments, options, relative, &axes, &arc, fit)
+    cdef int status
+    principal_axes(moments, &axes)
+    status = start_circle(moments, &axes, options, relative, &arc, fit)
     forget_uncertainty(fit)
     return status if status else place_circle(moments, &axes, &arc, &fit.model)
 
@@ -121,41 +139,138 @@ cdef inline double allowed_radius(
     return options.radius_high if radius > options.radius_high else 0
 
 
-cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
-    cdef Precision relative = Precision(precision(&points.values[X]), precision(&points.values[Y]))
+cdef void add_squares(const Block* block, const void* circle, void* total) noexcept nogil:
+    (<double*>total)[0] += kernels.circle_squares(block, <const Model*>circle)
+
+
+cdef Pass SQUARES_PASS = Pass(add_squares, NULL, sizeof(double), 0.7, Reading.SELECTED)
+
+
+cdef inline Model scaled_circle(const Fit* fit) noexcept nogil:
+    cdef Model circle = fit.model
+    if fit.scale.x:
+        circle.x = ldexp(circle.x, -fit.scale.x)
+        circle.y = ldexp(circle.y, -fit.scale.x)
+        circle.level = ldexp(circle.level, -fit.scale.x)
+    return circle
+
+
+cdef inline bint set_uncertainty_from_spread(
+    const Cloud* cloud, const Model* circle, Fit* fit
+) noexcept nogil:
+    """Spare an algebraic fit the costlier pass; return false if the points are too noisy.
+
+    Near the circle, a point's direction from the centre is its offset over the radius, so the
+    information matrix is the points' own scatter.
+    """
+    cdef const Moments* moments = cloud.moments
+    cdef const Axes* axes = &cloud.axes
+    cdef double r = circle.level
+    cdef double along = r * r / axes.major
+    cdef double extra = r * r / axes.minor - along
+    cdef double xx = along + extra * axes.along_y * axes.along_y
+    cdef double xy = -extra * axes.along_x * axes.along_y
+    cdef double yy = along + extra * axes.along_x * axes.along_x
+    cdef double x = ((circle.x - moments.origin_x) - moments.mean_x) / r
+    cdef double y = ((circle.y - moments.origin_y) - moments.mean_y) / r
+    cdef double xr = xx * x + xy * y
+    cdef double yr = xy * x + yy * y
+    fit.variance = fit.squares / (fit.n - 3) if fit.n > 3 else NAN
+    fit.details[:] = [xx, xy, xr, yy, yr, 1 / moments.weight + xr * x + yr * y]
+    return fit.squares <= QUIET * axes.minor
+
+
+cdef inline int refine_circle(
+    const Cloud* cloud, const Options* options, Solution* best, Fit* fit
+) except -1 nogil:
+    """Go from the algebraic arc to the model that the options ask for."""
     cdef double bound = options.radius_low
-    cdef Cloud cloud
-    cdef Solution best
-    cdef Buffer buffer
-    cdef Block block
-    cdef Points converted
     cdef int status
-    cloud.points = points
-    if points.count <= BLOCK:  # convert and select once for all the passes
-        if read_block(points, 0, NULL, &buffer, &block):
-            return Status.BAD_VALUE
-        view_block(&block, &converted)
-        cloud.points = &converted
-    if measure(cloud.points, Purpose.CIRCLE, &cloud.moments):
-        return Status.BAD_VALUE
-    status = start_circle(&cloud.moments, options, relative, &cloud.axes, &best.arc, fit)
-    if status:
-        return status
-    if options.radius_low < options.radius_high:
-        if options.method == Method.GEOMETRIC and not options.draft and fit_free(&cloud, &best):
+    if options.method == Method.GEOMETRIC and options.radius_low < options.radius_high:
+        if not options.draft and fit_free(cloud, best):
             return Status.NOT_CONVERGED
-        bound = allowed_radius(&cloud, options, &best.arc)
-    if bound and fit_radius(&cloud, ldexp(bound, -cloud.moments.scale.x), &best):
+        bound = allowed_radius(cloud, options, &best.arc)
+    if bound and fit_radius(cloud, ldexp(bound, -cloud.moments.scale.x), best):
         return Status.NOT_CONVERGED
-    status = place_circle(&cloud.moments, &cloud.axes, &best.arc, &fit.model)
+    status = place_circle(cloud.moments, &cloud.axes, &best.arc, &fit.model)
     if bound:
         fit.model.level = bound
-    if status or options.draft:
-        return status
-    if options.method != Method.GEOMETRIC:
-        assess(&cloud, &best)
-    set_uncertainty(&best, fit)
+    return status
+
+
+cdef inline int finish_circle(
+    const Cloud* cloud, const Block* only_block, Solution* best, Fit* fit
+) except -1 nogil:
+    cdef Model circle = scaled_circle(fit)
+    if fit.method != Method.GEOMETRIC:
+        if circle.level * circle.level * fit.weight <= FLATTEST * FLATTEST * cloud.axes.major:
+            if only_block != NULL and not (fit.scale.x or fit.scale.weight):
+                fit.squares = kernels.circle_squares(only_block, &circle)
+            else:
+                sweep(cloud.points, &fit.scale, &SQUARES_PASS, &circle, &fit.squares)
+            if set_uncertainty_from_spread(cloud, &circle, fit):
+                return Status.OK
+        assess(cloud, best)
+    set_uncertainty(best, fit)
     return Status.OK
+
+
+cdef inline Precision precision_of(const Points* points) noexcept nogil:
+    return Precision(precision(&points.values[X]), precision(&points.values[Y]))
+
+
+cdef int fit_circle_run(
+    const Points* groups, int count, const Options* options, Fit* fits
+) except -1 nogil:
+    cdef Precision relative = precision_of(groups)
+    cdef Buffer buffer
+    cdef Block blocks[RUN]
+    cdef Points converted[RUN]
+    cdef Moments moments[RUN]
+    cdef Cloud clouds[RUN]
+    cdef Solution best[RUN]
+    cdef int i
+    if read_run(groups, count, &buffer, blocks):
+        return Status.BAD_VALUE
+    if measure_run(blocks, count, Purpose.CIRCLE, moments):
+        return Status.BAD_VALUE
+    for i in range(count):
+        view_block(&blocks[i], &converted[i])
+        clouds[i].points = &converted[i]
+        clouds[i].moments = &moments[i]
+        principal_axes(&moments[i], &clouds[i].axes)
+    for i in range(count):
+        fits[i].status = start_circle(
+            &moments[i], &clouds[i].axes, options, relative, &best[i].arc, &fits[i]
+        )
+    for i in range(count):
+        if fits[i].status == Status.OK:
+            fits[i].status = refine_circle(&clouds[i], options, &best[i], &fits[i])
+    for i in range(count):
+        if fits[i].status == Status.OK and not options.draft:
+            finish_circle(&clouds[i], &blocks[i], &best[i], &fits[i])
+    return Status.OK
+
+
+cdef int fit_long_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
+    cdef Moments moments
+    cdef Solution best
+    cdef Cloud cloud
+    cdef int status
+    cloud.points = points
+    cloud.moments = &moments
+    if measure(points, Purpose.CIRCLE, &moments):
+        return Status.BAD_VALUE
+    principal_axes(&moments, &cloud.axes)
+    status = start_circle(&moments, &cloud.axes, options, precision_of(points), &best.arc, fit)
+    status = status or refine_circle(&cloud, options, &best, fit)
+    return status if status or options.draft else finish_circle(&cloud, NULL, &best, fit)
+
+
+cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
+    if points.count > BLOCK:
+        return fit_long_circle(points, options, fit)
+    return fit_circle_run(points, 1, options, fit) or fit.status
 
 
 cdef int fit_three(const Points* points, const Options* _options, Fit* fit) except -1 nogil:

@@ -5,7 +5,7 @@ from fastfit._kernels.point_table cimport Arc, ArcSums
 
 cdef struct Cloud:
     const Points* points
-    Moments moments
+    const Moments* moments
     Axes axes
 
 

@@ -136,7 +136,7 @@ cdef int descend(const Cloud* cloud, bint fixed, Solution* current) except -1 no
         trial.arc = current.arc
         move(&trial.arc, step)
         if count > 0:
-            anchor_near_points(&trial.arc, &cloud.moments)
+            anchor_near_points(&trial.arc, cloud.moments)
             check_interrupt()
         differentiate(cloud, &trial)
         rounding = 16 * DBL_EPSILON * sqrt(current.sums.squares * spread)

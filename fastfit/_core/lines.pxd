@@ -6,3 +6,6 @@ cdef int fit_line(const Points* points, const Options* options, Fit* fit) except
 cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept nogil
 cdef int check_count(const Moments* moments, int needed, Fit* fit) noexcept nogil
 cdef double squared_correlation(const Moments* moments) noexcept nogil
+cdef int fit_line_run(
+    const Points* groups, int count, const Options* options, Fit* fits
+) except -1 nogil

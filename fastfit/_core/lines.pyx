@@ -7,13 +7,16 @@ from fastfit._core.moments cimport (
     Axes,
     Purpose,
     measure,
+    measure_run,
     move_to,
     principal_axes,
     rescale,
     sum_xy,
     sum_yy,
 )
-from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method, Scale, Status
+from fastfit._core.points cimport Buffer, read_run
+from fastfit._core.types cimport CONSTRAINED, R_SQUARED, RUN, SLOPE, SPREAD, Method, Scale, Status
+from fastfit._kernels.point_table cimport Block
 
 # Axes that differ by more than this share are told apart, however coarse the coordinates.
 cdef double CLEARLY_ELONGATED = 1e-3
@@ -135,9 +138,28 @@ cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept
     return Status.OK
 
 
+cdef inline Purpose purpose_of(const Options* options) noexcept nogil:
+    return Purpose.REGRESSION if options.method == Method.OLS else Purpose.ORTHOGONAL_LINE
+
+
 cdef int fit_line(const Points* points, const Options* options, Fit* fit) except -1 nogil:
     cdef Moments moments
-    cdef bint regression = options.method == Method.OLS
-    if measure(points, Purpose.REGRESSION if regression else Purpose.ORTHOGONAL_LINE, &moments):
+    if measure(points, purpose_of(options), &moments):
         return Status.BAD_VALUE
     return solve_line(&moments, options, fit)
+
+
+cdef int fit_line_run(
+    const Points* groups, int count, const Options* options, Fit* fits
+) except -1 nogil:
+    cdef Buffer buffer
+    cdef Block blocks[RUN]
+    cdef Moments moments[RUN]
+    cdef int i
+    if read_run(groups, count, &buffer, blocks):
+        return Status.BAD_VALUE
+    if measure_run(blocks, count, purpose_of(options), moments):
+        return Status.BAD_VALUE
+    for i in range(count):
+        fits[i].status = solve_line(&moments[i], options, &fits[i])
+    return Status.OK

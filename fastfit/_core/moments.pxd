@@ -29,6 +29,9 @@ cdef struct Axes:
 
 
 cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil
+cdef int measure_run(
+    const Block* blocks, int count, Purpose purpose, Moments* moments
+) except -1 nogil
 cdef void add_line_block(const Block* block, const void* settings, void* moments) noexcept nogil
 cdef void merge_lines(void* moments, const void* other) noexcept nogil
 cdef void merge_circles(void* moments, const void* other) noexcept nogil

@@ -7,8 +7,17 @@ block is summed again while it is still in cache. Blocks then merge by the pairw
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
 
-from fastfit._core.points cimport Extent, Pass, Reading, find_extent, kernels, largest, sweep
-from fastfit._core.types cimport Status
+from fastfit._core.points cimport (
+    Extent,
+    Pass,
+    Reading,
+    find_extent,
+    kernels,
+    largest,
+    sweep,
+    view_block,
+)
+from fastfit._core.types cimport RUN, Status
 from fastfit._kernels.point_table cimport WEIGHT, Frame, Sums, X, Y, value_at
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
@@ -30,7 +39,7 @@ cdef inline Frame guess_frame(const Block* block) noexcept nogil:
     cdef int last = block.count - 1
     cdef double x = value_at(block, X, block.count // 2)
     cdef double y = value_at(block, Y, block.count // 2)
-    cdef int end = last * (fabs(value_at(block, X, last) - x) > fabs(value_at(block, X, 0) - x))
+    cdef int end = last & -(fabs(value_at(block, X, last) - x) > fabs(value_at(block, X, 0) - x))
     cdef double run = value_at(block, X, end) - x
     return Frame(x, y, (value_at(block, Y, end) - y) / run if run != 0 else 0)
 
@@ -78,28 +87,35 @@ cdef inline bint only_rounding(const Sums* sums, const Moments* moments) noexcep
     return sums.ee <= 4 * DBL_EPSILON * DBL_EPSILON * floor
 
 
-cdef inline void block_moments(
-    const Block* block, Frame frame, bint circles, Moments* out
+cdef inline void sum_block(
+    const Block* block, const Frame* frame, bint circles, Sums* sums
 ) noexcept nogil:
-    cdef Sums sums
+    if circles:
+        kernels.circle_sums(block, frame, sums)
+    else:
+        kernels.line_sums(block, frame, sums)
+
+
+cdef inline void finish_block(
+    const Block* block, Frame* frame, Sums* sums, bint circles, Moments* out
+) noexcept nogil:
+    """Centre the sums, taking them again in a better frame if they cancel."""
     cdef double z
-    cdef int _
-    for _ in range(MOST_TRIES):
-        if circles:
-            kernels.circle_sums(block, &frame, &sums)
-        else:
-            kernels.line_sums(block, &frame, &sums)
-        centre_sums(&sums, &frame, out)
+    cdef int tries
+    for tries in range(MOST_TRIES):
+        if tries:
+            sum_block(block, frame, circles, sums)
+        centre_sums(sums, frame, out)
         if not sums.ee <= DBL_MAX:  # a wild guess overflowed, or the points did
             if frame.shear == 0:
                 break
             frame.shear = 0
         elif (
             sums.uu > MOST_CANCELLATION * out.xx
-            or sums.ee > MOST_CANCELLATION * out.rss and not only_rounding(&sums, out)
+            or sums.ee > MOST_CANCELLATION * out.rss and not only_rounding(sums, out)
             or circles and off_centre(out) > MOST_CIRCLE_CANCELLATION * (out.xx + sum_yy(out))
         ):
-            frame = Frame(frame.x + out.mean_x, frame.y + out.mean_y, out.slope)
+            frame[0] = Frame(frame.x + out.mean_x, frame.y + out.mean_y, out.slope)
         else:
             break
     out.count = block.count
@@ -170,11 +186,15 @@ cdef void merge_circles(void* moments, const void* other) noexcept nogil:
 cdef inline void add_block(const Block* block, bint circles, Moments* total) noexcept nogil:
     cdef Moments part
     cdef Frame frame
-    if total.count == 0:
-        block_moments(block, guess_frame(block), circles, total)
+    cdef Sums sums
+    cdef bint is_first = total.count == 0
+    if is_first:
+        frame = guess_frame(block)
     else:  # looking ahead for a guess would wait on memory
         frame = Frame(value_at(block, X, 0), value_at(block, Y, 0), total.slope)
-        block_moments(block, frame, circles, &part)
+    sum_block(block, &frame, circles, &sums)
+    finish_block(block, &frame, &sums, circles, total if is_first else &part)
+    if not is_first:
         merge(total, &part, circles)
 
 
@@ -236,6 +256,33 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
         scale.x = scale.y = exponent_of(max(largest(&extent, X), largest(&extent, Y)))
     sweep(points, &scale, trip, NULL, moments)
     moments.scale = scale
+    return Status.OK
+
+
+cdef int measure_run(
+    const Block* blocks, int count, Purpose purpose, Moments* moments
+) except -1 nogil:
+    """Do as `measure` does for up to RUN blocks, a stage at a time."""
+    cdef bint circles = purpose == Purpose.CIRCLE
+    cdef Frame frames[RUN]
+    cdef Sums sums[RUN]
+    cdef Points points
+    cdef int i
+    for i in range(count):
+        if blocks[i].count:
+            frames[i] = guess_frame(&blocks[i])
+    for i in range(count):
+        if blocks[i].count:
+            sum_block(&blocks[i], &frames[i], circles, &sums[i])
+    for i in range(count):
+        if blocks[i].count:
+            finish_block(&blocks[i], &frames[i], &sums[i], circles, &moments[i])
+            moments[i].scale = Scale(0, 0, 0)
+    for i in range(count):
+        if not (blocks[i].count and in_range(&moments[i], purpose)):
+            view_block(&blocks[i], &points)
+            if measure(&points, purpose, &moments[i]):
+                return Status.BAD_VALUE
     return Status.OK
 
 

@@ -10,7 +10,7 @@ from libc.stdint cimport uint64_t
 # In the order of the Method enum.
 METHOD_NAMES = (
     "orthogonal", "ols", "deming", "york",
-    "geometric", "hyper", "taubin", "pratt", "kasa", "three-point",
+    "geometric", "hyper", "taubin", "pratt", "kasa", "three-point", "svr", "edges",
 )
 
 

@@ -49,6 +49,7 @@ cdef struct Extent:
 cdef int read_block(
     const Points* points, Py_ssize_t start, const Scale* scale, Buffer* buffer, Block* block
 ) noexcept nogil
+cdef int read_run(const Points* groups, int count, Buffer* buffer, Block* blocks) noexcept nogil
 cdef void read_in_place(
     const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
 ) noexcept nogil

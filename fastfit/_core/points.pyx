@@ -71,21 +71,23 @@ cdef inline bint is_scaled(const Scale* scale) noexcept nogil:
 
 
 cdef inline void fetch_block(
-    const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
+    const Points* points, Py_ssize_t start, Buffer* buffer, int used, Block* block
 ) noexcept nogil:
     cdef const char* first = start_block(points, start, block)
     cdef int count = block.count
     cdef int column
     if is_paired(points) and kernels.convert_pairs(
-        first, block.pair_kind, count, buffer.values[X], buffer.values[Y]
+        first, block.pair_kind, count, buffer.values[X] + used, buffer.values[Y] + used
     ):
-        block.values[X] = buffer.values[X]
-        block.values[Y] = buffer.values[Y]
+        block.values[X] = buffer.values[X] + used
+        block.values[Y] = buffer.values[Y] + used
     else:
-        block.values[X] = fetch(&points.values[X], start, count, buffer.values[X])
-        block.values[Y] = fetch(&points.values[Y], start, count, buffer.values[Y])
+        block.values[X] = fetch(&points.values[X], start, count, buffer.values[X] + used)
+        block.values[Y] = fetch(&points.values[Y], start, count, buffer.values[Y] + used)
     for column in range(Y + 1, points.columns):
-        block.values[column] = fetch(&points.values[column], start, count, buffer.values[column])
+        block.values[column] = fetch(
+            &points.values[column], start, count, buffer.values[column] + used
+        )
 
 
 cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep) noexcept nogil:
@@ -100,7 +102,7 @@ cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep)
             keep[i] &= mask[i * stride] == 0
 
 
-cdef int select(const Points* points, Buffer* buffer, Block* block) noexcept nogil:
+cdef int select(const Points* points, Buffer* buffer, int used, Block* block) noexcept nogil:
     """Drop the points that are unflagged, masked, omitted or weightless."""
     cdef uint8_t* keep = buffer.keep
     cdef const double* weights = block.values[WEIGHT]
@@ -128,8 +130,10 @@ cdef int select(const Points* points, Buffer* buffer, Block* block) noexcept nog
         dropping = True
     if dropping:
         for column in range(block.columns):
-            block.count = kernels.compact(block.values[column], keep, count, buffer.values[column])
-            block.values[column] = buffer.values[column]
+            block.count = kernels.compact(
+                block.values[column], keep, count, buffer.values[column] + used
+            )
+            block.values[column] = buffer.values[column] + used
     return Status.OK
 
 
@@ -145,8 +149,8 @@ cdef int read_block(
     const Points* points, Py_ssize_t start, const Scale* scale, Buffer* buffer, Block* block
 ) noexcept nogil:
     """Read the points that take part, from up to BLOCK of the input. `scale` may be NULL."""
-    fetch_block(points, start, buffer, block)
-    if is_selective(points) and select(points, buffer, block):
+    fetch_block(points, start, buffer, 0, block)
+    if is_selective(points) and select(points, buffer, 0, block):
         return Status.BAD_VALUE
     if is_scaled(scale):
         shrink(block, X, scale.x, buffer)
@@ -156,12 +160,26 @@ cdef int read_block(
     return Status.OK
 
 
+cdef int read_run(
+    const Points* groups, int count, Buffer* buffer, Block* blocks
+) noexcept nogil:
+    """Read groups that fit in a block together, side by side; return whether a weight is bad."""
+    cdef int used = 0
+    cdef int i
+    for i in range(count):
+        fetch_block(&groups[i], 0, buffer, used, &blocks[i])
+        if is_selective(&groups[i]) and select(&groups[i], buffer, used, &blocks[i]):
+            return Status.BAD_VALUE
+        used += groups[i].count
+    return Status.OK
+
+
 cdef void read_in_place(
     const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
 ) noexcept nogil:
     """Read every point, for an output that has one entry each. A masked point's x is NaN."""
     cdef int i
-    fetch_block(points, start, buffer, block)
+    fetch_block(points, start, buffer, 0, block)
     if points.mask_count:
         memset(buffer.keep, 1, block.count)
         flag_unmasked(points, block, buffer.keep)

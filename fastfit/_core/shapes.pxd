@@ -1,4 +1,4 @@
-from fastfit._core.types cimport Fitter, Options
+from fastfit._core.types cimport Fitter, Options, RunFitter
 from fastfit._kernels.point_table cimport Model, ResidualKernel
 
 cdef enum:
@@ -30,6 +30,7 @@ cdef struct Shape:
     BandLimits (*band_limits)(const Model*, const Resolution*) noexcept nogil
     ResidualKernel residuals
     Fitter fit
+    RunFitter fit_run  # or NULL
     bint has_drafts  # that are much cheaper than a full fit
 
 

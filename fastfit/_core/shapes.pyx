@@ -4,8 +4,8 @@ from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, fabs, hypot, sqrt
 
 from fastfit._core.algebraic cimport circle_through
-from fastfit._core.circles cimport fit_circle
-from fastfit._core.lines cimport fit_line
+from fastfit._core.circles cimport fit_circle, fit_circle_run
+from fastfit._core.lines cimport fit_line, fit_line_run
 from fastfit._core.points cimport kernels
 from fastfit._core.types cimport Method
 from fastfit._core.york cimport fit_york
@@ -86,14 +86,17 @@ cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
         shape.band_limits = circle_limits
         shape.residuals = kernels.circle_residuals
         shape.fit = fit_circle
+        shape.fit_run = fit_circle_run
         return shape
     shape.sample_size = 1 if options.has_through else 2
     shape.through_sample = line_through_sample
     shape.band_limits = line_limits
     shape.residuals = kernels.line_residuals
     shape.fit = fit_line
+    shape.fit_run = fit_line_run
     if columns == WITH_ERRORS:
         shape.metric = Metric.STANDARDISED
         shape.residuals = kernels.standardised_residuals
         shape.fit = fit_york
+        shape.fit_run = NULL
     return shape

@@ -33,6 +33,8 @@ cdef enum Method:  # The numbers are stored in pickles.
     PRATT = 7
     KASA = 8
     THREE_POINT = 9
+    SVR = 10
+    EDGES = 11
 
 
 cdef struct Points:
@@ -89,4 +91,12 @@ cdef struct Fit:
     int16_t method, status, flags
 
 
+cdef enum:
+    # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
+    # this many fits through each stage together lets the CPU overlap them.
+    RUN = 16
+
 ctypedef int (*Fitter)(const Points*, const Options*, Fit*) except -1 nogil
+# Fits up to RUN groups that hold no more than a block in all, and sets each Fit.status. It
+# returns nonzero, having done nothing, if they need the Fitter's slower care.
+ctypedef int (*RunFitter)(const Points*, int, const Options*, Fit*) except -1 nogil

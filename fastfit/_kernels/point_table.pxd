@@ -130,6 +130,7 @@ cdef struct PointKernels:
     bint (*span)(const double*, int, double*, double*) noexcept nogil
     void (*line_sums)(const Block*, const Frame*, Sums*) noexcept nogil
     void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
+    double (*circle_squares)(const Block*, const Model*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*arc_derivatives)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*chebyshev_columns)(const double*, int, int, double*) noexcept nogil

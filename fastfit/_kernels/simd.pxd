@@ -6,7 +6,7 @@ cdef extern from "simd.h" nogil:
 
     vec splat(double value)
     vec load(const double* source)
-    vec load_first(const double* source, int count, vec rest)  # count < LANES
+    vec load_first(const double* source, int count, vec rest)  # count < LANES, or any on AVX2
     void load_pairs(const double* source, vec* x, vec* y)  # from x y x y ...
     void load_float_pairs(const float* source, vec* x, vec* y)
     void prefetch(const void* address)  # any address is safe

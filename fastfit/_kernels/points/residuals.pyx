@@ -2,7 +2,7 @@
 from libc.math cimport frexp, ldexp
 
 from fastfit._kernels.point_table cimport Block, Model, X, Y
-from fastfit._kernels.simd cimport LANES, fmadd, load, load_first, splat, store, vec, vsqrt
+from fastfit._kernels.simd cimport LANES, fmadd, load, load_first, splat, store, total, vec, vsqrt
 
 # Outside these radii the squares of distances could leave the range of a double.
 cdef double SMALLEST_PLAIN_RADIUS = 1e-100
@@ -16,13 +16,17 @@ cdef struct WideModel:
 ctypedef vec (*Distance)(const WideModel* model, vec dx, vec dy) noexcept nogil
 
 
-cdef inline void walk_distances(
-    const Block* block, const Model* model, double unit, Distance distance, double* out
-) noexcept nogil:
-    cdef WideModel wide = WideModel(
+cdef inline WideModel widened(const Model* model, double unit) noexcept nogil:
+    return WideModel(
         splat(model.x), splat(model.y), splat(model.normal_x), splat(model.normal_y),
         splat(model.level), splat(1 / unit), splat(unit),
     )
+
+
+cdef inline void walk_distances(
+    const Block* block, const Model* model, double unit, Distance distance, double* out
+) noexcept nogil:
+    cdef WideModel wide = widened(model, unit)
     cdef const double* x = block.values[X]
     cdef const double* y = block.values[Y]
     cdef Py_ssize_t count = block.count
@@ -58,3 +62,17 @@ cdef void circle_residuals(const Block* block, const Model* circle, double* out)
     else:
         frexp(circle.level, &exponent)
         walk_distances(block, circle, ldexp(0.5, max(exponent, -1000)), circle_distance, out)
+
+
+cdef inline void add_square(const void* model, void* sums, vec x, vec y, vec w) noexcept nogil:
+    cdef const WideModel* circle = <const WideModel*>model
+    cdef vec distance = circle_distance(circle, x - circle.x, y - circle.y)
+    (<vec*>sums)[0] = fmadd(w * distance, distance, (<vec*>sums)[0])
+
+
+cdef double circle_squares(const Block* block, const Model* circle) noexcept nogil:
+    """Sum the weighted squares of the residuals from a circle of ordinary size."""
+    cdef WideModel wide = widened(circle, 1)
+    cdef vec sums = splat(0)
+    walk_points(block, add_square, &wide, &sums, &sums)
+    return total(sums)

@@ -23,6 +23,7 @@ kernels.largest = largest
 kernels.span = span
 kernels.line_sums = line_sums
 kernels.circle_sums = circle_sums
+kernels.circle_squares = circle_squares
 kernels.arc_information = arc_information
 kernels.arc_derivatives = arc_derivatives
 kernels.chebyshev_columns = chebyshev_columns

@@ -27,7 +27,7 @@ cdef enum Layout:
 
 cdef enum:
     # Bytes. Asking this far ahead keeps memory busy while a block's sums are being merged.
-    AHEAD = 2048
+    AHEAD = 3072
 
 
 cdef inline void step_vector(
@@ -81,8 +81,8 @@ cdef inline void step_tail(
         x = load(xs)
         y = load(ys)
     else:
-        x = load_first(block.values[X] + i, left, splat(block.values[X][i]))
-        y = load_first(block.values[Y] + i, left, splat(block.values[Y][i]))
+        x = load_first(block.values[X] + i, left, splat(block.values[X][0]))
+        y = load_first(block.values[Y] + i, left, splat(block.values[Y][0]))
     step(constants, sums, x, y, load_first(weights, left, splat(0)))
 
 
@@ -97,6 +97,12 @@ cdef inline void walk_layout(
         step_vector(block, layout, i, step, constants, even)
         step_vector(block, layout, i + LANES, step, constants, odd)
         i += 2 * LANES
+    if LANES > 2 and layout == Layout.COLUMNS and even != odd:
+        # For a light step, two masked vectors cost less than guessing the length wrong.
+        look_ahead(block, layout, i)
+        step_tail(block, layout, i, step, constants, even)
+        step_tail(block, layout, i + LANES, step, constants, odd)
+        return
     if i + LANES <= count:
         step_vector(block, layout, i, step, constants, even)
         i += LANES
