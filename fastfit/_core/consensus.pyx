@@ -15,8 +15,9 @@ from fastfit._kernels.point_table cimport PADDED, X, Y
 cdef double MISS = 1e-3
 # Of the samples that are all inliers, this share is spread widely enough to lead to the shape.
 cdef double USEFUL = 0.6
-# A rival is taken to gain at most this much from each of its points, which bounds its share.
-cdef double MOST_GAIN_PER_POINT = 3
+# A band this many times as crowded as chance loses only to a fuller one. A vaguer band may lose to
+# a thinner one with fewer points.
+cdef double SHARP = 7
 # Samples are drawn in rounds, and only a round's best is polished. A fixed number needs no early
 # answer, so its rounds are long.
 cdef int ROUND = 12
@@ -33,8 +34,12 @@ cdef double GLIMPSE_WIDTH = 2
 cdef double GLIMPSE_SLACK = 0.6
 # This many inliers fix the noise to 7%, so the rest of a large pool need not be looked at.
 cdef int AMPLE = 100
+cdef double CLOSE_RIVAL = 0.6
 cdef int MOST_POLISHES = 8
 cdef double WORTH_POLISHING_AGAIN = 1.05
+
+cdef enum:
+    SHORTLIST = 4  # leaders kept for the whole pool to choose from
 
 
 cdef Sampler start_sampler(uint64_t random, int samples) noexcept nogil:
@@ -109,6 +114,16 @@ cdef int polish(
     return 0
 
 
+cdef int reconsider(const Problem* problem, const Block* block, Candidate* candidate) except -1 nogil:
+    """Judge and polish a model that was found on other points."""
+    cdef double residuals[PADDED]
+    judge(problem, block, candidate, residuals)
+    if candidate.gain > 0:
+        discount_clumps(problem, block, residuals, candidate)
+        polish(problem, block, candidate, residuals)
+    return 0
+
+
 cdef inline bint beats(
     const Problem* problem, const Block* scored, Candidate* trial, const Candidate* record
 ) noexcept nogil:
@@ -117,7 +132,7 @@ cdef inline bint beats(
     cdef Block glimpse = scored[0]
     if scored.count == SCORED and min(record.gain, record.count) >= CLEAR_RECORD:
         glimpse.count = <int>(SCORED * GLIMPSE_INLIERS / record.count)
-        problem.shape.residuals(&glimpse, &trial.model, residuals)
+        problem.shape.rough_residuals(&glimpse, &trial.model, residuals)
         if (
             kernels.support(residuals, glimpse.count, GLIMPSE_WIDTH * record.threshold)
             < GLIMPSE_SLACK * GLIMPSE_INLIERS
@@ -127,6 +142,43 @@ cdef inline bint beats(
     if trial.gain > record.gain:
         discount_clumps(problem, scored, residuals, trial)
     return trial.gain > record.gain
+
+
+cdef int shortlist(const Candidate* candidate, Candidate* leaders, int count) noexcept nogil:
+    """Put the candidate in its place among the leaders, best first; return how many there are."""
+    cdef int place = count
+    while place > 0 and leaders[place - 1].gain < candidate.gain:
+        place -= 1
+        if place + 1 < SHORTLIST:
+            leaders[place + 1] = leaders[place]
+    if place < SHORTLIST:
+        leaders[place] = candidate[0]
+    return min(count + 1, <int>SHORTLIST)
+
+
+cdef int choose_on_all(
+    const Problem* problem, const Block* pool, Candidate* leaders, int count, Candidate* best
+) except -1 nogil:
+    """Let the whole pool decide between leaders that its first points left close."""
+    cdef double close = CLOSE_RIVAL * best.gain
+    cdef int i
+    best.gain = 0
+    for i in range(count):
+        if leaders[i].gain >= close:
+            reconsider(problem, pool, &leaders[i])
+            if leaders[i].gain > best.gain:
+                best[0] = leaders[i]
+    return 0
+
+
+cdef inline double smallest_rival(
+    const Problem* problem, const Candidate* best, int count
+) noexcept nogil:
+    """Return the least share of the points that a better model is taken to need."""
+    cdef double share = best.count / count
+    if problem.options.threshold:
+        return best.gain / count
+    return share * min((share / best.expected - 1) / SHARP, 1.0)
 
 
 cdef int search(
@@ -139,13 +191,14 @@ cdef int search(
     """
     cdef Sampler sampler = start_sampler(random, most_samples)
     cdef Block scored = pool[0]
-    cdef double gain_per_point = 1 if problem.options.threshold else MOST_GAIN_PER_POINT
     cdef double residuals[PADDED]
     cdef int chosen[LARGEST_SAMPLE]
     cdef int needed = most_samples
     cdef int drawn = 0
     cdef Candidate record  # the best unpolished model
     cdef Candidate trial, leader
+    cdef Candidate leaders[SHORTLIST]
+    cdef int kept = 0
     cdef double share
     cdef int stop
     scored.count = min(pool.count, <int>SCORED)
@@ -161,17 +214,15 @@ cdef int search(
             check_interrupt()
         if leader.gain == 0:
             continue
-        problem.shape.residuals(&scored, &leader.model, residuals)
+        problem.shape.rough_residuals(&scored, &leader.model, residuals)
         polish(problem, &scored, &leader, residuals)
-        if leader.gain > best.gain:
-            best[0] = leader
+        kept = shortlist(&leader, leaders, kept)
+        best[0] = leaders[0]
         if not problem.options.samples:
-            share = min(best.count, best.gain / gain_per_point) / scored.count
+            share = smallest_rival(problem, best, scored.count)
             needed = min(most_samples, samples_needed(share, problem.shape.sample_size, pool.count))
     if best.gain > 0 and best.count < AMPLE and scored.count < pool.count:
-        judge(problem, pool, best, residuals)
-        if best.gain > 0:
-            discount_clumps(problem, pool, residuals, best)
+        choose_on_all(problem, pool, leaders, kept, best)
     else:
         pool.count = scored.count
     return 0

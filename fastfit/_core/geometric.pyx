@@ -14,7 +14,7 @@ from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport Block
 
 # A Newton step that moves the arc less than this share of the cloud's size leaves its square.
-cdef double LAST_STEP = 3e-8
+cdef double LAST_STEP = 8e-8
 cdef int MOST_STEPS = 300
 cdef double LEAST_DAMPING = 0.02
 cdef double DAMPING_FACTOR = 4
@@ -35,12 +35,18 @@ cdef void add_information(const Block* block, const void* arc, void* sums) noexc
     kernels.arc_information(block, <const Arc*>arc, <ArcSums*>sums)
 
 
+cdef void add_rough_gradient(const Block* block, const void* arc, void* sums) noexcept nogil:
+    kernels.arc_rough_gradient(block, <const Arc*>arc, <ArcSums*>sums)
+
+
 cdef void add_derivatives(const Block* block, const void* arc, void* sums) noexcept nogil:
     kernels.arc_derivatives(block, <const Arc*>arc, <ArcSums*>sums)
 
 
-cdef Pass INFORMATION_PASS = Pass(add_information, NULL, sizeof(ArcSums), 1, Reading.SELECTED)
-cdef Pass DERIVATIVE_PASS = Pass(add_derivatives, NULL, sizeof(ArcSums), 1.5, Reading.SELECTED)
+cdef Reading READING = Reading.SELECTED_OR_PAIRS
+cdef Pass INFORMATION_PASS = Pass(add_information, NULL, sizeof(ArcSums), 1, READING)
+cdef Pass ROUGH_PASS = Pass(add_rough_gradient, NULL, sizeof(ArcSums), 0.5, READING)
+cdef Pass DERIVATIVE_PASS = Pass(add_derivatives, NULL, sizeof(ArcSums), 1.5, READING)
 
 
 cdef int assess(const Cloud* cloud, Solution* solution) except -1 nogil:
@@ -190,10 +196,43 @@ cdef inline bint is_poor(const Cloud* cloud, const Solution* best) noexcept nogi
     return best.sums.squares > max(POOR_ACROSS * cloud.axes.minor, POOR_ALONG * cloud.axes.major)
 
 
+cdef void guess_hessian(const Cloud* cloud, const Arc* arc, double* hessian) noexcept nogil:
+    """On the arc J is (1 - k v, u, v / k), so the points' own moments give J' W J."""
+    cdef const Axes* axes = &cloud.axes
+    cdef double w = cloud.moments.weight
+    cdef double k = arc.curvature
+    cdef double dx = cloud.moments.mean_x - arc.anchor_x
+    cdef double dy = cloud.moments.mean_y - arc.anchor_y
+    cdef double u = dx * arc.normal_y - dy * arc.normal_x
+    cdef double v = dx * arc.normal_x + dy * arc.normal_y
+    cdef double along = axes.along_x * arc.normal_y - axes.along_y * arc.normal_x
+    cdef double inward = axes.along_x * arc.normal_x + axes.along_y * arc.normal_y
+    cdef double uu = axes.minor + axes.gap * along * along + w * u * u
+    cdef double uv = axes.gap * along * inward + w * u * v
+    cdef double vv = axes.minor + axes.gap * inward * inward + w * v * v
+    hessian[:6] = [
+        w - 2 * k * w * v + k * k * vv, w * u - k * uv, w * v / k - vv, uu, uv / k, vv / (k * k),
+    ]
+
+
+cdef int approach(const Cloud* cloud, Solution* solution) except -1 nogil:
+    """Take one cheap Gauss-Newton step, after which one full step is usually the last."""
+    cdef ArcSums* sums = &solution.sums
+    cdef double step[3]
+    sweep(cloud.points, &cloud.moments.scale, &ROUGH_PASS, &solution.arc, sums)
+    guess_hessian(cloud, &solution.arc, sums.hessian)
+    if not is_poor(cloud, solution) and newton_step(sums, 0, False, step):
+        if form(step, sums.hessian, step) < sums.squares:
+            move(&solution.arc, step)
+    return 0
+
+
 cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil:
     """Find the least-squares circle, starting from `best.arc`."""
-    cdef Arc start = best.arc
     cdef double size = sqrt((cloud.axes.major + cloud.axes.minor) / cloud.moments.weight)
+    cdef Arc start
+    approach(cloud, best)
+    start = best.arc
     best.sums.squares = INFINITY
     try_start(cloud, &start, False, best)
     if is_poor(cloud, best):

@@ -9,6 +9,8 @@ cdef struct Problem:
     Options options
     Scene scene
     double contrast  # a band must be this many times as crowded as chance would make it
+    double widest  # band allowed
+    bint is_whole  # the points being judged are all that there are
 
 
 cdef struct Candidate:
@@ -18,6 +20,7 @@ cdef struct Candidate:
     double narrowest  # that the data's resolution allows
     double count  # of points in the band
     double expected  # share of the points that chance would put there
+    double common  # the same, by the one measure that ranks all models
 
 
 cdef void judge(
@@ -30,4 +33,4 @@ cdef void discount_clumps(
     const Problem* problem, const Block* block, const double* residuals, Candidate* candidate
 ) noexcept nogil
 cdef double chance_gain(double inside, double count, double expected) noexcept nogil
-cdef double log_choices(double count, int sample_size) noexcept nogil
+cdef double surprise(const Problem* problem, const Candidate* candidate, int count) noexcept nogil

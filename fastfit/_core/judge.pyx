@@ -4,30 +4,37 @@ With no threshold, a model takes the band that is least likely to be so full by 
 gain is minus the logarithm of that chance. With one, its gain is its truncated squared loss.
 """
 
-from libc.math cimport fabs, ldexp, log, sqrt
-from libc.stdint cimport int64_t, uint16_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.math cimport INFINITY, ldexp, log, sqrt
+from libc.stdint cimport int64_t, uint16_t
+from libc.string cimport memcmp, memcpy
 
 from fastfit._core.points cimport kernels
 from fastfit._core.shapes cimport BandLimits, Metric
-from fastfit._kernels.point_table cimport BINS, UNIT_BIN, X, Y
+from fastfit._kernels.point_table cimport BINS, CELLS, UNIT_BIN, Grid
 
 # A point one step of the grid away is noise, even if the model sits a little to the other side.
 cdef double STEPS_OF_NOISE = 1.25
 # A point within this many of its given sigmas is never an outlier.
 cdef double SIGMAS_OF_NOISE = 3
+# A few points this many times as far out as the rest may be only the tail of the same cloud.
+cdef double TAIL = 2
 # The band's surroundings are the next bins, out to about three half-widths.
 cdef int FLANK_BINS = 3
+# Wide bands overlap, so there are fewer to try than samples: this many over the chance share, for
+# each parameter.
+cdef double BANDS_ACROSS = 4
+# Each point of a sample beyond two multiplies the samples that lead to one model; a logarithm.
+cdef double SHARED_SAMPLES = 1.8
+# Refitting tightens a band of a few points by more than the count of samples allows for.
+cdef double POLISH_GAIN = 4
 # A clump is not a shape: one cell, this many half-widths on a side, may give only a share of the
-# support. Cells stay small beside the scene, so that a wide band still crosses many.
+# support, and only a few times what the others do. Cells stay small beside the scene, so that a
+# wide band still crosses many.
 cdef double CELL_IN_THRESHOLDS = 3
 cdef double CELL_IN_REACH = 0.25
 cdef double MOST_FROM_ONE_CELL = 1.0 / 6
+cdef double MOST_OVER_MEAN = 2.5
 cdef int ALWAYS_COUNTED = 4
-
-cdef enum:
-    CELL_BITS = 8
-    CELLS = 1 << CELL_BITS
 
 cdef uint16_t NO_COUNTS[8]
 cdef double EDGES[BINS]  # where each bin ends
@@ -92,25 +99,46 @@ cdef inline double histogram_unit(const Scene* scene) noexcept nogil:
     return scene.reach
 
 
+cdef struct Cursor:  # walks down the histogram
+    int bin
+    int above  # points in the bins that it has passed
+
+
+cdef inline double size_at(const uint16_t* bins, Cursor* cursor, double rank) noexcept nogil:
+    """Return the residual that has `rank` points beyond it. Ranks must not fall."""
+    while cursor.above + bins[cursor.bin] <= rank:
+        cursor.above += bins[cursor.bin]
+        cursor.bin -= 1
+    return EDGES[cursor.bin] - (
+        (EDGES[cursor.bin] - EDGES[cursor.bin - 1]) * (rank - cursor.above) / bins[cursor.bin]
+    )
+
+
 cdef void judge_against_chance(
     const Problem* problem, const double* residuals, int count, Candidate* candidate
 ) noexcept nogil:
     """Try every band, from the widest inwards.
 
-    Chance spreads residuals evenly over the scene's reach, or as far as this model's own outliers
-    lie: if they are the majority and nearer, or the minority and farther. Where the band's
+    Chance spreads points evenly over the scene, or out to the median of this model's own
+    outliers: if they are the majority and nearer, or the minority and farther. Where the band's
     surroundings are clearly more crowded than that, they set the chance instead.
+
+    That decides which bands count. The gain uses one reach for all models, or else an arc would
+    lose to its own chord, for the empty rest of its circle.
     """
-    cdef BandLimits limits = problem.shape.band_limits(&candidate.model, &problem.scene.resolution)
+    cdef BandLimits limits = problem.shape.band_limits(
+        &candidate.model, &problem.scene.resolution, problem.scene.reach
+    )
     cdef double unit = histogram_unit(&problem.scene)
     cdef double scene_reach = problem.scene.reach / unit
-    cdef double widest = limits.widest / unit
+    cdef double model_reach = scene_reach / limits.length
+    cdef double widest = min(limits.widest, problem.widest) / unit
     cdef int fitted = problem.shape.sample_size
     cdef double free = count - fitted
     cdef uint16_t bins[BINS]
     cdef int outside = 0
-    cdef double outside_sum = 0
-    cdef double edge, reach, expected, flank, gain
+    cdef Cursor median
+    cdef double edge, own, expected, common, flank, gain
     cdef int inside, first, top, i
     kernels.histogram(residuals, count, unit, bins)
     candidate.narrowest = narrowest_band(problem, limits, bins, unit, count)
@@ -119,6 +147,7 @@ cdef void judge_against_chance(
     top = BINS - 1
     while top - 8 > first and memcmp(&bins[top - 7], NO_COUNTS, 8 * sizeof(uint16_t)) == 0:
         top -= 8
+    median = Cursor(top, 0)
     for i in range(top, first - 1, -1):
         inside = count - outside - fitted
         if inside < 2:
@@ -127,37 +156,44 @@ cdef void judge_against_chance(
             continue
         edge = EDGES[i]
         if (
-            (inside > outside or inside * scene_reach >= problem.contrast * free * edge)
+            (inside > outside or inside * model_reach >= problem.contrast * free * edge)
             and edge <= widest
             and i < BINS - FLANK_BINS
         ):
-            reach = 2 * outside_sum / outside - edge if outside else scene_reach
-            reach = max(reach, scene_reach) if inside > outside else min(reach, scene_reach)
+            own = 0
+            if outside:
+                own = size_at(bins, &median, 0.5 * outside) * free / (inside + 0.5 * outside)
             flank = bins[i + 1] + bins[i + 2] + bins[i + 3]
-            flank = (flank - 2 * sqrt(flank)) * edge / (EDGES[i + FLANK_BINS] - edge)
-            expected = max(edge / reach, flank / free)
+            flank = (flank - 2 * sqrt(flank)) / (free * (EDGES[i + FLANK_BINS] - edge))
+            if inside > outside:
+                expected = edge * max(1 / max(own / TAIL, model_reach), flank)
+                common = edge * max(1 / max(own / TAIL, scene_reach), flank)
+            else:
+                expected = edge * max(1 / min(own, model_reach), flank)
+                common = edge * max(1 / scene_reach, flank)
             if inside >= problem.contrast * free * expected and (
-                inside * (inside - free * expected) > candidate.gain * free * expected
+                inside * (inside - free * common) > candidate.gain * free * common
             ):  # log(t) < t - 1 rules most bands out before a logarithm is taken
-                gain = chance_gain(inside, free, expected)
+                gain = chance_gain(inside, free, common)
                 if gain > candidate.gain:
                     candidate.gain = gain
                     candidate.threshold = edge * unit
                     candidate.count = inside + fitted
                     candidate.expected = expected
+                    candidate.common = common
         outside += bins[i]
-        outside_sum += bins[i] * edge * 0.85  # the middle of the bin
 
 
 cdef void judge(
     const Problem* problem, const Block* block, Candidate* candidate, double* residuals
 ) noexcept nogil:
     """Score the candidate's model, and leave its residuals for the caller."""
-    problem.shape.residuals(block, &candidate.model, residuals)
     if problem.options.threshold:
+        problem.shape.rough_residuals(block, &candidate.model, residuals)
         candidate.threshold = candidate.narrowest = problem.options.threshold
         candidate.gain = kernels.support(residuals, block.count, candidate.threshold)
     else:
+        problem.shape.residuals(block, &candidate.model, residuals)
         judge_against_chance(problem, residuals, block.count, candidate)
 
 
@@ -168,37 +204,42 @@ cdef void discount_clumps(
     cdef double side = min(
         CELL_IN_THRESHOLDS * candidate.threshold, CELL_IN_REACH * problem.scene.reach
     )
-    cdef double per_x = problem.scene.per_x / side
-    cdef double per_y = problem.scene.per_y / side
-    cdef const double* x = block.values[X]
-    cdef const double* y = block.values[Y]
+    cdef Grid grid = Grid(
+        candidate.model.x, candidate.model.y,
+        problem.scene.per_x / side, problem.scene.per_y / side, candidate.threshold,
+    )
     cdef int fitted = problem.shape.sample_size
     cdef uint16_t cells[CELLS]
-    cdef uint64_t column, row
-    cdef double shifted
-    cdef int inside = 0
-    cdef int counted = 0
-    cdef int most, i
-    cdef bint is_inside
-    memset(cells, 0, sizeof(cells))
-    for i in range(block.count):
-        # Adding 1.5 * 2^52 leaves the nearest integer in the low bits.
-        shifted = (x[i] - candidate.model.x) * per_x + 6755399441055744.0
-        memcpy(&column, &shifted, 8)
-        shifted = (y[i] - candidate.model.y) * per_y + 6755399441055744.0
-        memcpy(&row, &shifted, 8)
-        is_inside = fabs(residuals[i]) <= candidate.threshold
-        inside += is_inside
-        cells[
-            (column * 0x9E3779B97F4A7C15ULL + row * 0xC2B2AE3D27D4EB4FULL) >> (64 - CELL_BITS)
-        ] += is_inside
-    most = max(ALWAYS_COUNTED, <int>(MOST_FROM_ONE_CELL * inside))
+    cdef uint16_t inside = 0
+    cdef uint16_t counted = 0
+    cdef uint16_t occupied = 0
+    cdef uint16_t most
+    cdef int i
+    kernels.count_cells(block, residuals, &grid, cells)
     for i in range(CELLS):
-        counted += min(<int>cells[i], most)
+        inside += cells[i]
+        occupied += cells[i] > 0
+    most = max(ALWAYS_COUNTED, <int>(inside * min(MOST_FROM_ONE_CELL, MOST_OVER_MEAN / occupied)))
+    for i in range(CELLS):
+        counted += min(cells[i], most)
     candidate.count = counted
     if counted == inside:
         return
     if problem.options.threshold:
         candidate.gain *= <double>counted / inside
     else:
-        candidate.gain = chance_gain(counted - fitted, block.count - fitted, candidate.expected)
+        candidate.gain = chance_gain(counted - fitted, block.count - fitted, candidate.common)
+
+
+cdef double surprise(const Problem* problem, const Candidate* candidate, int count) noexcept nogil:
+    """Return minus the logarithm of how many bands so full chance would give."""
+    cdef int fitted = problem.shape.sample_size
+    cdef double inside = candidate.count - fitted
+    cdef double models
+    if not candidate.gain > 0:
+        return -INFINITY
+    models = min(
+        log_choices(count, fitted) - SHARED_SAMPLES * max(fitted - 2, 0),
+        fitted * log(BANDS_ACROSS / candidate.expected),
+    )
+    return chance_gain(inside, count - fitted, candidate.expected) - models - POLISH_GAIN / inside

@@ -4,10 +4,12 @@ Expectation-maximisation refines the model, the noise and the clutter's density 
 threshold is where a point is as likely the one as the other.
 """
 
-from libc.math cimport M_PI, erf, exp, fabs, log, sqrt
+from libc.math cimport INFINITY, M_PI, erf, exp, fabs, log, sqrt
 
 from fastfit._core.consensus cimport refit_band
 from fastfit._core.points cimport kernels, view_block
+from fastfit._core.pool cimport Pool
+from fastfit._core.stretch cimport select_stretch
 from fastfit._core.types cimport Fit, Options, Points, Status
 from fastfit._kernels.point_table cimport (
     PADDED,
@@ -16,15 +18,23 @@ from fastfit._kernels.point_table cimport (
     WEIGHTED,
     Mixture,
     MixtureSums,
+    Model,
 )
 
 # Clutter is counted within this many sigmas: wide enough to see some, near enough to be local.
 cdef double WINDOW = 12
+# Points this many first windows away can never matter.
+cdef double NEAR = 2
 # Even a window with no clutter in it is taken to hold this much.
 cdef double PRIOR_CLUTTER = 0.25
 # The first sigma is the searched band over this. Starting wide avoids settling on a chance core.
 cdef double FIRST_SIGMAS = 1.8
 cdef double FEWEST_SIGMAS = 2.5
+# Clutter that brings the threshold under this many sigmas is dense. Other cuts are then tried.
+cdef double CLUTTERED = 2.9
+cdef double CUT_SPACING = 0.06
+cdef int CUTS_BELOW = 3
+cdef int CUTS_ABOVE = 4
 cdef int MOST_ROUNDS = 40
 # The relative change of sigma at which the threshold has stopped mattering.
 cdef double SETTLED = 0.008
@@ -57,7 +67,40 @@ cdef int refit_weighted(
     return 0
 
 
-cdef int settle(const Problem* problem, const Block* pool, Candidate* candidate) except -1 nogil:
+cdef int match_threshold(
+    const Problem* problem, const Block* pool, Candidate* candidate
+) except -1 nogil:
+    """Move the threshold a little, to where a plain fit of the inliers best matches the mixture's.
+
+    In dense clutter a hard cut wastes accuracy, and which cut wastes least is down to luck.
+    """
+    cdef double residuals[PADDED]
+    cdef double moved[PADDED]
+    cdef double middle = candidate.threshold
+    cdef double least = INFINITY
+    cdef double threshold, distance
+    cdef Model model
+    cdef int step, i
+    problem.shape.residuals(pool, &candidate.model, residuals)
+    for step in range(-CUTS_BELOW, CUTS_ABOVE + 1):
+        threshold = middle * (1 + step * CUT_SPACING)
+        if threshold < candidate.narrowest:
+            continue
+        if refit_band(problem, pool, residuals, threshold, &model):
+            continue
+        problem.shape.residuals(pool, &model, moved)
+        if refit_band(problem, pool, moved, threshold, &model):
+            continue
+        problem.shape.residuals(pool, &model, moved)
+        for i in range(pool.count):
+            moved[i] -= residuals[i]
+        distance = kernels.absolute_sum(moved, pool.count)
+        if distance < least:
+            least, candidate.threshold = distance, threshold
+    return 0
+
+
+cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate) except -1 nogil:
     """Refine the candidate's model, and replace its threshold."""
     cdef double residuals[PADDED]
     cdef double shares[PADDED]
@@ -67,7 +110,10 @@ cdef int settle(const Problem* problem, const Block* pool, Candidate* candidate)
     cdef MixtureSums sums
     cdef double freedom = 1
     cdef double before, sigmas
+    cdef Pool near
+    cdef const Block* pool = &near.block
     cdef int turn
+    select_stretch(problem, whole, candidate, NEAR * WINDOW * sigma, &near)
     for turn in range(MOST_ROUNDS):
         problem.shape.residuals(pool, &candidate.model, residuals)
         mixture.inverse_sigma = 1 / (sigma * student_factor(1, freedom) if turn else sigma)
@@ -84,6 +130,8 @@ cdef int settle(const Problem* problem, const Block* pool, Candidate* candidate)
             break
     sigmas = sqrt(max(-2 * log(mixture.odds), FEWEST_SIGMAS * FEWEST_SIGMAS))
     candidate.threshold = max(sigma * sigmas * student_factor(sigmas, freedom), candidate.narrowest)
+    if sigmas < CLUTTERED and problem.is_whole:
+        match_threshold(problem, pool, candidate)
     return 0
 
 

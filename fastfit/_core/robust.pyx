@@ -8,13 +8,13 @@ from libc.string cimport memset
 from fastfit._core.consensus cimport (
     Sampler,
     draw_model,
-    polish,
+    reconsider,
     samples_needed,
     search,
     start_sampler,
 )
 from fastfit._core.inliers cimport Band, mark_inliers
-from fastfit._core.judge cimport discount_clumps, judge, judge_against_chance, log_choices
+from fastfit._core.judge cimport judge_against_chance, surprise
 from fastfit._core.mixture cimport settle, truncation_factor
 from fastfit._core.points cimport kernels, precision
 from fastfit._core.pool cimport Pool, fill_pool, select_pool, survey
@@ -31,7 +31,10 @@ cdef double SMALLEST_SHARE_WITH_THRESHOLD = 0.08
 # How many times as crowded as chance a band must be. A Gaussian cloud's middle reaches 1.4.
 cdef double CONTRAST = 2
 # Gain needed beyond the logarithm of the number of models that could have been tried.
-cdef double MARGIN = 1.5
+cdef double MARGIN = 2
+# A handful of points that are all kept must be very exact to be called significant. This over the
+# square of their degrees of freedom is added to the margin.
+cdef double HANDFUL = 60
 # A band may be only the bulk of the points beside a few far ones, so a thinner shape is sought
 # inside it. That must stand out more, for a mistake would cut clean data.
 cdef double INNER_CONTRAST = 3
@@ -53,6 +56,8 @@ cdef void pose(
     problem.shape = choose_shape(options, points.columns)
     problem.options = options[0]
     problem.contrast = CONTRAST
+    problem.widest = INFINITY
+    problem.is_whole = False
     survey(
         pool,
         problem.shape.metric,
@@ -70,7 +75,7 @@ cdef void pose(
 cdef inline bint stands_out(
     const Problem* problem, const Candidate* candidate, int count, double margin
 ) noexcept nogil:
-    return candidate.gain > log_choices(count, problem.shape.sample_size) + margin
+    return surprise(problem, candidate, count) > margin
 
 
 cdef int look_inside(
@@ -101,14 +106,12 @@ cdef int look_inside(
         problem.scene.reach = 2 * kernels.absolute_sum(residuals, level.count) / level.count
         if not problem.scene.reach > 0:
             break
+        problem.widest = problem.scene.reach / INNER_CONTRAST
         other.gain = 0
         if not problem.options.samples:
             search(&problem, &band.block, samples, random + depth + 1, &other)
         same.model = best.model
-        judge(&problem, level, &same, residuals)
-        if same.gain > 0:
-            discount_clumps(&problem, level, residuals, &same)
-            polish(&problem, level, &same, residuals)
+        reconsider(&problem, level, &same)
         if other.gain > same.gain:
             same = other
         if not stands_out(&problem, &same, level.count, INNER_MARGIN):
@@ -224,6 +227,7 @@ cdef int fit_robust(
     cdef Candidate best
     cdef Pool pool
     cdef Block judged
+    cdef double free
     cdef int samples
     if check_sigmas(points, NULL) or fill_pool(points, &random, &pool):
         return Status.BAD_VALUE
@@ -243,8 +247,13 @@ cdef int fit_robust(
             status = fit_inliers(points, &problem, &best, fit, inliers)
         elif significant or options.samples:
             look_inside(&problem, &judged, random, &best)
+            problem.is_whole = judged.count == pool.block.count < BLOCK
             settle(&problem, &judged, &best)
             status = fit_inliers(points, &problem, &best, fit, inliers)
+        if status == Status.OK and fit.n == judged.count and not (options.samples or options.threshold):
+            free = judged.count - problem.shape.sample_size
+            if not stands_out(&problem, &best, judged.count, MARGIN + HANDFUL / (free * free)):
+                status = Status.NO_CONSENSUS
     if status:
         significant = False
         status = fit_all(points, &problem, fit, inliers)

@@ -20,6 +20,7 @@ cdef struct BandLimits:  # on the half-width of a band around a model
     double rounding  # residuals under this are exact
     double step  # of the grid that the residuals come from
     double widest
+    double length  # of the model within the scene, over the scene's width
 
 
 cdef struct Shape:
@@ -27,8 +28,10 @@ cdef struct Shape:
     int sample_size
     Metric metric
     bint (*through_sample)(const double*, const double*, const Options*, Model*) noexcept nogil
-    BandLimits (*band_limits)(const Model*, const Resolution*) noexcept nogil
+    BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
     ResidualKernel residuals
+    ResidualKernel rough_residuals  # cheaper, and right only near the model
+    ResidualKernel places  # how far along the model each point lies
     Fitter fit
     RunFitter fit_run  # or NULL
     bint has_drafts  # that are much cheaper than a full fit

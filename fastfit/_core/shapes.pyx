@@ -1,7 +1,7 @@
 """The table of operations for each shape."""
 
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, fabs, hypot, sqrt
+from libc.math cimport INFINITY, M_PI, fabs, hypot, sqrt
 
 from fastfit._core.algebraic cimport circle_through
 from fastfit._core.circles cimport fit_circle, fit_circle_run
@@ -15,6 +15,8 @@ from fastfit._kernels.point_table cimport WITH_ERRORS
 cdef double WIDEST_RING = 0.4
 # Three noisy points may miss the allowed radii by this factor, and still be worth a try.
 cdef double RADIUS_SLACK = 1.5
+# A line can take a square's diagonal, or a Gaussian cloud's dense middle.
+cdef double LINE_LENGTH = 1.25
 # A normal this close to an axis sees the grid of that axis alone.
 cdef double AXIS_PARALLEL = 1e-9
 
@@ -31,15 +33,18 @@ cdef bint line_through_sample(
     return fabs(line.normal_x) <= DBL_MAX
 
 
-cdef BandLimits line_limits(const Model* line, const Resolution* grid) noexcept nogil:
+cdef BandLimits line_limits(
+    const Model* line, const Resolution* grid, double _reach
+) noexcept nogil:
     cdef double across_x = fabs(line.normal_x)
     cdef double across_y = fabs(line.normal_y)
+    cdef double rounding = across_x * grid.rounding_x + across_y * grid.rounding_y
     cdef double step = grid.step
     if across_x * grid.rounding_x <= AXIS_PARALLEL * across_y * grid.rounding_y:
         step = grid.step_y
     elif across_y * grid.rounding_y <= AXIS_PARALLEL * across_x * grid.rounding_x:
         step = grid.step_x
-    return BandLimits(across_x * grid.rounding_x + across_y * grid.rounding_y, step, INFINITY)
+    return BandLimits(rounding, step, INFINITY, LINE_LENGTH)
 
 
 cdef bint circle_on_chord(
@@ -71,9 +76,14 @@ cdef bint circle_through_sample(
     return circle_on_chord(x, y, radius, 1 if side > 0 else -1, circle)
 
 
-cdef BandLimits circle_limits(const Model* circle, const Resolution* grid) noexcept nogil:
+cdef BandLimits circle_limits(
+    const Model* circle, const Resolution* grid, double reach
+) noexcept nogil:
     cdef double rounding = grid.rounding_x + grid.rounding_y + 8 * DBL_EPSILON * circle.level
-    return BandLimits(rounding, grid.step, WIDEST_RING * circle.level)
+    cdef double size = circle.level / reach
+    # A circle is longest in the scene when it just fits; beyond that it tends to a line.
+    cdef double length = min(M_PI * size, LINE_LENGTH + (M_PI - LINE_LENGTH) / (size * size))
+    return BandLimits(rounding, grid.step, WIDEST_RING * circle.level, length)
 
 
 cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
@@ -85,6 +95,8 @@ cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
         shape.through_sample = circle_through_sample
         shape.band_limits = circle_limits
         shape.residuals = kernels.circle_residuals
+        shape.rough_residuals = kernels.rough_circle_residuals
+        shape.places = kernels.circle_places
         shape.fit = fit_circle
         shape.fit_run = fit_circle_run
         return shape
@@ -92,6 +104,7 @@ cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
     shape.through_sample = line_through_sample
     shape.band_limits = line_limits
     shape.residuals = kernels.line_residuals
+    shape.places = kernels.line_places
     shape.fit = fit_line
     shape.fit_run = fit_line_run
     if columns == WITH_ERRORS:
@@ -99,4 +112,5 @@ cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
         shape.residuals = kernels.standardised_residuals
         shape.fit = fit_york
         shape.fit_run = NULL
+    shape.rough_residuals = shape.residuals
     return shape

@@ -7,6 +7,7 @@ cdef enum:
     MAX_COLUMNS = 5
     ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
     STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
+    CELLS = 256  # into which a grid is hashed
     BINS = 192  # of the residual histogram: two an octave
     UNIT_BIN = 111  # the bin that ends at 1, which leaves room for rounding noise below it
 
@@ -107,6 +108,11 @@ cdef struct YorkSums:  # weighted by w, one over the variance of r; see york.pyx
     double w, r, rr, t, rt, tt, g, gr
 
 
+cdef struct Grid:  # of cells, for counting the points within `threshold` of a model
+    double x, y, per_x, per_y
+    double threshold
+
+
 cdef struct Mixture:
     double inverse_sigma
     double odds  # of an outlier against an inlier at zero residual
@@ -132,6 +138,7 @@ cdef struct PointKernels:
     void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
     double (*circle_squares)(const Block*, const Model*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil
+    void (*arc_rough_gradient)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*arc_derivatives)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*chebyshev_columns)(const double*, int, int, double*) noexcept nogil
     void (*chebyshev_values)(const double*, int, double, double, double*, int) noexcept nogil
@@ -141,9 +148,13 @@ cdef struct PointKernels:
     ResidualKernel standardised_residuals
     ResidualKernel line_residuals
     ResidualKernel circle_residuals
+    ResidualKernel rough_circle_residuals
+    ResidualKernel line_places
+    ResidualKernel circle_places
     double (*absolute_sum)(const double*, int) noexcept nogil
     void (*flag)(const double*, int, double, uint8_t*) noexcept nogil
     int (*mark)(const double*, int, double, bint, uint8_t*) noexcept nogil
     double (*support)(const double*, int, double) noexcept nogil
     void (*histogram)(const double*, int, double, uint16_t*) noexcept nogil
+    void (*count_cells)(const Block*, const double*, const Grid*, uint16_t*) noexcept nogil
     void (*memberships)(const double*, int, const Mixture*, double*, MixtureSums*) noexcept nogil

@@ -6,7 +6,7 @@
 # (shift, turn, curvature) gives J = (1 - k v, u, (z - dd) / 2) / S, and once more
 #     J_a J_b + d d_ab = (J_a J_b + d Q_ab / 2 - dd (J_a [b is k] + J_b [a is k])) / S
 # where Q_ab / 2 is k for (shift, shift), v for (turn, turn), -v for (shift, k), and else 0.
-from fastfit._kernels.point_table cimport WEIGHTED, Arc, ArcSums, Block
+from fastfit._kernels.point_table cimport WEIGHTED, Arc, ArcSums, Block, Kind
 from fastfit._kernels.simd cimport LANES, fmadd, splat, total, vec, vmax, vsqrt
 
 # S squared is kept above this, so that a point on the very centre divides by no zero.
@@ -16,6 +16,12 @@ cdef enum:
     # Points are placed a strip at a time and summed afterwards. In one loop, the sums would wait
     # on each square root and division in turn.
     STRIP = 128
+
+
+cdef enum Terms:
+    INFORMATION
+    ROUGH  # the gradient alone, with no square root or division; only near the arc
+    DERIVATIVES
 
 
 cdef struct WideArc:
@@ -42,21 +48,48 @@ cdef inline void add_outer_product(vec* matrix, vec w, const vec* row) noexcept 
     matrix[5] = fmadd(w * row[2], row[2], matrix[5])
 
 
+cdef inline Placed in_frame(const WideArc* arc, vec x, vec y, vec w) noexcept nogil:
+    cdef vec dx = (x - arc.origin_x) - arc.anchor_x
+    cdef vec dy = (y - arc.origin_y) - arc.anchor_y
+    cdef vec u = dx * arc.normal_y - dy * arc.normal_x
+    return Placed(u, fmadd(dx, arc.normal_x, dy * arc.normal_y), w, w, w)
+
+
 cdef inline void place_points(
     const void* constants, void* cursor, vec x, vec y, vec w
 ) noexcept nogil:
     cdef const WideArc* arc = <const WideArc*>constants
-    cdef Placed* point = (<Placed**>cursor)[0]
-    cdef vec dx = (x - arc.origin_x) - arc.anchor_x
-    cdef vec dy = (y - arc.origin_y) - arc.anchor_y
-    cdef vec u = dx * arc.normal_y - dy * arc.normal_x
-    cdef vec v = fmadd(dx, arc.normal_x, dy * arc.normal_y)
-    cdef vec sideways = arc.curvature * u
-    cdef vec inward = splat(1) - arc.curvature * v
+    cdef Placed point = in_frame(arc, x, y, w)
+    cdef vec sideways = arc.curvature * point.u
+    cdef vec inward = splat(1) - arc.curvature * point.v
     cdef vec s_squared = vmax(fmadd(sideways, sideways, inward * inward), arc.nearest)
-    cdef vec s = vsqrt(s_squared)
-    point[0] = Placed(u, v, w, s, splat(1) / (s + s_squared))  # serves 1 / S and 1 / (1 + S)
-    (<Placed**>cursor)[0] = point + 1
+    point.s = vsqrt(s_squared)
+    point.shared = splat(1) / (point.s + s_squared)  # serves 1 / S and 1 / (1 + S)
+    (<Placed**>cursor)[0][0] = point
+    (<Placed**>cursor)[0] += 1
+
+
+cdef inline void add_rough_terms(
+    const void* constants, void* state, vec x, vec y, vec w
+) noexcept nogil:
+    """Take d / S from its series in e = k Q."""
+    cdef const WideArc* arc = <const WideArc*>constants
+    cdef WideArcSums* sums = <WideArcSums*>state
+    cdef Placed point = in_frame(arc, x, y, w)
+    cdef vec half_z = splat(0.5) * fmadd(point.u, point.u, point.v * point.v)
+    cdef vec half_q = arc.curvature * half_z - point.v
+    cdef vec half_e = arc.curvature * half_q
+    cdef vec series = fmadd(half_e, splat(-35.0 / 8), splat(2.5))
+    cdef vec pull = half_q * fmadd(half_e, fmadd(half_e, series, splat(-1.5)), splat(1))
+    cdef vec square = pull * half_q
+    cdef vec row[3]
+    cdef int i
+    row[0] = splat(1) - arc.curvature * point.v
+    row[1] = point.u
+    row[2] = fmadd(splat(-0.5), square, half_z)
+    sums.squares = fmadd(w, square, sums.squares)
+    for i in range(3):
+        sums.gradient[i] = fmadd(w * pull, row[i], sums.gradient[i])
 
 
 cdef inline void add_arc_terms(
@@ -89,52 +122,70 @@ cdef inline void add_arc_terms(
         sums.hessian[5] = sums.hessian[5] - (bend + bend) * row[2]
 
 
+cdef inline void add_strips(
+    const Block* block, const WideArc* arc, bint second_order, WideArcSums* sums
+) noexcept nogil:
+    cdef Placed placed[STRIP]
+    cdef Placed* end
+    cdef Block strip = block[0]
+    cdef int start = 0
+    cdef int i
+    while start < block.count:
+        strip.count = min(block.count - start, <int>STRIP)
+        if block.pairs != NULL:
+            strip.pairs = block.pairs + start * (8 if block.pair_kind == Kind.FLOAT32 else 16)
+        else:
+            for i in range(min(block.columns, <int>WEIGHTED)):
+                strip.values[i] = block.values[i] + start
+        end = placed
+        walk_points_or_pairs(&strip, place_points, arc, &end, &end)
+        i = 0
+        if block.columns != WEIGHTED:
+            while i < strip.count // LANES:
+                add_arc_terms(&placed[i], arc.curvature, splat(1), second_order, sums)
+                i += 1
+        while placed + i < end:
+            add_arc_terms(&placed[i], arc.curvature, placed[i].w, second_order, sums)
+            i += 1
+        start += STRIP
+
+
 cdef inline void add_arc_sums(
-    const Block* block, const Arc* arc, bint second_order, ArcSums* out
+    const Block* block, const Arc* arc, Terms terms, ArcSums* out
 ) noexcept nogil:
     cdef WideArc wide = WideArc(
         splat(arc.origin_x), splat(arc.origin_y), splat(arc.anchor_x), splat(arc.anchor_y),
         splat(arc.normal_x), splat(arc.normal_y), splat(arc.curvature), splat(NEAREST_CENTRE),
     )
     cdef WideArcSums sums
-    cdef Placed placed[STRIP]
-    cdef Placed* end
-    cdef Block strip = block[0]
-    cdef int start = 0
     cdef int i
     sums.squares = splat(0)
     for i in range(6):
         sums.information[i] = splat(0)
         sums.hessian[i] = splat(0)
         sums.gradient[i // 2] = splat(0)
-    while start < block.count:
-        strip.count = min(block.count - start, <int>STRIP)
-        for i in range(min(block.columns, <int>WEIGHTED)):
-            strip.values[i] = block.values[i] + start
-        end = placed
-        walk_points(&strip, place_points, &wide, &end, &end)
-        i = 0
-        if block.columns != WEIGHTED:
-            while i < strip.count // LANES:
-                add_arc_terms(&placed[i], wide.curvature, splat(1), second_order, &sums)
-                i += 1
-        while placed + i < end:
-            add_arc_terms(&placed[i], wide.curvature, placed[i].w, second_order, &sums)
-            i += 1
-        start += STRIP
+    if terms == Terms.ROUGH:
+        walk_points_or_pairs(block, add_rough_terms, &wide, &sums, &sums)
+    else:
+        add_strips(block, &wide, terms == Terms.DERIVATIVES, &sums)
     out.squares += total(sums.squares)
     for i in range(6):
-        out.information[i] += total(sums.information[i])
-    if second_order:
-        for i in range(6):
+        if terms != Terms.ROUGH:
+            out.information[i] += total(sums.information[i])
+        if terms == Terms.DERIVATIVES:
             out.hessian[i] += total(sums.hessian[i])
+    if terms != Terms.INFORMATION:
         for i in range(3):
             out.gradient[i] += total(sums.gradient[i])
 
 
 cdef void arc_information(const Block* block, const Arc* arc, ArcSums* out) noexcept nogil:
-    add_arc_sums(block, arc, False, out)
+    add_arc_sums(block, arc, Terms.INFORMATION, out)
+
+
+cdef void arc_rough_gradient(const Block* block, const Arc* arc, ArcSums* out) noexcept nogil:
+    add_arc_sums(block, arc, Terms.ROUGH, out)
 
 
 cdef void arc_derivatives(const Block* block, const Arc* arc, ArcSums* out) noexcept nogil:
-    add_arc_sums(block, arc, True, out)
+    add_arc_sums(block, arc, Terms.DERIVATIVES, out)

@@ -1,12 +1,29 @@
-# Signed distances from a block's points to a model. Outputs are padded to a whole vector.
-from libc.math cimport frexp, ldexp
+# Signed distances from a block's points to a model, and their places along it. Outputs are padded
+# to a whole vector.
+from libc.math cimport M_PI, frexp, hypot, ldexp
 
 from fastfit._kernels.point_table cimport Block, Model, X, Y
-from fastfit._kernels.simd cimport LANES, fmadd, load, load_first, splat, store, total, vec, vsqrt
+from fastfit._kernels.simd cimport (
+    LANES,
+    at_most,
+    fmadd,
+    load,
+    load_first,
+    splat,
+    store,
+    total,
+    vabs,
+    vec,
+    vmax,
+    vsqrt,
+    where,
+)
 
 # Outside these radii the squares of distances could leave the range of a double.
 cdef double SMALLEST_PLAIN_RADIUS = 1e-100
 cdef double LARGEST_PLAIN_RADIUS = 1e100
+# Points enough to tell which way an arc faces.
+cdef int FACING_SAMPLE = 64
 
 
 cdef struct WideModel:
@@ -62,6 +79,53 @@ cdef void circle_residuals(const Block* block, const Model* circle, double* out)
     else:
         frexp(circle.level, &exponent)
         walk_distances(block, circle, ldexp(0.5, max(exponent, -1000)), circle_distance, out)
+
+
+cdef inline vec rough_circle_distance(const WideModel* circle, vec dx, vec dy) noexcept nogil:
+    cdef vec u = dx * circle.shrink
+    cdef vec v = dy * circle.shrink
+    return fmadd(u, u, fmadd(v, v, splat(-1))) * (splat(0.5) * circle.level)
+
+
+cdef void rough_circle_residuals(
+    const Block* block, const Model* circle, double* out
+) noexcept nogil:
+    """Give (distance^2 - radius^2) / (2 radius), which needs no square root."""
+    walk_distances(block, circle, circle.level, rough_circle_distance, out)
+
+
+cdef void line_places(const Block* block, const Model* line, double* out) noexcept nogil:
+    """Give each point's distance along the line, from the line's own point."""
+    cdef double length = hypot(line.normal_x, line.normal_y)
+    cdef Model across = Model(line.x, line.y, line.normal_y / length, -line.normal_x / length, 0)
+    line_residuals(block, &across, out)
+
+
+cdef inline vec circle_angle(const WideModel* circle, vec dx, vec dy) noexcept nogil:
+    """Return the angle from the normal's direction, to 0.005 radians."""
+    cdef vec one = splat(1)
+    cdef vec u = fmadd(circle.normal_x, dx, circle.normal_y * dy)
+    cdef vec v = circle.normal_x * dy - circle.normal_y * dx
+    cdef vec t = (vabs(v) - vabs(u)) / (vabs(v) + vabs(u))  # the tangent, less an eighth turn
+    cdef vec angle = splat(M_PI / 4) + t * fmadd(splat(0.273), one - vabs(t), splat(M_PI / 4))
+    angle = angle + where(at_most(u, splat(0)), splat(M_PI) - (angle + angle))
+    return vmax(angle, splat(0)) - where(at_most(v, splat(0)), vmax(angle + angle, splat(0)))
+
+
+cdef void circle_places(const Block* block, const Model* circle, double* out) noexcept nogil:
+    """Give each point's angle, from -pi to pi, with zero towards the points' centroid."""
+    cdef Model facing = Model(circle.x, circle.y, 0, 0, circle.level)
+    cdef int stride = 1 + block.count // FACING_SAMPLE
+    cdef double length
+    cdef int i = 0
+    while i < block.count:
+        facing.normal_x += block.values[X][i] - circle.x
+        facing.normal_y += block.values[Y][i] - circle.y
+        i += stride
+    length = hypot(facing.normal_x, facing.normal_y)
+    facing.normal_x = facing.normal_x / length if length else 1
+    facing.normal_y = facing.normal_y / length if length else 0
+    walk_distances(block, &facing, 1, circle_angle, out)
 
 
 cdef inline void add_square(const void* model, void* sums, vec x, vec y, vec w) noexcept nogil:

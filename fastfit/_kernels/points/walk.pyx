@@ -1,6 +1,6 @@
 # The loops that feed a block to a kernel's step, a vector at a time.
 # Steps are inlined, so their sums live in registers and a weight of one costs nothing.
-from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Block, X, Y, value_at
+from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Block, Kind, X, Y, value_at
 from fastfit._kernels.simd cimport (
     LANES,
     load,
@@ -117,6 +117,17 @@ cdef inline void walk_points(
         walk_layout(block, Layout.WEIGHTED_COLUMNS, step, constants, even, odd)
     else:
         walk_layout(block, Layout.COLUMNS, step, constants, even, odd)
+
+
+cdef inline void walk_points_or_pairs(
+    const Block* block, PointStep step, const void* constants, void* even, void* odd
+) noexcept nogil:
+    if block.pairs == NULL:
+        walk_points(block, step, constants, even, odd)
+    elif block.pair_kind == Kind.FLOAT32:
+        walk_layout(block, Layout.FLOAT_PAIRS, step, constants, even, odd)
+    else:
+        walk_layout(block, Layout.PAIRS, step, constants, even, odd)
 
 
 cdef inline void walk_values(
