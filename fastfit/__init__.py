@@ -16,6 +16,7 @@ from fastfit._core.results import Circle, Line
 from fastfit.batch import fit_circles, fit_lines
 from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
+from fastfit.find import find_circles, find_lines
 from fastfit.line import fit_line, trim_line
 from fastfit.polynomial import PolynomialFit, fit_polynomial
 from fastfit.shapes import Circles, Lines, Status
@@ -31,6 +32,8 @@ __all__ = [
     "Status",
     "__version__",
     "circle_through",
+    "find_circles",
+    "find_lines",
     "fit_circle",
     "fit_circles",
     "fit_line",

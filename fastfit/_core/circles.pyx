@@ -190,7 +190,7 @@ cdef inline int refine_circle(
         if not options.draft and fit_free(cloud, best):
             return Status.NOT_CONVERGED
         bound = allowed_radius(cloud, options, &best.arc)
-    if bound and fit_radius(cloud, ldexp(bound, -cloud.moments.scale.x), best):
+    if bound and fit_radius(cloud, ldexp(bound, -cloud.moments.scale.x), options.draft, best):
         return Status.NOT_CONVERGED
     status = place_circle(cloud.moments, &cloud.axes, &best.arc, &fit.model)
     if bound:

@@ -9,7 +9,7 @@ cdef struct Sampler:
     int attempts_left
 
 
-cdef Sampler start_sampler(uint64_t random, int samples) noexcept nogil
+cdef Sampler start_sampler(uint64_t random, int samples, bint fixed) noexcept nogil
 cdef bint draw_model(
     const Problem* problem, const Block* block, Sampler* sampler, int* chosen, Model* model
 ) noexcept nogil

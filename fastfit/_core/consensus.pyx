@@ -24,6 +24,8 @@ cdef int ROUND = 12
 cdef int FIXED_ROUND = 768
 # Samples that fix no allowed model are drawn again, this many times as often at most.
 cdef int ATTEMPTS_PER_SAMPLE = 30
+# A fixed number is a promise, so it gets more attempts.
+cdef int SPARE_ATTEMPTS = 10000
 # A polishing refit takes in a wider band, so that a model can grow along its shape.
 cdef double GROWTH = 1.5
 # Once the record is clear, a rival first gets a glimpse: points enough to hold this many of the
@@ -42,8 +44,8 @@ cdef enum:
     SHORTLIST = 4  # leaders kept for the whole pool to choose from
 
 
-cdef Sampler start_sampler(uint64_t random, int samples) noexcept nogil:
-    return Sampler(random, 10000 + ATTEMPTS_PER_SAMPLE * samples)
+cdef Sampler start_sampler(uint64_t random, int samples, bint fixed) noexcept nogil:
+    return Sampler(random, ATTEMPTS_PER_SAMPLE * samples + (SPARE_ATTEMPTS if fixed else 0))
 
 
 cdef bint draw_model(
@@ -189,7 +191,7 @@ cdef int search(
     Unless the options fix the number of samples, it stops once a better model is unlikely.
     The pool is cut down to the points that the best was judged on.
     """
-    cdef Sampler sampler = start_sampler(random, most_samples)
+    cdef Sampler sampler = start_sampler(random, most_samples, problem.options.samples)
     cdef Block scored = pool[0]
     cdef double residuals[PADDED]
     cdef int chosen[LARGEST_SAMPLE]

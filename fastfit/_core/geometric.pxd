@@ -16,4 +16,6 @@ cdef struct Solution:
 
 cdef int assess(const Cloud* cloud, Solution* solution) except -1 nogil
 cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil
-cdef int fit_radius(const Cloud* cloud, double radius, Solution* best) except -1 nogil
+cdef int fit_radius(
+    const Cloud* cloud, double radius, bint is_draft, Solution* best
+) except -1 nogil

@@ -240,7 +240,9 @@ cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil:
     return Status.OK if best.sums.squares < INFINITY else Status.NOT_CONVERGED
 
 
-cdef int fit_radius(const Cloud* cloud, double radius, Solution* best) except -1 nogil:
+cdef int fit_radius(
+    const Cloud* cloud, double radius, bint is_draft, Solution* best
+) except -1 nogil:
     """Find the least-squares circle of one radius, first on the side that `best.arc` bends to."""
     cdef Arc start = best.arc
     cdef double side = -1 if start.curvature < 0 else 1
@@ -253,6 +255,6 @@ cdef int fit_radius(const Cloud* cloud, double radius, Solution* best) except -1
         if best.sums.squares <= POOR_ACROSS * cloud.axes.minor:  # the mirror image cannot win
             return Status.OK
         side = -1
-    if is_poor(cloud, best):
+    if is_poor(cloud, best) and not is_draft:
         try_all_sides(cloud, radius, True, best)
     return Status.OK if best.sums.squares < INFINITY else Status.NOT_CONVERGED

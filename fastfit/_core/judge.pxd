@@ -26,11 +26,11 @@ cdef struct Candidate:
 cdef void judge(
     const Problem* problem, const Block* block, Candidate* candidate, double* residuals
 ) noexcept nogil
-cdef void judge_against_chance(
-    const Problem* problem, const double* residuals, int count, Candidate* candidate
-) noexcept nogil
 cdef void discount_clumps(
     const Problem* problem, const Block* block, const double* residuals, Candidate* candidate
 ) noexcept nogil
 cdef double chance_gain(double inside, double count, double expected) noexcept nogil
+cdef double surprise_of(
+    const Problem* problem, const Block* block, const Candidate* best
+) noexcept nogil
 cdef double surprise(const Problem* problem, const Candidate* candidate, int count) noexcept nogil

@@ -10,7 +10,7 @@ from libc.string cimport memcmp, memcpy
 
 from fastfit._core.points cimport kernels
 from fastfit._core.shapes cimport BandLimits, Metric
-from fastfit._kernels.point_table cimport BINS, CELLS, UNIT_BIN, Grid
+from fastfit._kernels.point_table cimport BINS, CELLS, PADDED, UNIT_BIN, Grid
 
 # A point one step of the grid away is noise, even if the model sits a little to the other side.
 cdef double STEPS_OF_NOISE = 1.25
@@ -243,3 +243,15 @@ cdef double surprise(const Problem* problem, const Candidate* candidate, int cou
         fitted * log(BANDS_ACROSS / candidate.expected),
     )
     return chance_gain(inside, count - fitted, candidate.expected) - models - POLISH_GAIN / inside
+
+
+cdef double surprise_of(
+    const Problem* problem, const Block* block, const Candidate* best
+) noexcept nogil:
+    """The same for a search's winner, which a given threshold has kept from this test so far."""
+    cdef double residuals[PADDED]
+    cdef Candidate tested = best[0]
+    if problem.options.threshold and best.gain > 0:
+        problem.shape.residuals(block, &best.model, residuals)
+        judge_against_chance(problem, residuals, block.count, &tested)
+    return surprise(problem, &tested, block.count)

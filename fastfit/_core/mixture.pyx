@@ -42,8 +42,8 @@ cdef double SETTLED = 0.008
 cdef double LEAST_VARIANCE_SEEN = 0.1
 
 
-cdef inline double odds_of(double inliers, double clutter) noexcept nogil:
-    return (clutter + PRIOR_CLUTTER) / (2 * WINDOW) * sqrt(2 * M_PI) / inliers
+cdef inline double odds_of(double inliers, double clutter, double window) noexcept nogil:
+    return (clutter + PRIOR_CLUTTER) / (2 * window) * sqrt(2 * M_PI) / inliers
 
 
 cdef inline double student_factor(double sigmas, double freedom) noexcept nogil:
@@ -100,26 +100,30 @@ cdef int match_threshold(
     return 0
 
 
-cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate) except -1 nogil:
-    """Refine the candidate's model, and replace its threshold."""
+cdef int settle(
+    const Problem* problem, const Block* whole, double width, Candidate* candidate
+) except -1 nogil:
+    """Refine the candidate's model, and replace its threshold, by the points within `width`."""
     cdef double residuals[PADDED]
     cdef double shares[PADDED]
     cdef double sigma = candidate.threshold / FIRST_SIGMAS
     cdef double least_sigma = max(candidate.narrowest / 5, 1e-15 * sigma)
-    cdef Mixture mixture = Mixture(0, odds_of(candidate.count, 0), WINDOW)
+    cdef Mixture mixture = Mixture(0, odds_of(candidate.count, 0, WINDOW), WINDOW)
     cdef MixtureSums sums
     cdef double freedom = 1
     cdef double before, sigmas
     cdef Pool near
     cdef const Block* pool = &near.block
     cdef int turn
-    select_stretch(problem, whole, candidate, NEAR * WINDOW * sigma, &near)
+    width = min(width, NEAR * WINDOW * sigma)
+    select_stretch(problem, whole, candidate, width, &near)
     for turn in range(MOST_ROUNDS):
         problem.shape.residuals(pool, &candidate.model, residuals)
         mixture.inverse_sigma = 1 / (sigma * student_factor(1, freedom) if turn else sigma)
+        mixture.window = min(max(width * mixture.inverse_sigma, FEWEST_SIGMAS), WINDOW)
         kernels.memberships(residuals, pool.count, &mixture, shares, &sums)
         freedom = max(sums.inliers - problem.shape.sample_size, 1.0)
-        mixture.odds = odds_of(sums.inliers, sums.points - sums.inliers)
+        mixture.odds = odds_of(sums.inliers, sums.points - sums.inliers, mixture.window)
         before = sigma
         sigma = max(sqrt(sums.squares / freedom) / mixture.inverse_sigma, least_sigma)
         if pool.columns == UNWEIGHTED:

@@ -4,10 +4,13 @@ from fastfit._core.types cimport Points, Scale
 from fastfit._kernels.point_table cimport (
     MAX_COLUMNS,
     PADDED,
+    UNWEIGHTED,
     Block,
     Column,
     Kind,
     PointKernels,
+    X,
+    Y,
 )
 
 cdef PointKernels kernels
@@ -68,6 +71,14 @@ cdef inline double largest(const Extent* extent, int column) noexcept nogil:
 
 cdef inline Column plain_column(const double* values) noexcept nogil:
     return Column(<const char*>values, sizeof(double), Kind.FLOAT64, sizeof(double), False, False)
+
+
+cdef inline Block pair_block(const double* x, const double* y, int count) noexcept nogil:
+    cdef Block block
+    block.values[X], block.values[Y] = x, y
+    block.columns, block.count, block.start, block.pairs = UNWEIGHTED, count, 0, NULL
+    block.pair_kind = Kind.FLOAT64
+    return block
 
 
 cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noexcept nogil:

@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from fastfit._core.types cimport Status
 from fastfit._core.workers cimport run_tasks
 from fastfit._kernels.dispatch cimport kernel_table
-from fastfit._kernels.point_table cimport BLOCK, WEIGHT, WEIGHTED, X, Y
+from fastfit._kernels.point_table cimport BLOCK, WEIGHT, WEIGHTED
 
 kernels = (<const PointKernels*>kernel_table("points"))[0]
 

@@ -26,6 +26,7 @@ cdef enum:
 
 cdef int fill_pool(const Points* points, uint64_t* random, Pool* pool) except -1 nogil
 cdef void select_pool(const Block* source, const uint8_t* keep, Pool* target) noexcept nogil
+cdef double reach_of(const Block* block) noexcept nogil
 cdef void survey(
     const Block* block, Metric metric, double precision_x, double precision_y, Scene* scene
 ) noexcept nogil

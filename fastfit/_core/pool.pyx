@@ -142,6 +142,10 @@ cdef double typical_distance(const double* x, const double* y, int count) noexce
     return quantile(distances, found, REACH_QUANTILE)
 
 
+cdef double reach_of(const Block* block) noexcept nogil:
+    return SQUARE_FACTOR * typical_distance(block.values[X], block.values[Y], block.count)
+
+
 cdef double rounding_of(
     const double* values, int count, double spread, double precision
 ) noexcept nogil:
@@ -190,7 +194,7 @@ cdef void survey(
     cdef const double* y = block.values[Y]
     cdef double width, height
     if metric == Metric.DISTANCE:
-        width = height = SQUARE_FACTOR * typical_distance(x, y, block.count)
+        width = height = reach_of(block)
         scene.per_x = scene.per_y = 1
     else:
         width = typical_distance(x, NULL, block.count)

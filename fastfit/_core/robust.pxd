@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t
 
-from fastfit._core.judge cimport Candidate, Problem
+from fastfit._core.judge cimport Problem
 from fastfit._core.types cimport Fit, Options, Points
 from fastfit._kernels.point_table cimport Block
 
@@ -8,9 +8,7 @@ from fastfit._kernels.point_table cimport Block
 cdef void pose(
     const Points* points, const Block* pool, const Options* options, Problem* problem
 ) noexcept nogil
-cdef int fit_inliers(
-    const Points* points, const Problem* problem, const Candidate* start, Fit* fit, uint8_t* inliers
-) except -1 nogil
+cdef void allow_for_truncation(Fit* fit, double threshold) noexcept nogil
 cdef int fit_robust(
     const Points* points, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil

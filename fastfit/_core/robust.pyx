@@ -14,7 +14,7 @@ from fastfit._core.consensus cimport (
     start_sampler,
 )
 from fastfit._core.inliers cimport Band, mark_inliers
-from fastfit._core.judge cimport judge_against_chance, surprise
+from fastfit._core.judge cimport Candidate, surprise, surprise_of
 from fastfit._core.mixture cimport settle, truncation_factor
 from fastfit._core.points cimport kernels, precision
 from fastfit._core.pool cimport Pool, fill_pool, select_pool, survey
@@ -120,22 +120,11 @@ cdef int look_inside(
     return 0
 
 
-cdef bint is_significant(
-    const Problem* problem, const Block* pool, const Candidate* best
-) noexcept nogil:
-    cdef double residuals[PADDED]
-    cdef Candidate tested = best[0]
-    if problem.options.threshold:
-        problem.shape.residuals(pool, &best.model, residuals)
-        judge_against_chance(problem, residuals, pool.count, &tested)
-    return stands_out(problem, &tested, pool.count, MARGIN)
-
-
 cdef int count_votes(
     const Problem* problem, const Block* pool, uint64_t random, const Fit* fit
 ) except -1 nogil:
     """Draw the search's samples again, and count those whose points are all inliers."""
-    cdef Sampler sampler = start_sampler(random, problem.options.samples)
+    cdef Sampler sampler = start_sampler(random, problem.options.samples, True)
     cdef int size = problem.shape.sample_size
     cdef int left = problem.options.samples
     cdef double values[2][PADDED]
@@ -165,13 +154,23 @@ cdef int count_votes(
     return votes
 
 
+cdef void allow_for_truncation(Fit* fit, double threshold) noexcept nogil:
+    cdef double rms
+    fit.threshold = threshold
+    if fit.flags & GIVEN_SIGMAS:  # they do not understate the noise, so only one factor applies
+        rms = sqrt(ldexp(fit.squares, 2 * fit.scale.y + fit.scale.weight) / fit.n)
+        fit.variance *= sqrt(truncation_factor(rms, threshold))
+    else:
+        rms = ldexp(sqrt(fit.squares / fit.weight), fit.scale.y)
+        fit.variance *= truncation_factor(rms, threshold)
+
+
 cdef int fit_inliers(
     const Points* points, const Problem* problem, const Candidate* start, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     """Alternate marking and fitting, until the fit is the optimum on its own inliers."""
     cdef Band band = Band(problem.shape.residuals, start.model, start.threshold)
     cdef Points kept = points[0]
-    cdef double rms
     cdef Options options = problem.options
     cdef int status, turn, changes
     kept.keep = inliers
@@ -189,13 +188,7 @@ cdef int fit_inliers(
         options.draft &= changes > FEW_CHANGES and turn < MOST_DRAFTS
         if turn > 2:
             check_interrupt()
-    fit.threshold = band.threshold
-    if fit.flags & GIVEN_SIGMAS:  # they do not understate the noise, so only one factor applies
-        rms = sqrt(ldexp(fit.squares, 2 * fit.scale.y + fit.scale.weight) / fit.n)
-        fit.variance *= sqrt(truncation_factor(rms, band.threshold))
-    else:
-        rms = ldexp(sqrt(fit.squares / fit.weight), fit.scale.y)
-        fit.variance *= truncation_factor(rms, band.threshold)
+    allow_for_truncation(fit, band.threshold)
     return Status.OK
 
 
@@ -242,13 +235,13 @@ cdef int fit_robust(
         judged = pool.block
         search(&problem, &judged, samples, random, &best)
     if best.gain > 0:
-        significant = is_significant(&problem, &judged, &best)
+        significant = surprise_of(&problem, &judged, &best) > MARGIN
         if options.threshold:
             status = fit_inliers(points, &problem, &best, fit, inliers)
         elif significant or options.samples:
             look_inside(&problem, &judged, random, &best)
             problem.is_whole = judged.count == pool.block.count < BLOCK
-            settle(&problem, &judged, &best)
+            settle(&problem, &judged, INFINITY, &best)
             status = fit_inliers(points, &problem, &best, fit, inliers)
         if status == Status.OK and fit.n == judged.count and not (options.samples or options.threshold):
             free = judged.count - problem.shape.sample_size

@@ -1,5 +1,5 @@
 from fastfit._core.types cimport Fitter, Options, RunFitter
-from fastfit._kernels.point_table cimport Model, ResidualKernel
+from fastfit._kernels.point_table cimport Model, PlaceKernel, ResidualKernel
 
 cdef enum:
     LARGEST_SAMPLE = 3
@@ -27,11 +27,12 @@ cdef struct Shape:
     # All that the consensus loop knows of a shape.
     int sample_size
     Metric metric
+    bint is_closed
     bint (*through_sample)(const double*, const double*, const Options*, Model*) noexcept nogil
     BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
     ResidualKernel residuals
     ResidualKernel rough_residuals  # cheaper, and right only near the model
-    ResidualKernel places  # how far along the model each point lies
+    PlaceKernel places
     Fitter fit
     RunFitter fit_run  # or NULL
     bint has_drafts  # that are much cheaper than a full fit

@@ -89,8 +89,8 @@ cdef BandLimits circle_limits(
 cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
     cdef Shape shape
     shape.metric = Metric.VERTICAL if options.method == Method.OLS else Metric.DISTANCE
-    shape.has_drafts = options.method >= Method.GEOMETRIC
-    if options.method >= Method.GEOMETRIC:
+    shape.has_drafts = shape.is_closed = options.method >= Method.GEOMETRIC
+    if shape.is_closed:
         shape.sample_size = 2 if options.radius_low == options.radius_high else 3
         shape.through_sample = circle_through_sample
         shape.band_limits = circle_limits

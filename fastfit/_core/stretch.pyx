@@ -9,7 +9,7 @@ from libc.string cimport memset
 
 from fastfit._core.points cimport kernels
 from fastfit._core.pool cimport select_pool
-from fastfit._kernels.point_table cimport PADDED
+from fastfit._kernels.point_table cimport PADDED, X, Y
 
 cdef enum:
     PARTS = 32  # of the model's length, in which points are counted
@@ -62,7 +62,9 @@ cdef void select_stretch(
     cdef double places[PADDED]
     cdef double counts[PARTS]
     cdef double clutter = pool.count
-    cdef double low, high, per_part
+    cdef double x = 0
+    cdef double y = 0
+    cdef double low, high, per_part, share
     cdef int first = 0
     cdef int last = 0
     cdef int count, i
@@ -70,7 +72,11 @@ cdef void select_stretch(
     kernels.flag(residuals, pool.count, width, near.storage.keep)
     count = kernels.compact(residuals, near.storage.keep, pool.count, residuals)
     select_pool(pool, near.storage.keep, near)
-    problem.shape.places(&near.block, &candidate.model, places)
+    share = 1.0 / count
+    for i in range(count):  # a circle is cut open opposite the centroid
+        x += near.block.values[X][i] * share
+        y += near.block.values[Y][i] * share
+    problem.shape.places(&near.block, &candidate.model, x, y, places)
     low = high = places[0]
     if not (count and kernels.span(places, count, &low, &high)):
         return

@@ -124,6 +124,8 @@ cdef struct MixtureSums:
 
 
 ctypedef void (*ResidualKernel)(const Block*, const Model*, double*) noexcept nogil
+# Gives how far along the model each point lies from the point (x, y).
+ctypedef void (*PlaceKernel)(const Block*, const Model*, double x, double y, double*) noexcept nogil
 
 
 cdef struct PointKernels:
@@ -149,8 +151,8 @@ cdef struct PointKernels:
     ResidualKernel line_residuals
     ResidualKernel circle_residuals
     ResidualKernel rough_circle_residuals
-    ResidualKernel line_places
-    ResidualKernel circle_places
+    PlaceKernel line_places
+    PlaceKernel circle_places
     double (*absolute_sum)(const double*, int) noexcept nogil
     void (*flag)(const double*, int, double, uint8_t*) noexcept nogil
     int (*mark)(const double*, int, double, bint, uint8_t*) noexcept nogil

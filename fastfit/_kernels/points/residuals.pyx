@@ -22,8 +22,6 @@ from fastfit._kernels.simd cimport (
 # Outside these radii the squares of distances could leave the range of a double.
 cdef double SMALLEST_PLAIN_RADIUS = 1e-100
 cdef double LARGEST_PLAIN_RADIUS = 1e100
-# Points enough to tell which way an arc faces.
-cdef int FACING_SAMPLE = 64
 
 
 cdef struct WideModel:
@@ -94,38 +92,35 @@ cdef void rough_circle_residuals(
     walk_distances(block, circle, circle.level, rough_circle_distance, out)
 
 
-cdef void line_places(const Block* block, const Model* line, double* out) noexcept nogil:
-    """Give each point's distance along the line, from the line's own point."""
+cdef void line_places(
+    const Block* block, const Model* line, double x, double y, double* out
+) noexcept nogil:
     cdef double length = hypot(line.normal_x, line.normal_y)
-    cdef Model across = Model(line.x, line.y, line.normal_y / length, -line.normal_x / length, 0)
+    cdef Model across = Model(x, y, line.normal_y / length, -line.normal_x / length, 0)
     line_residuals(block, &across, out)
 
 
-cdef inline vec circle_angle(const WideModel* circle, vec dx, vec dy) noexcept nogil:
-    """Return the angle from the normal's direction, to 0.005 radians."""
+cdef inline vec arc_length(const WideModel* circle, vec dx, vec dy) noexcept nogil:
+    """Measure from the normal's direction, to 0.005 radians."""
     cdef vec one = splat(1)
     cdef vec u = fmadd(circle.normal_x, dx, circle.normal_y * dy)
     cdef vec v = circle.normal_x * dy - circle.normal_y * dx
     cdef vec t = (vabs(v) - vabs(u)) / (vabs(v) + vabs(u))  # the tangent, less an eighth turn
     cdef vec angle = splat(M_PI / 4) + t * fmadd(splat(0.273), one - vabs(t), splat(M_PI / 4))
     angle = angle + where(at_most(u, splat(0)), splat(M_PI) - (angle + angle))
-    return vmax(angle, splat(0)) - where(at_most(v, splat(0)), vmax(angle + angle, splat(0)))
+    angle = vmax(angle, splat(0)) * circle.level  # the very centre gave NaN
+    return angle - where(at_most(v, splat(0)), angle + angle)
 
 
-cdef void circle_places(const Block* block, const Model* circle, double* out) noexcept nogil:
-    """Give each point's angle, from -pi to pi, with zero towards the points' centroid."""
-    cdef Model facing = Model(circle.x, circle.y, 0, 0, circle.level)
-    cdef int stride = 1 + block.count // FACING_SAMPLE
-    cdef double length
-    cdef int i = 0
-    while i < block.count:
-        facing.normal_x += block.values[X][i] - circle.x
-        facing.normal_y += block.values[Y][i] - circle.y
-        i += stride
-    length = hypot(facing.normal_x, facing.normal_y)
-    facing.normal_x = facing.normal_x / length if length else 1
-    facing.normal_y = facing.normal_y / length if length else 0
-    walk_distances(block, &facing, 1, circle_angle, out)
+cdef void circle_places(
+    const Block* block, const Model* circle, double x, double y, double* out
+) noexcept nogil:
+    """Places run from -pi r to pi r."""
+    cdef double length = hypot(x - circle.x, y - circle.y)
+    cdef Model facing = Model(circle.x, circle.y, 1, 0, circle.level)
+    if length:
+        facing.normal_x, facing.normal_y = (x - circle.x) / length, (y - circle.y) / length
+    walk_distances(block, &facing, 1, arc_length, out)
 
 
 cdef inline void add_square(const void* model, void* sums, vec x, vec y, vec w) noexcept nogil:

@@ -1,0 +1,239 @@
+"""Every shape from one set of points: copy the input, run the finder, and label the points."""
+
+import numpy as np
+
+cimport numpy as cnp
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport INFINITY, M_PI, fabs, isfinite
+from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport free
+from libc.string cimport memcmp, memset
+
+from fastfit._core.fields import RECORD
+
+from fastfit._core.faults cimport raise_fault
+from fastfit._core.finder cimport Traces, find_traces
+from fastfit._core.inputs cimport view_points
+from fastfit._core.judge cimport Problem
+from fastfit._core.options cimport (
+    choose_circle,
+    choose_robust,
+    default_options,
+    omits_nan,
+    positive_number,
+    whole_number,
+)
+from fastfit._core.points cimport Buffer, read_in_place
+from fastfit._core.pool cimport Pool, fill_pool
+from fastfit._core.robust cimport allow_for_truncation, pose
+from fastfit._core.trace cimport Survey, Trace, choose, follow, lay_strip
+from fastfit._core.tree cimport LEAST_LEAF, Node, Strip, Tree
+from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
+from fastfit._core.workers cimport check_interrupt
+from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
+
+cnp.import_array()
+
+# More would take many minutes and gigabytes; no scan's slice comes near it.
+cdef Py_ssize_t MOST_POINTS = 100_000_000
+# Labelling and refitting by turns settles in two or three.
+cdef int MOST_RELABELLINGS = 12
+
+
+cdef void* room(list owner, Py_ssize_t count, size_t size) except NULL:
+    """Allocate with padding for the kernels. Pages that are never touched cost nothing."""
+    owner.append(np.empty((count + PADDED - BLOCK) * size, np.uint8))
+    return cnp.PyArray_DATA(owner[len(owner) - 1])
+
+
+cdef list make_room(Survey* survey, Py_ssize_t count):
+    cdef list owner = []
+    survey.tree = Tree(
+        0, 0, <double*>room(owner, count, 8), <double*>room(owner, count, 8),
+        <int32_t*>room(owner, count, 4), <uint8_t*>room(owner, count, 1),
+        <Node*>room(owner, 2 * count // LEAST_LEAF, sizeof(Node)),
+    )
+    survey.strip = Strip(
+        0, <int32_t*>room(owner, count, 4), <double*>room(owner, count, 8),
+        <double*>room(owner, count, 8), <double*>room(owner, count, 8),
+        <double*>room(owner, count, 8), <uint8_t*>room(owner, count, 1),
+        <double*>room(owner, count, 8),
+    )
+    return owner
+
+
+cdef void copy_points(const Points* points, Tree* tree) noexcept nogil:
+    cdef Py_ssize_t start = 0
+    cdef Buffer buffer
+    cdef Block block
+    cdef int i
+    while start < points.count:
+        read_in_place(points, start, &buffer, &block)
+        for i in range(block.count):
+            tree.x[tree.count] = block.values[X][i]
+            tree.y[tree.count] = block.values[Y][i]
+            tree.index[tree.count] = start + i
+            tree.count += isfinite(block.values[X][i]) and isfinite(block.values[Y][i])
+        start += BLOCK
+    memset(tree.free, 1, tree.count)
+
+
+cdef struct Labelling:
+    Traces traces
+    int32_t* labels  # by position in the tree
+    double* distances  # of each point from its shape
+    Fit* fits
+    double* ends  # for each trace: a line's two ends, or a circle's coverage
+
+
+cdef void assign(Survey* survey, Labelling* job) noexcept nogil:
+    """Give each point to the nearest shape whose band holds it."""
+    cdef const Strip* strip = &survey.strip
+    cdef Trace* trace
+    cdef Points unused
+    cdef int k, i, member
+    for i in range(survey.tree.count):
+        job.labels[i], job.distances[i] = -1, INFINITY
+    for k in range(job.traces.count):
+        trace = &job.traces.items[k]
+        if job.fits[k].status == Status.OK and follow(survey, trace):
+            choose(survey, trace, trace.band.threshold, &unused)
+            for i in range(strip.count):
+                member = strip.member[i]
+                if strip.chosen[i] and fabs(strip.residual[i]) < job.distances[member]:
+                    job.labels[member], job.distances[member] = k, fabs(strip.residual[i])
+
+
+cdef void describe_ends(const Strip* strip, const Trace* trace, double* ends) noexcept nogil:
+    cdef const Model* line = &trace.band.model
+    cdef double low = INFINITY
+    cdef double high = -INFINITY
+    cdef double place
+    cdef int i
+    if trace.problem.shape.is_closed:
+        ends[0] = min(trace.length / (2 * M_PI * line.level), 1.0)
+        return
+    for i in range(strip.count):
+        if strip.chosen[i]:
+            place = line.normal_y * (strip.x[i] - line.x) - line.normal_x * (strip.y[i] - line.y)
+            low, high = min(low, place), max(high, place)
+    for i in range(2):
+        place = high if i else low
+        ends[2 * i] = line.x + (line.level * line.normal_x + place * line.normal_y)
+        ends[2 * i + 1] = line.y + (line.level * line.normal_y - place * line.normal_x)
+
+
+cdef int refit_all(Survey* survey, Labelling* job) except -1 nogil:
+    """Fit each shape to its own points; return whether any moved."""
+    cdef Strip* strip = &survey.strip
+    cdef bint moved = False
+    cdef Trace* trace
+    cdef Points own
+    cdef Fit* fit
+    cdef int k, i
+    for k in range(job.traces.count):
+        trace, fit = &job.traces.items[k], &job.fits[k]
+        if fit.status:
+            continue
+        lay_strip(survey, trace, trace.band.threshold)
+        choose(survey, trace, trace.band.threshold, &own)
+        for i in range(strip.count):
+            strip.chosen[i] = job.labels[strip.member[i]] == k
+        fit.status = trace.problem.shape.fit(&own, &trace.problem.options, fit)
+        if fit.n < trace.problem.shape.sample_size + 2:
+            fit.status = Status.TOO_FEW
+        moved |= fit.status != 0 or memcmp(&fit.model, &trace.band.model, sizeof(Model)) != 0
+        if fit.status == Status.OK:
+            trace.band.model = fit.model
+            allow_for_truncation(fit, trace.band.threshold)
+            fit.flags |= TESTED | SIGNIFICANT
+            describe_ends(strip, trace, job.ends + 4 * k)
+        if k % 64 == 63:
+            check_interrupt()
+    return moved
+
+
+cdef tuple label(Survey* survey, Traces traces, const Problem* sought, Py_ssize_t size, most):
+    """Settle the labels, and return the sought shapes, best first."""
+    cdef int count = survey.tree.count
+    cdef cnp.ndarray records = np.zeros(traces.count, RECORD)
+    cdef cnp.ndarray ends = np.zeros((traces.count, 4))
+    cdef cnp.ndarray found = np.full(count, -1, np.int32)
+    cdef list owner = []
+    cdef Labelling job = Labelling(
+        traces, <int32_t*>cnp.PyArray_DATA(found), <double*>room(owner, count, 8),
+        <Fit*>cnp.PyArray_DATA(records), <double*>cnp.PyArray_DATA(ends),
+    )
+    cdef cnp.ndarray labels = np.full(size, -1, np.int32)
+    cdef cnp.ndarray rows = np.full(traces.count + 1, -1, np.int32)
+    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(labels)
+    cdef const int32_t* row_of = <const int32_t*>cnp.PyArray_DATA(rows) + 1
+    cdef int _, i
+    memset(survey.tree.free, 1, count)
+    with nogil:
+        for _ in range(MOST_RELABELLINGS if traces.count else 0):
+            assign(survey, &job)
+            if not refit_all(survey, &job):
+                break
+    ranked = sorted([
+        (-job.fits[i].n, i)
+        for i in range(traces.count)
+        if traces.items[i].problem == sought and job.fits[i].status == Status.OK
+    ])
+    order = np.array([pair[1] for pair in ranked[:most]], np.intp)
+    rows[order + 1] = np.arange(len(order))
+    for i in range(count):
+        out[survey.tree.index[i]] = row_of[job.labels[i]]
+    return records[order], labels, ends[order]
+
+
+cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, most, nan_policy):
+    cdef Traces traces = Traces(NULL, 0, 0)
+    cdef Options rival_options
+    cdef Problem sought, rival
+    cdef Survey survey
+    cdef Points points
+    cdef Pool pool
+    cdef float* cover
+    _alive = view_points(x, y, &points)
+    points.omit = omits_nan(nan_policy)
+    if points.count > MOST_POINTS:
+        raise ValueError(f"at most {MOST_POINTS:,} points can be searched, not {points.count:,}")
+    survey.max_gap, survey.random = max_gap, options.seed
+    if fill_pool(&points, &survey.random, &pool):
+        raise_fault(&points, "")
+    owner = make_room(&survey, points.count)
+    cover = <float*>room(owner, points.count, sizeof(float))
+    default_options(&rival_options, rival_method)
+    rival_options.threshold = options.threshold
+    try:
+        with nogil:
+            copy_points(&points, &survey.tree)
+            if survey.tree.count:
+                pose(&points, &pool.block, options, &sought)
+                pose(&points, &pool.block, &rival_options, &rival)
+                find_traces(&survey, &sought, &rival, cover, &traces)
+        return label(&survey, traces, &sought, points.count, most)
+    finally:
+        free(traces.items)
+
+
+cdef object limit(object value, str name):
+    return None if value is None else whole_number(value, name, 0, PY_SSIZE_T_MAX)
+
+
+def find_lines(x, y, threshold, max_lines, max_gap, nan_policy, seed, /):
+    cdef Options options
+    cdef double gap = 0
+    if max_gap is not None:
+        gap = INFINITY if max_gap == INFINITY else positive_number(max_gap, "max_gap")
+    default_options(&options, Method.ORTHOGONAL)
+    choose_robust(&options, True, threshold, seed)
+    return find(x, y, &options, Method.GEOMETRIC, gap, limit(max_lines, "max_lines"), nan_policy)
+
+
+def find_circles(x, y, radius, threshold, max_circles, nan_policy, seed, /):
+    cdef Options options
+    choose_circle(&options, "geometric", radius)
+    choose_robust(&options, True, threshold, seed)
+    return find(x, y, &options, Method.ORTHOGONAL, 0, limit(max_circles, "max_circles"), nan_policy)

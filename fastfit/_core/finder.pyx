@@ -1,0 +1,272 @@
+"""Find every shape in a cloud: search each neighbourhood, grow the finds, and let the best claim.
+
+Shapes of the other kind compete for the points as well. That keeps a corner from being an arc, and
+a ring from being a dozen lines.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport free, qsort, realloc
+from libc.string cimport memset
+
+from fastfit._core.consensus cimport search
+from fastfit._core.judge cimport surprise_of
+from fastfit._core.points cimport kernels, pair_block, view_block
+from fastfit._core.pool cimport Pool, Scene, fill_pool, reach_of, select_pool
+from fastfit._core.random cimport next_random
+from fastfit._core.trace cimport choose, grow, lay_strip
+from fastfit._core.tree cimport Node, Strip, Tree, build_tree
+from fastfit._core.types cimport Points
+from fastfit._core.verdict cimport beats_chance, is_hollow, is_true_to_kind, noise_band
+from fastfit._core.workers cimport check_interrupt, run_tasks
+from fastfit._kernels.point_table cimport PADDED, Block, X, Y
+
+# Samples for each point of a neighbourhood, for lines and for circles. The whole cloud gets more:
+# it alone holds the shapes whose points lie far apart.
+cdef double[2] SAMPLES_PER_POINT = [0.4, 1.2]
+cdef int[2] WHOLE_CLOUD_SAMPLES = [150, 600]
+cdef int FEWEST_SAMPLES = 12
+cdef int RIVAL_SAMPLES = 24
+cdef double NODE_NANOSECONDS = 2e4
+# A find is grown unless chance would give e to the minus this many like it in its neighbourhood.
+cdef double PROMISING = -3
+# A find is passed over if this share of its points lie in a grown band no more than so much wider.
+cdef double KNOWN_SHARE = 0.7
+cdef double KNOWN_WIDTH = 2
+# Each half of a hollow band starts this share of the whole's rms wide.
+cdef double HALF_BAND = 0.5
+# A trace that others have left less than this share of its rank waits for the next round.
+cdef double RANK_KEPT = 0.5
+# A shape's own stragglers lie within this many of its noise bands, and must not form another.
+cdef double HALO = 1.8
+# Shapes of this many points are taken out first, by searching only the large neighbourhoods.
+cdef int MAJOR = 2000
+cdef int MOST_ROUNDS = 100
+
+cdef enum:
+    NODES_AT_ONCE = 256
+
+
+cdef struct Round:
+    const Tree* tree
+    const Problem* sought
+    const Problem* rival
+    uint64_t random
+    int smallest  # neighbourhood that is searched
+    int first  # node of this batch
+    Trace finds[NODES_AT_ONCE]  # with no problem where nothing was found
+
+
+cdef int append(Traces* traces, const Trace* trace) except -1 nogil:
+    cdef Trace* items = traces.items
+    if traces.count == traces.room:
+        items = <Trace*>realloc(items, (2 * traces.room + 16) * sizeof(Trace))
+        if items == NULL:
+            with gil:
+                raise MemoryError
+        traces.items, traces.room = items, 2 * traces.room + 16
+    items[traces.count] = trace[0]
+    traces.count += 1
+    return 0
+
+
+cdef void start_trace(const Problem* problem, const Block* pool, Trace* trace) noexcept nogil:
+    """Anchor a new trace among its inliers, and set its ends."""
+    cdef double values[PADDED]
+    cdef Pool band
+    problem.shape.residuals(pool, &trace.band.model, values)
+    kernels.flag(values, pool.count, trace.band.threshold, band.storage.keep)
+    select_pool(pool, band.storage.keep, &band)
+    if band.block.count <= problem.shape.sample_size:
+        return
+    trace.problem = problem
+    trace.anchor_x, trace.anchor_y = band.block.values[X][0], band.block.values[Y][0]
+    trace.low = trace.high = 0
+    problem.shape.places(&band.block, &trace.band.model, trace.anchor_x, trace.anchor_y, values)
+    kernels.span(values, band.block.count, &trace.low, &trace.high)
+
+
+cdef int search_points(
+    const Problem* problem, const Points* points, int fewest_samples, uint64_t random, Trace* trace
+) except -1 nogil:
+    """Start a trace from the best model among these points, if that is promising."""
+    cdef Problem local = problem[0]
+    cdef Pool pool
+    cdef int samples
+    trace.problem = NULL
+    fill_pool(points, &random, &pool)
+    if pool.block.count < problem.shape.sample_size + 3:
+        return 0
+    local.scene.reach = reach_of(&pool.block)
+    if 0 < local.scene.reach < INFINITY:
+        samples = <int>(SAMPLES_PER_POINT[problem.shape.is_closed] * pool.block.count)
+        search(&local, &pool.block, max(samples, fewest_samples), random, &trace.band)
+        if surprise_of(&local, &pool.block, &trace.band) > PROMISING:
+            start_trace(problem, &pool.block, trace)
+    return 0
+
+
+cdef int search_node(void* context, Py_ssize_t slot) except -1 nogil:
+    cdef Round* job = <Round*>context
+    cdef const Tree* tree = job.tree
+    cdef const Node* node = &tree.nodes[job.first + slot]
+    cdef Block whole = pair_block(tree.x + node.start, tree.y + node.start, node.stop - node.start)
+    cdef uint64_t random = job.random + job.first + slot
+    cdef int samples = FEWEST_SAMPLES
+    cdef Points points
+    job.finds[slot].problem = NULL
+    if whole.count < job.smallest:
+        return 0
+    if node == tree.nodes:
+        samples = WHOLE_CLOUD_SAMPLES[job.sought.shape.is_closed]
+    view_block(&whole, &points)
+    points.keep = tree.free + node.start
+    return search_points(job.sought, &points, samples, next_random(&random), &job.finds[slot])
+
+
+cdef inline float thinness(const Trace* trace) noexcept nogil:
+    cdef const Scene* scene = &trace.problem.scene
+    return min(scene.reach / max(trace.band.threshold, scene.resolution.step), 1e30)
+
+
+cdef bint is_known(Survey* survey, const Trace* trace, const float* cover) noexcept nogil:
+    """Whether a trace that is about as thin already holds most of these points."""
+    cdef const Strip* strip = &survey.strip
+    cdef float least = thinness(trace) / KNOWN_WIDTH
+    cdef int known = 0
+    cdef Points unused
+    cdef int count, i
+    lay_strip(survey, trace, trace.band.threshold)
+    count = choose(survey, trace, trace.band.threshold, &unused)
+    for i in range(strip.count):
+        known += strip.chosen[i] & (cover[strip.member[i]] >= least)
+    return known >= KNOWN_SHARE * count
+
+
+cdef void remember(Survey* survey, const Trace* trace, float* cover) noexcept nogil:
+    """Note, for each of the trace's points, how thin the thinnest band on it is."""
+    cdef const Strip* strip = &survey.strip
+    cdef float thin = thinness(trace)
+    cdef Points unused
+    cdef int i
+    choose(survey, trace, trace.band.threshold, &unused)
+    for i in range(strip.count):
+        if strip.chosen[i]:
+            cover[strip.member[i]] = max(cover[strip.member[i]], thin)
+
+
+cdef int is_shape(Survey* survey, const Round* job, Trace* trace) except -1 nogil:
+    cdef bint is_rival = trace.problem == job.rival
+    cdef const Problem* other = job.sought if is_rival else job.rival
+    return is_true_to_kind(survey, trace, other, is_rival) and beats_chance(survey, trace)
+
+
+cdef int consider(
+    Survey* survey, const Round* job, Trace* trace, float* cover, Traces* proposed
+) except -1 nogil:
+    """Grow a find, and propose it if it is a shape. A hollow band is tried as two shapes too."""
+    cdef Trace half
+    cdef bint hollow
+    cdef int side
+    if is_known(survey, trace, cover) or not grow(survey, trace):
+        return 0
+    remember(survey, trace, cover)
+    hollow = is_hollow(&survey.strip, trace)
+    if is_shape(survey, job, trace) and trace.band.count >= job.smallest:
+        append(proposed, trace)
+    for side in range(2 if hollow else 0):
+        half = trace[0]
+        half.band.model.level += trace.rms if side else -trace.rms
+        half.band.threshold = max(HALF_BAND * trace.rms, half.band.narrowest)
+        if grow(survey, &half) and is_shape(survey, job, &half):
+            append(proposed, &half)
+    return 0
+
+
+cdef int propose(Survey* survey, Round* job, float* cover, Traces* proposed) except -1 nogil:
+    cdef int nodes = survey.tree.node_count
+    cdef int count, slot
+    memset(cover, 0, sizeof(float) * survey.tree.count)
+    job.first = 0
+    while job.first < nodes:
+        count = min(nodes - job.first, <int>NODES_AT_ONCE)
+        run_tasks(search_node, job, count, 0 if job.smallest else NODE_NANOSECONDS * count)
+        for slot in range(count):
+            if job.finds[slot].problem != NULL:
+                consider(survey, job, &job.finds[slot], cover, proposed)
+        job.first += count
+        check_interrupt()
+    return 0
+
+
+cdef int by_rank(const void* a, const void* b) noexcept nogil:
+    cdef double first = (<const Trace*>a).rank
+    cdef double second = (<const Trace*>b).rank
+    return (first < second) - (first > second)
+
+
+cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -1 nogil:
+    cdef const Strip* strip = &survey.strip
+    cdef double halo = max(trace.band.threshold, HALO * noise_band(trace))
+    cdef Points unused
+    cdef int i
+    lay_strip(survey, trace, halo)
+    choose(survey, trace, halo, &unused)
+    for i in range(strip.count):
+        survey.tree.free[strip.member[i]] &= not strip.chosen[i]
+    return append(found, trace)
+
+
+cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) except -1 nogil:
+    """Let the trace take what points are left to it, unless a rival explains them better."""
+    cdef double rank = trace.rank
+    cdef Points inliers
+    cdef Trace rival
+    while True:
+        lay_strip(survey, trace, trace.band.threshold)
+        if choose(survey, trace, trace.band.threshold, &inliers) < trace.band.count:
+            if not (grow(survey, trace) and is_shape(survey, job, trace)):
+                return 0
+            if trace.rank < RANK_KEPT * rank:
+                return 0
+            choose(survey, trace, trace.band.threshold, &inliers)
+        search_points(job.rival, &inliers, RIVAL_SAMPLES, next_random(&survey.random), &rival)
+        if not (
+            rival.problem != NULL
+            and grow(survey, &rival)
+            and is_shape(survey, job, &rival)
+            and rival.rank > trace.rank
+        ):
+            return take_points(survey, trace, found)
+        take_points(survey, &rival, found)
+
+
+cdef int find_traces(
+    Survey* survey, const Problem* sought, const Problem* rival, float* cover, Traces* found
+) except -1 nogil:
+    """Go on until a round finds nothing. `cover` is room for a float a point."""
+    cdef Traces proposed = Traces(NULL, 0, 0)
+    cdef Round job
+    cdef int _, before, k
+    job.tree, job.sought, job.rival = &survey.tree, sought, rival
+    job.smallest = MAJOR if survey.tree.count > 2 * MAJOR else 0
+    try:
+        for _ in range(MOST_ROUNDS):
+            before = found.count
+            proposed.count = 0
+            job.random = next_random(&survey.random)
+            build_tree(&survey.tree, job.random)
+            propose(survey, &job, cover, &proposed)
+            if proposed.count:
+                qsort(proposed.items, proposed.count, sizeof(Trace), by_rank)
+            for k in range(proposed.count):
+                claim(survey, &job, &proposed.items[k], found)
+                if k % 64 == 63:
+                    check_interrupt()
+            if found.count == before:
+                if not job.smallest:
+                    break
+                job.smallest = 0
+    finally:
+        free(proposed.items)
+    return 0

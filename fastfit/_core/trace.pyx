@@ -1,0 +1,230 @@
+"""Grow a model that was found in one neighbourhood along the whole of its shape."""
+
+from libc.math cimport INFINITY, M_PI, fabs, sqrt
+
+from fastfit._core.consensus cimport refit_band
+from fastfit._core.mixture cimport settle
+from fastfit._core.points cimport pair_block, view_block
+from fastfit._core.pool cimport Pool, fill_pool
+from fastfit._core.runs cimport (
+    Run,
+    Spacing,
+    extend_by_evidence,
+    extend_to_gap,
+    measure_spacing,
+    occupied_length,
+    run_between,
+    sort_places,
+)
+from fastfit._core.shapes cimport BandLimits
+from fastfit._core.tree cimport Disc, gather
+from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
+
+# The strip in which clutter is measured and the noise is settled, in thresholds.
+cdef double STRIP_WIDTH = 5
+# How far from its anchor a trace looks, in its own lengths. An arc looks across its whole circle.
+cdef double LINE_SIGHT = 2.5
+cdef double ARC_SIGHT = 8
+# Chance gaps cannot be told from the ends of an arc that is this nearly closed.
+cdef double NEARLY_CLOSED = 0.85
+# A gap under this share of the threshold is no gap.
+cdef double GAP_SLACK = 0.4
+cdef int MOST_GROWTHS = 14
+# Growth is over when the count and the threshold change by less than these shares.
+cdef double STEADY_COUNT = 0.02
+cdef double STEADY_THRESHOLD = 0.1
+# A trace whose band has widened to this share of its length is a clump.
+cdef double CLUMP = 0.25
+# One that is not this many times as crowded as its strip will never stand out.
+cdef double LEAST_CONTRAST = 1.7
+
+
+cdef inline BandLimits limits_of(const Trace* trace) noexcept nogil:
+    return trace.problem.shape.band_limits(&trace.band.model, &trace.problem.scene.resolution, 1)
+
+
+cdef void lay_strip(Survey* survey, const Trace* trace, double width) noexcept nogil:
+    """Fill the strip with the points near the trace, and their places along it."""
+    cdef const Problem* problem = trace.problem
+    cdef Strip* strip = &survey.strip
+    cdef double sight = ARC_SIGHT if problem.shape.is_closed else LINE_SIGHT
+    cdef double radius = sight * (trace.high - trace.low) + survey.max_gap + width
+    cdef int start = 0
+    cdef Block block
+    gather(
+        &survey.tree, &problem.shape, &trace.band.model, width,
+        Disc(trace.anchor_x, trace.anchor_y, radius), strip,
+    )
+    while start < strip.count:
+        block = pair_block(strip.x + start, strip.y + start, min(strip.count - start, <int>BLOCK))
+        problem.shape.places(
+            &block, &trace.band.model, trace.anchor_x, trace.anchor_y, strip.place + start
+        )
+        start += BLOCK
+
+
+cdef int choose(Survey* survey, const Trace* trace, double width, Points* chosen) noexcept nogil:
+    """Flag the strip's free points within `width` of the stretch; view them, and count them."""
+    cdef Strip* strip = &survey.strip
+    cdef Block whole = pair_block(strip.x, strip.y, strip.count)
+    cdef int count = 0
+    cdef int i
+    for i in range(strip.count):
+        strip.chosen[i] = (
+            survey.tree.free[strip.member[i]]
+            & (fabs(strip.residual[i]) <= width)
+            & (trace.low <= strip.place[i])
+            & (strip.place[i] <= trace.high)
+        )
+        count += strip.chosen[i]
+    view_block(&whole, chosen)
+    chosen.keep = strip.chosen
+    return count
+
+
+cdef double clutter_rate(const Strip* strip, const Trace* trace) noexcept nogil:
+    """Return the points to expect by chance in a unit length of band, from the emptier side."""
+    cdef double threshold = trace.band.threshold
+    cdef int above = 0
+    cdef int below = 0
+    cdef bint beside
+    cdef int i
+    for i in range(strip.count):
+        beside = (trace.low <= strip.place[i]) & (strip.place[i] <= trace.high)
+        above += beside & (strip.residual[i] > threshold)
+        below += beside & (strip.residual[i] < -threshold)
+    return (
+        min(above + below, 2 * min(above, below) + 2)
+        / ((STRIP_WIDTH - 1) * (trace.high - trace.low))
+    )
+
+
+cdef bint follow(Survey* survey, Trace* trace) noexcept nogil:
+    """Move the trace's ends to where its points stop; return whether any stretch is left.
+
+    Claimed points count too, so that a shape goes on through those that cross it.
+    """
+    cdef Strip* strip = &survey.strip
+    cdef double threshold = trace.band.threshold
+    cdef bint closed = trace.problem.shape.is_closed
+    cdef double half_turn = M_PI * trace.band.model.level
+    cdef double* places = strip.sorted
+    cdef int count = 0
+    cdef Spacing spacing
+    cdef Run run
+    cdef int middle, i
+    cdef double slack
+    trace.grain = 0.5 * limits_of(trace).step
+    slack = max(GAP_SLACK * threshold, 2 * trace.grain)
+    lay_strip(survey, trace, STRIP_WIDTH * threshold)
+    for i in range(strip.count):
+        places[count] = strip.place[i]
+        count += fabs(strip.residual[i]) <= threshold
+    sort_places(places, count)
+    run = run_between(places, count, trace.low - threshold, trace.high + threshold)
+    if run.last <= run.first:
+        return False
+    middle = (run.first + run.last) // 2
+    if survey.max_gap and not closed:
+        run = extend_to_gap(places, count, middle, survey.max_gap)
+    else:
+        spacing = measure_spacing(places, run, slack)
+        run = extend_by_evidence(places, count, middle, spacing, clutter_rate(strip, trace), closed)
+    if closed and places[run.last] - places[run.first] > NEARLY_CLOSED * 2 * half_turn:
+        run = Run(0, count - 1)
+    trace.low, trace.high = places[run.first], places[run.last]
+    if not 0 < trace.high - trace.low < INFINITY:
+        return False
+    spacing = measure_spacing(places, run, slack)
+    trace.length = occupied_length(places, run, spacing, &trace.longest)
+    if closed:  # the gap behind the anchor
+        if 2 * half_turn - (trace.high - trace.low) <= spacing.widest:
+            trace.length += 2 * half_turn - (trace.high - trace.low)
+        else:
+            trace.length += spacing.typical
+    elif survey.max_gap:
+        trace.longest = trace.high - trace.low
+    return True
+
+
+cdef void take_stock(const Strip* strip, Trace* trace) noexcept nogil:
+    """Measure the chosen points' scatter."""
+    cdef double squares = 0
+    cdef double size
+    cdef int i
+    for i in range(strip.count):
+        size = strip.residual[i] / trace.band.threshold
+        squares += strip.chosen[i] * size * size
+    trace.rms = trace.band.threshold * sqrt(
+        squares / (trace.band.count - trace.problem.shape.sample_size)
+    )
+
+
+cdef void recentre(const Strip* strip, Trace* trace) noexcept nogil:
+    """Anchor the trace at the chosen point nearest the middle of its stretch."""
+    cdef double middle = 0.5 * (trace.low + trace.high)
+    cdef double nearest = INFINITY
+    cdef double shift = 0
+    cdef int i
+    for i in range(strip.count):
+        if fabs(strip.place[i] - middle) < nearest and strip.chosen[i]:
+            nearest, shift = fabs(strip.place[i] - middle), strip.place[i]
+            trace.anchor_x, trace.anchor_y = strip.x[i], strip.y[i]
+    trace.low -= shift
+    trace.high -= shift
+
+
+cdef int refit(Survey* survey, Trace* trace) except -1 nogil:
+    cdef const Problem* problem = trace.problem
+    cdef Candidate* band = &trace.band
+    cdef double residuals[PADDED]
+    cdef Points near
+    cdef Pool pool
+    cdef int count = choose(survey, trace, STRIP_WIDTH * band.threshold, &near)
+    fill_pool(&near, &survey.random, &pool)
+    if problem.options.threshold:
+        problem.shape.residuals(&pool.block, &band.model, residuals)
+        refit_band(problem, &pool.block, residuals, band.threshold, &band.model)
+    else:
+        band.count *= pool.block.count / <double>count
+        band.expected = 1 / STRIP_WIDTH
+        settle(problem, &pool.block, STRIP_WIDTH * band.threshold, band)
+    return 0
+
+
+cdef bint is_hopeless(Survey* survey, const Trace* trace) noexcept nogil:
+    """Whether the band is too stout for a shape, or hardly fuller than its strip."""
+    cdef const Problem* problem = trace.problem
+    cdef const Candidate* band = &trace.band
+    cdef double clutter = clutter_rate(&survey.strip, trace) * (trace.high - trace.low)
+    return (
+        band.threshold > min(limits_of(trace).widest, CLUMP * (trace.high - trace.low))
+        or band.count - problem.shape.sample_size < LEAST_CONTRAST * clutter
+    )
+
+
+cdef int grow(Survey* survey, Trace* trace) except -1 nogil:
+    """Follow and refit by turns; return whether a shape is left, with its inliers chosen."""
+    cdef Candidate* band = &trace.band
+    cdef double count = 0
+    cdef double threshold = 0
+    cdef Points inliers
+    cdef int turn
+    for turn in range(MOST_GROWTHS):
+        if not follow(survey, trace):
+            return False
+        band.count = choose(survey, trace, band.threshold, &inliers)
+        if band.count < trace.problem.shape.sample_size + 2:
+            return False
+        if is_hopeless(survey, trace):
+            return False
+        if turn == MOST_GROWTHS - 1 or (
+            band.count <= (1 + STEADY_COUNT) * count
+            and fabs(band.threshold - threshold) <= STEADY_THRESHOLD * threshold
+        ):
+            break
+        count, threshold = band.count, band.threshold
+        recentre(&survey.strip, trace)
+        refit(survey, trace)
+    take_stock(&survey.strip, trace)
+    return True

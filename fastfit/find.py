@@ -1,0 +1,98 @@
+"""Find every line or circle among points."""
+
+from numpy.typing import ArrayLike
+
+from fastfit._core import find
+from fastfit._types import NanPolicy, Radius, Seed
+from fastfit.shapes import Circles, Lines
+
+
+def find_lines(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    threshold: float | None = None,
+    max_lines: int | None = None,
+    max_gap: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
+) -> Lines:
+    """Find every line segment that chance does not explain, the one with most points first.
+
+    Parameters
+    ----------
+    x, y : array_like
+        As for `fit_line`, in the same units and in any order; at most 100 million points.
+    threshold : float, optional
+        The largest distance of a point from its line. By default each line gets its own.
+    max_lines : int, optional
+        Return only this many of the best.
+    max_gap : float, optional
+        Split a line where its points are farther apart than this; ``np.inf`` never splits. By
+        default a line ends at a gap that its own spacing does not explain.
+    nan_policy : {"raise", "omit"}
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    Lines
+        With each line's `endpoints`, and `labels`: each point's row, or -1. A point where lines
+        cross goes to the nearer. It is empty if there is no line.
+
+    Examples
+    --------
+    >>> import numpy as np, fastfit as ff
+    >>> step = np.linspace(0, 1, 40)
+    >>> x, y = np.r_[4 * step, np.full(30, 5.0)], np.r_[3 * step, -2 * step[:30]]
+    >>> lines = ff.find_lines(x, y)
+    >>> lines.n, lines.slope
+    (array([40, 30]), array([0.75,  inf]))
+    """
+    records, labels, ends = find.find_lines(x, y, threshold, max_lines, max_gap, nan_policy, seed)
+    return Lines(records, "orthogonal", {"endpoints": ends.reshape(-1, 2, 2)}, {"labels": labels})
+
+
+def find_circles(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    radius: Radius = None,
+    threshold: float | None = None,
+    max_circles: int | None = None,
+    nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
+) -> Circles:
+    """Find every circle or arc that chance does not explain, the one with most points first.
+
+    Parameters
+    ----------
+    x, y : array_like
+        As for `fit_circle`, in any order; at most 100 million points.
+    radius : float or (low, high), optional
+        A known radius, or bounds on it, either of which may be None.
+    threshold : float, optional
+        The largest distance of a point from its circle. By default each circle gets its own.
+    max_circles : int, optional
+        Return only this many of the best.
+    nan_policy : {"raise", "omit"}
+    seed : int or numpy.random.Generator
+
+    Returns
+    -------
+    Circles
+        With each circle's `coverage`, and `labels`: each point's row, or -1. A point where
+        circles cross goes to the nearer. It is empty if there is no circle.
+
+    Examples
+    --------
+    >>> import numpy as np, fastfit as ff
+    >>> angle = np.arange(100.0)
+    >>> radius = np.where(angle < 60, 5, 3)
+    >>> circles = ff.find_circles(radius * np.cos(angle), radius * np.sin(angle))
+    >>> circles.n, circles.radius
+    (array([60, 40]), array([5., 3.]))
+    """
+    records, labels, ends = find.find_circles(
+        x, y, radius, threshold, max_circles, nan_policy, seed
+    )
+    return Circles(records, "geometric", {"coverage": ends[:, 0]}, {"labels": labels})
