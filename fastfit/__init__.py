@@ -18,6 +18,7 @@ from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
 from fastfit.find import find_circles, find_lines
 from fastfit.line import fit_line, trim_line
+from fastfit.moments import Moments
 from fastfit.polynomial import PolynomialFit, fit_polynomial
 from fastfit.shapes import Circles, Lines, Status
 
@@ -28,6 +29,7 @@ __all__ = [
     "DegenerateError",
     "Line",
     "Lines",
+    "Moments",
     "PolynomialFit",
     "Status",
     "__version__",

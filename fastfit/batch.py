@@ -17,10 +17,11 @@ def _run(kind: type[Many], plan: Plan, groups: Groups) -> Many:
     records, inliers = plan.run(groups)
     if inliers is None or groups.offsets is None:
         return kind(records, plan.method, {"keys": groups.keys, "inliers": inliers})
-    if groups.order is not None:
-        inliers[groups.order] = inliers.copy()
+    order = groups.order()
+    if order is not None:
+        inliers[order] = inliers.copy()
     spans = np.column_stack([groups.offsets[:-1], groups.offsets[1:]])
-    points = {"inliers": inliers, "order": groups.order}
+    points = {"inliers": inliers, "order": order}
     return kind(records, plan.method, {"keys": groups.keys, "span": spans}, points)
 
 

@@ -13,6 +13,9 @@ for Pratt and minus 2 e for Hyper.
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport fabs, sqrt
 
+from fastfit._core.moments cimport principal_axes
+from fastfit._core.types cimport RUN
+
 # Newton's method doubles the digits, so a step this small is the last that matters.
 cdef double LAST_STEP = 1e-8
 # Only at a double root, where it gains a bit a step, does it need more than a few.
@@ -21,72 +24,110 @@ cdef int MOST_STEPS = 100
 cdef double NEARLY_STRAIGHT = 0.01
 
 
-cdef struct Secular:
-    double a, b, variance, uu, tt, pratt
+cdef struct Secular:  # h, and the state of its solution
+    double a, b, variance, u, t, pratt
+    double size  # the unit of length
+    double e
+    bint is_solved
+    double centre_u, centre_v, power
 
 
-cdef inline double least_root(const Secular* h) noexcept nogil:
-    """Climb from zero to the least root of h(e) (a - e) (b - e), which is convex up to there."""
-    cdef double e = 0
-    cdef double head, poles, value, slope, step
-    cdef int _
-    for _ in range(MOST_STEPS):
-        head = h.variance - 4 * e * (1 + h.pratt * e)
-        poles = (h.a - e) * (h.b - e)
-        value = head * poles - h.uu * (h.b - e) - h.tt * (h.a - e)
-        slope = 4 * (1 + 2 * h.pratt * e) * poles + head * (h.a + h.b - 2 * e) - h.uu - h.tt
-        if not (value > 0 and slope > 0):
-            break
-        step = value / slope
-        e += step
-        if step <= LAST_STEP * (h.b - e):
-            break
-    return min(e, h.b)
-
-
-cdef void algebraic_arc(
-    const Moments* moments, const Axes* axes, Method method, Arc* arc
+cdef inline void pose(
+    const Moments* moments, const Axes* axes, Method method, Secular* h
 ) noexcept nogil:
-    """Fit an arc, anchored nearest the centroid. Its curvature is zero if a line fits best."""
     cdef double inverse_total = 1 / (axes.major + axes.minor)
     cdef double inverse_z = moments.weight * inverse_total
-    cdef double size = sqrt((axes.major + axes.minor) / moments.weight)
-    cdef double cubic = inverse_total * inverse_z * size
-    cdef double u = (axes.along_x * moments.xz + axes.along_y * moments.yz) * cubic
-    cdef double t = (axes.along_x * moments.yz - axes.along_y * moments.xz) * cubic
-    cdef Secular h = Secular(
-        axes.major * inverse_total,
-        axes.minor * inverse_total,
-        moments.zz * inverse_total * inverse_z,
-        u * u,
-        t * t,
-        method != Method.TAUBIN,
-    )
-    cdef double e = 0 if method == Method.KASA else least_root(&h)
-    cdef double centre_u = 0.5 * u / (h.a - e) if e < h.a else 0
-    cdef double centre_v = 0.5 * t / (h.b - e)
-    cdef double power = 1 + 2 * e * ((method == Method.PRATT) - (method == Method.HYPER))
+    cdef double inverse_size = sqrt(inverse_z)
+    h.size = 1 / inverse_size
+    h.a = axes.major * inverse_total
+    h.b = axes.minor * inverse_total
+    h.variance = moments.zz * inverse_total * inverse_z
+    h.u = (axes.along_x * moments.xz + axes.along_y * moments.yz) * inverse_total * inverse_size
+    h.t = (axes.along_x * moments.yz - axes.along_y * moments.xz) * inverse_total * inverse_size
+    h.pratt = method != Method.TAUBIN
+    h.e = 0
+    h.is_solved = False
+
+
+cdef inline void climb(Secular* h) noexcept nogil:
+    """Take a step to the least root of h(e) (a - e) (b - e), which is convex up to there.
+
+    It has no branch, for no CPU could foresee which step is a fit's last.
+    """
+    cdef double e = h.e
+    cdef double uu = h.u * h.u
+    cdef double tt = h.t * h.t
+    cdef double head = h.variance - 4 * e * (1 + h.pratt * e)
+    cdef double poles = (h.a - e) * (h.b - e)
+    cdef double value = head * poles - uu * (h.b - e) - tt * (h.a - e)
+    cdef double slope = 4 * (1 + 2 * h.pratt * e) * poles + head * (h.a + h.b - 2 * e) - uu - tt
+    cdef double steps[2]
+    steps[:] = [0, value / slope]
+    cdef double step = steps[(value > 0) & (slope > 0) & (not h.is_solved)]
+    h.e = e + step
+    h.is_solved |= not step > LAST_STEP * (h.b - h.e)
+
+
+cdef inline void find_centre(Secular* h, Method method) noexcept nogil:
+    cdef double e = min(h.e, h.b)
+    h.centre_u = 0.5 * h.u / (h.a - e) if e < h.a else 0
+    h.centre_v = 0.5 * h.t / (h.b - e)
+    h.power = 1 + 2 * e * ((method == Method.PRATT) - (method == Method.HYPER))
+    if h.b - e <= NEARLY_STRAIGHT * h.b:
+        h.centre_v = 0.5 * (h.variance - 4 * e * (1 + h.pratt * e) - 2 * h.u * h.centre_u) / h.t
+
+
+cdef inline void anchor(
+    const Moments* moments, const Axes* axes, const Secular* h, Arc* arc
+) noexcept nogil:
+    cdef double distance = h.centre_u * h.centre_u + h.centre_v * h.centre_v
     cdef double toward_u = 0
     cdef double toward_v = 1
-    cdef double distance, radius, offset
-    if h.b - e <= NEARLY_STRAIGHT * h.b:
-        centre_v = 0.5 * (h.variance - 4 * e * (1 + h.pratt * e) - 2 * u * centre_u) / t
-    distance = centre_u * centre_u + centre_v * centre_v
-    offset = arc.curvature = 0
+    cdef double offset = 0
+    cdef double radius
+    arc.curvature = 0
     if distance <= DBL_MAX:
-        radius = sqrt(distance + power)
+        radius = sqrt(distance + h.power)
         distance = sqrt(distance)
-        offset = -size * power / (distance + radius)
-        arc.curvature = 1 / (size * radius)
+        offset = -h.size * h.power / (distance + radius)
+        arc.curvature = 1 / (h.size * radius)
         if distance > DBL_EPSILON:
-            toward_u = centre_u / distance
-            toward_v = centre_v / distance
+            toward_u = h.centre_u / distance
+            toward_v = h.centre_v / distance
     arc.origin_x = moments.origin_x
     arc.origin_y = moments.origin_y
     arc.normal_x = toward_u * axes.along_x - toward_v * axes.along_y
     arc.normal_y = toward_u * axes.along_y + toward_v * axes.along_x
     arc.anchor_x = moments.mean_x + offset * arc.normal_x
     arc.anchor_y = moments.mean_y + offset * arc.normal_y
+
+
+cdef void algebraic_arcs(
+    const Moments* moments, int count, Method method, Axes* axes, Arc* arcs
+) noexcept nogil:
+    """Find the axes and fit the arcs of up to RUN sets of moments, a stage at a time.
+
+    An arc is anchored nearest the centroid, and its curvature is zero if a line fits best.
+    Points that fix no circle give an arc that means nothing.
+    """
+    cdef Secular equations[RUN]
+    cdef bint all_solved = method == Method.KASA
+    cdef int steps = 0
+    cdef int i
+    for i in range(count):
+        principal_axes(&moments[i], &axes[i])
+    for i in range(count):
+        pose(&moments[i], &axes[i], method, &equations[i])
+    while not all_solved and steps < MOST_STEPS:
+        all_solved = True
+        for i in range(count):
+            climb(&equations[i])
+            all_solved &= equations[i].is_solved
+        steps += 1
+    for i in range(count):
+        find_centre(&equations[i], method)
+    for i in range(count):
+        anchor(&moments[i], &axes[i], &equations[i], &arcs[i])
 
 
 cdef bint circle_through(const double* x, const double* y, Model* circle) noexcept nogil:

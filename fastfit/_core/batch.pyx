@@ -10,6 +10,7 @@ from libc.string cimport memset
 from fastfit._core.fields import RECORD
 
 from fastfit._core.faults cimport raise_fault
+from fastfit._core.fields cimport prefetch_fit
 from fastfit._core.inputs cimport describe
 from fastfit._core.options cimport (
     METHOD_NAMES,
@@ -18,24 +19,26 @@ from fastfit._core.options cimport (
     choose_robust,
     omits_nan,
 )
-from fastfit._core.points cimport start_points
+from fastfit._core.points cimport Buffer, is_plain, read_block, read_run, start_points
 from fastfit._core.robust cimport fit_robust
 from fastfit._core.shapes cimport Shape, choose_shape
-from fastfit._core.types cimport RUN, Fit, Method, Options, Points, Status
+from fastfit._core.types cimport RUN, Fit, Method, Options, Points, Status, public_status
 from fastfit._core.workers cimport run_tasks
-from fastfit._kernels.point_table cimport BLOCK, MAX_COLUMNS, WITH_ERRORS, Column, Model
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    MAX_COLUMNS,
+    UNWEIGHTED,
+    WEIGHTED,
+    WITH_ERRORS,
+    Block,
+    Column,
+    Model,
+)
 
 cnp.import_array()
 
 cdef enum:
     MOST_AXES = 64  # NumPy's own limit
-
-cdef enum RowStatus:  # fastfit.Status, which pickles store
-    ROW_OK = 0
-    ROW_TOO_FEW = 1
-    ROW_DEGENERATE = 2
-    ROW_NOT_CONVERGED = 3
-    ROW_BAD_VALUE = 4  # raises, so it is never seen
 
 # A task is a run of groups that takes about this long: short enough to share out evenly.
 cdef double TASK_NANOSECONDS = 1e5
@@ -44,6 +47,8 @@ cdef double TASK_NANOSECONDS = 1e5
 cdef struct Layout:
     Points first  # the view of the first group, or of all the points if there are offsets
     const int64_t* offsets
+    bint is_consecutive  # each group's points follow on from the last one's, in every column
+    bint is_plain_stack  # the kernels can read each group where it lies
     int axes  # leading axes of stacked arrays
     Py_ssize_t sizes[MOST_AXES]
     Py_ssize_t strides[2 * MAX_COLUMNS][MOST_AXES]  # of the values, then of the masks
@@ -74,6 +79,10 @@ cdef inline void shift_column(
     column.data = first.data + offset
 
 
+cdef inline Py_ssize_t points_before(const Layout* layout, Py_ssize_t group) noexcept nogil:
+    return group * layout.first.count if layout.offsets == NULL else layout.offsets[group]
+
+
 cdef inline Py_ssize_t view_group(
     const Layout* layout, Py_ssize_t group, Points* points
 ) noexcept nogil:
@@ -83,35 +92,96 @@ cdef inline Py_ssize_t view_group(
         shift_column(layout, i, &layout.first.values[i], group, &points.values[i])
     for i in range(points.mask_count):
         shift_column(layout, MAX_COLUMNS + i, &layout.first.masks[i], group, &points.masks[i])
-    if layout.offsets == NULL:
-        return group * points.count
-    points.count = layout.offsets[group + 1] - layout.offsets[group]
-    return layout.offsets[group]
+    points.count = points_before(layout, group + 1) - points_before(layout, group)
+    return points_before(layout, group)
 
 
 cdef void blank(Fit* fit, int status) noexcept nogil:
     fit.model = Model(NAN, NAN, NAN, NAN, NAN)
     fit.weight = fit.squares = fit.variance = NAN
     fit.details[:] = [NAN, NAN, NAN, NAN, NAN, NAN]
-    if status == Status.NO_POINTS or status == Status.TOO_FEW:
-        fit.status = ROW_TOO_FEW
-    elif status == Status.NOT_CONVERGED:
-        fit.status = ROW_NOT_CONVERGED
-    else:
-        fit.status = ROW_BAD_VALUE if status == Status.BAD_VALUE else ROW_DEGENERATE
+    fit.status = public_status(status)
 
 
-cdef inline int fit_alone(
-    const Batch* batch, const Points* points, Py_ssize_t before, Fit* fit
-) except -1 nogil:
+cdef int fit_alone(const Batch* batch, Py_ssize_t group, Fit* fit) except -1 nogil:
+    cdef Points points = batch.layout.first
+    cdef Py_ssize_t before = view_group(&batch.layout, group, &points)
     if batch.inliers == NULL:
-        fit.status = batch.shape.fit(points, &batch.options, fit)
+        fit.status = batch.shape.fit(&points, &batch.options, fit)
         return 0
-    fit.status = fit_robust(points, &batch.options, fit, batch.inliers + before)
+    fit.status = fit_robust(&points, &batch.options, fit, batch.inliers + before)
     if fit.status:
         memset(batch.inliers + before, 0, points.count)
         fit.threshold = NAN
     return 0
+
+
+cdef inline int count_run(
+    const Layout* layout, Py_ssize_t group, Py_ssize_t stop, Py_ssize_t* size
+) noexcept nogil:
+    """Return how many groups from here fit in a block together, or 1; and their `size`."""
+    cdef int count = <int>min(stop - group, <Py_ssize_t>RUN)
+    while True:
+        size[0] = points_before(layout, group + count) - points_before(layout, group)
+        if size[0] <= BLOCK or count == 1:
+            return count
+        count -= 1
+
+
+cdef inline bint slice_run(
+    const Layout* layout, Py_ssize_t group, int count, Py_ssize_t size, Points* span,
+    Buffer* buffer, Block* blocks,
+) noexcept nogil:
+    """Read neighbouring groups as one block and cut it up; return false if it lost points."""
+    cdef Py_ssize_t first = view_group(layout, group, span)
+    cdef Py_ssize_t start
+    cdef Block whole
+    cdef int i, column
+    span.count = size
+    if read_block(span, 0, NULL, buffer, &whole) or whole.count != size:
+        return False
+    for i in range(count):
+        start = points_before(layout, group + i)
+        blocks[i].count = points_before(layout, group + i + 1) - start
+        blocks[i].columns = whole.columns
+        blocks[i].pairs = NULL
+        for column in range(WEIGHTED):
+            blocks[i].values[column] = whole.values[column] + (start - first)
+    return True
+
+
+cdef inline void point_at_run(
+    const Layout* layout, Py_ssize_t group, int count, Block* blocks
+) noexcept nogil:
+    cdef Column column
+    cdef int i, slot
+    for i in range(count):
+        blocks[i].count = layout.first.count
+        blocks[i].columns = UNWEIGHTED
+        blocks[i].pairs = NULL
+        for slot in range(UNWEIGHTED):
+            shift_column(layout, slot, &layout.first.values[slot], group + i, &column)
+            blocks[i].values[slot] = <const double*>column.data
+
+
+cdef inline int fit_together(
+    const Batch* batch, Py_ssize_t group, int count, Py_ssize_t size, Points* views, Fit* fits
+) except -1 nogil:
+    """Fit a run of short groups; return nonzero if each needs a fit of its own."""
+    cdef const Layout* layout = &batch.layout
+    cdef Buffer buffer
+    cdef Block blocks[RUN]
+    cdef int i
+    if layout.is_plain_stack:
+        point_at_run(layout, group, count, blocks)
+    elif not (
+        layout.is_consecutive and slice_run(layout, group, count, size, views, &buffer, blocks)
+    ):
+        for i in range(count):
+            view_group(layout, group + i, &views[i])
+        if read_run(views, count, &buffer, blocks):
+            return Status.BAD_VALUE
+    return batch.shape.fit_run(&layout.first, blocks, count, &batch.options, fits)
 
 
 cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
@@ -119,27 +189,21 @@ cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
     cdef Py_ssize_t group = task * batch.per_task
     cdef Py_ssize_t stop = min(group + batch.per_task, batch.groups)
     cdef bint in_runs = batch.inliers == NULL and batch.shape.fit_run != NULL
-    cdef Points run[RUN]
-    cdef Py_ssize_t before[RUN]
     cdef Py_ssize_t size
     cdef int count, i
     cdef Fit* fits
+    cdef Points views[RUN]
     for i in range(min(stop - group, <Py_ssize_t>RUN)):
-        run[i] = batch.layout.first
+        views[i] = batch.layout.first
     while group < stop:
-        count = size = 0
-        while count < RUN and group + count < stop:
-            before[count] = view_group(&batch.layout, group + count, &run[count])
-            if count and size + run[count].count > BLOCK:
-                break
-            size += run[count].count
-            count += 1
+        count = count_run(&batch.layout, group, stop, &size)
         fits = batch.fits + group
         memset(fits, 0, count * sizeof(Fit))
-        if not in_runs or size > BLOCK or batch.shape.fit_run(run, count, &batch.options, fits):
+        if not in_runs or size > BLOCK or fit_together(batch, group, count, size, views, fits):
             for i in range(count):
-                fit_alone(batch, &run[i], before[i], &fits[i])
+                fit_alone(batch, group + i, &fits[i])
         for i in range(count):
+            prefetch_fit(&fits[i + 2 * RUN])
             if fits[i].status == Status.BAD_VALUE:
                 batch.has_bad_value = True
             if fits[i].status:
@@ -156,23 +220,53 @@ cdef double nanoseconds_of(const Batch* batch, double points) noexcept:
     return batch.groups * (20_000 + 8 * each if batch.options.robust else each)
 
 
-cdef void lay_out(Layout* layout, list columns, list masks, cnp.ndarray offsets) noexcept:
+cdef inline Column* column_in(Points* points, int slot) noexcept:
+    return &points.values[slot] if slot < MAX_COLUMNS else &points.masks[slot - MAX_COLUMNS]
+
+
+cdef void add_axis(Layout* layout, list slots, int axis) noexcept:
+    """Join it to the last axis if it can be, for each one costs a division to find a group."""
+    cdef cnp.ndarray array = slots[0][1]
+    cdef Py_ssize_t size = cnp.PyArray_DIM(array, axis)
+    cdef bint joins = layout.axes > 0
+    cdef int slot
+    if size == 1:
+        return
+    for slot, array in slots:
+        if joins and layout.strides[slot][layout.axes - 1] != size * array.strides[axis]:
+            joins = False
+    if joins:
+        layout.sizes[layout.axes - 1] *= size
+    else:
+        layout.sizes[layout.axes] = size
+        layout.axes += 1
+    for slot, array in slots:
+        layout.strides[slot][layout.axes - 1] = array.strides[axis]
+
+
+cdef void lay_out(
+    Layout* layout, list columns, list masks, cnp.ndarray offsets, bint omit
+) noexcept:
+    cdef list slots = [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]
     cdef cnp.ndarray array = columns[0]
+    cdef int last = cnp.PyArray_NDIM(array) - 1
+    cdef Column* column
     cdef int axis, slot
-    layout.axes = cnp.PyArray_NDIM(array) - 1
-    layout.offsets = NULL
-    if offsets is not None:
-        layout.offsets = <const int64_t*>cnp.PyArray_DATA(offsets)
-    start_points(&layout.first, len(columns), cnp.PyArray_DIM(array, layout.axes))
+    start_points(&layout.first, len(columns), cnp.PyArray_DIM(array, last))
     layout.first.mask_count = len(masks)
-    for slot, array in [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]:
-        if slot < MAX_COLUMNS:
-            describe(array, layout.axes, &layout.first.values[slot])
-        else:
-            describe(array, layout.axes, &layout.first.masks[slot - MAX_COLUMNS])
-        for axis in range(layout.axes):
-            layout.sizes[axis] = cnp.PyArray_DIM(array, axis)
-            layout.strides[slot][axis] = cnp.PyArray_STRIDE(array, axis)
+    layout.first.omit = omit
+    layout.offsets = NULL if offsets is None else <const int64_t*>cnp.PyArray_DATA(offsets)
+    layout.axes = 0
+    for axis in range(last):
+        add_axis(layout, slots, axis)
+    layout.is_consecutive = layout.axes <= 1
+    layout.is_plain_stack = offsets is None and len(slots) == UNWEIGHTED and not omit
+    for slot, array in slots:
+        column = column_in(&layout.first, slot)
+        describe(array, last, column)
+        layout.is_plain_stack &= is_plain(column)
+        if layout.axes and layout.strides[slot][0] != layout.first.count * column.stride:
+            layout.is_consecutive = False
 
 
 cdef class Plan:
@@ -212,8 +306,7 @@ cdef class Plan:
         shape = groups.columns[0].shape
         records = np.empty(groups.shape, RECORD)
         inliers = np.empty(shape, bool) if self.options.robust else None
-        lay_out(&batch.layout, groups.columns, groups.masks, groups.offsets)
-        batch.layout.first.omit = self.omit
+        lay_out(&batch.layout, groups.columns, groups.masks, groups.offsets, self.omit)
         batch.options = self.options
         batch.shape = choose_shape(&self.options, len(groups.columns))
         batch.groups = records.size
@@ -224,22 +317,24 @@ cdef class Plan:
             nanoseconds = nanoseconds_of(&batch, groups.columns[0].size / records.size)
             batch.per_task = <Py_ssize_t>(batch.groups * TASK_NANOSECONDS / nanoseconds) + 1
             tasks = (batch.groups - 1) // batch.per_task + 1
-            with nogil:
-                run_tasks(fit_groups, &batch, tasks, nanoseconds)
+            if tasks == 1 and nanoseconds < TASK_NANOSECONDS:  # too short to give up the GIL
+                fit_groups(&batch, 0)
+            else:
+                with nogil:
+                    run_tasks(fit_groups, &batch, tasks, nanoseconds)
         if batch.has_bad_value:
-            self.raise_bad_value(groups, np.argmax(records["status"] == ROW_BAD_VALUE))
+            is_bad = records["status"] == public_status(Status.BAD_VALUE)
+            self.raise_bad_value(groups, np.argmax(is_bad))
         return records, inliers
 
     cdef int raise_bad_value(self, groups, Py_ssize_t group) except -1:
         cdef Layout layout
         cdef Points points
         if groups.source is not None:  # name the index that the caller knows
-            lay_out(&layout, groups.source.columns, groups.source.masks, None)
-            layout.first.omit = self.omit
+            lay_out(&layout, groups.source.columns, groups.source.masks, None, self.omit)
             return raise_fault(&layout.first, "")
-        lay_out(&layout, groups.columns, groups.masks, groups.offsets)
+        lay_out(&layout, groups.columns, groups.masks, groups.offsets, self.omit)
         points = layout.first
-        points.omit = self.omit
         view_group(&layout, group, &points)
         place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
         return raise_fault(&points, f" of group {place}" if place else "")

@@ -1,10 +1,22 @@
+from fastfit._core.geometric cimport Cloud
 from fastfit._core.moments cimport Moments
 from fastfit._core.types cimport Fit, Options, Points
+from fastfit._kernels.point_table cimport Block
 
 
+cdef struct Precision:  # the relative error of a stored coordinate
+    double x, y
+
+
+cdef Precision precision_of(const Points* points) noexcept nogil
 cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil
-cdef int solve_circle(const Moments* moments, const Options* options, Fit* fit) noexcept nogil
+cdef int fit_measured_circle(
+    Cloud* cloud, const Options* options, Precision relative, Fit* fit
+) except -1 nogil
+cdef int solve_circle(
+    const Moments* moments, const Options* options, Precision relative, Fit* fit
+) noexcept nogil
 cdef int fit_three(const Points* points, const Options* options, Fit* fit) except -1 nogil
 cdef int fit_circle_run(
-    const Points* groups, int count, const Options* options, Fit* fits
+    const Points* source, const Block* blocks, int count, const Options* options, Fit* fits
 ) except -1 nogil

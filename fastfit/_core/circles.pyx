@@ -3,10 +3,10 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport NAN, fabs, ldexp, sqrt
 
-from fastfit._core.algebraic cimport algebraic_arc, circle_through
-from fastfit._core.geometric cimport Cloud, Solution, assess, fit_free, fit_radius
+from fastfit._core.algebraic cimport algebraic_arcs, circle_through
+from fastfit._core.geometric cimport Solution, assess, fit_free, fit_radius
 from fastfit._core.lines cimport check_count
-from fastfit._core.moments cimport Axes, Purpose, measure, measure_run, principal_axes
+from fastfit._core.moments cimport Axes, Purpose, measure, measure_run
 from fastfit._core.points cimport (
     Buffer,
     Extent,
@@ -16,13 +16,12 @@ from fastfit._core.points cimport (
     kernels,
     precision,
     read_block,
-    read_run,
     sweep,
     view_block,
 )
 from fastfit._core.symmetric cimport form, invert_leading
 from fastfit._core.types cimport CONSTRAINED, RUN, Method, Status
-from fastfit._kernels.point_table cimport BLOCK, Arc, Block, Model, X, Y
+from fastfit._kernels.point_table cimport BLOCK, Arc, Model, X, Y
 
 # Up to this ratio of radius to the points' size, a distance from the centre loses under 3 digits.
 cdef double FLATTEST = 500
@@ -30,38 +29,39 @@ cdef double FLATTEST = 500
 cdef double QUIET = 0.01
 
 
-cdef struct Precision:
-    double x, y
-
-
-cdef inline double rounding_across(
+cdef inline bint is_collinear(
     const Moments* moments, const Axes* axes, Precision relative
 ) noexcept nogil:
-    """Return how far rounding alone could scatter the points across their main axis."""
-    cdef double length = 2 * sqrt(axes.major / moments.weight)
-    cdef double x = fabs(moments.origin_x + moments.mean_x) + length * axes.along_x
-    cdef double y = fabs(moments.origin_y + moments.mean_y) + length * fabs(axes.along_y)
-    return 0.5 * (relative.x * x * fabs(axes.along_y) + relative.y * y * axes.along_x)
+    """Whether rounding alone could scatter the points so far across their main axis."""
+    cdef double per_x = 0.5 * relative.x * fabs(axes.along_y)
+    cdef double per_y = 0.5 * relative.y * axes.along_x
+    cdef double at_centroid = (
+        per_x * fabs(moments.origin_x + moments.mean_x)
+        + per_y * fabs(moments.origin_y + moments.mean_y)
+    )
+    cdef double per_size = 2 * (per_x * axes.along_x + per_y * fabs(axes.along_y))
+    cdef double near = moments.weight * at_centroid * at_centroid
+    cdef double far = axes.major * per_size * per_size
+    return axes.minor <= 2 * (near + far) and axes.minor <= near + far + 2 * sqrt(near * far)
+
+
+cdef inline Method algebraic_method(const Options* options) noexcept nogil:
+    return Method.TAUBIN if options.method == Method.GEOMETRIC else options.method
 
 
 cdef inline int start_circle(
-    const Moments* moments, const Axes* axes, const Options* options, Precision relative, Arc* arc,
-    Fit* fit,
+    const Moments* moments, const Axes* axes, const Options* options, Precision relative, Fit* fit
 ) noexcept nogil:
-    """Refuse points that fix no circle, and give the others their algebraic fit."""
+    """Refuse points that fix no circle."""
     cdef int status = check_count(moments, 3, fit)
-    cdef bint geometric = options.method == Method.GEOMETRIC
-    cdef double rounding
     fit.method = options.method
     fit.flags = CONSTRAINED if options.radius_low == options.radius_high else 0
     if status:
         return status
     if not axes.major > 0:
         return Status.IDENTICAL
-    rounding = rounding_across(moments, axes, relative)
-    if axes.minor <= moments.weight * rounding * rounding:
+    if is_collinear(moments, axes, relative):
         return Status.COLLINEAR
-    algebraic_arc(moments, axes, Method.TAUBIN if geometric else options.method, arc)
     fit.scale = moments.scale
     fit.weight = moments.weight
     return Status.OK
@@ -71,8 +71,8 @@ cdef inline int place_circle(
     const Moments* moments, const Axes* axes, const Arc* arc, Model* circle
 ) noexcept nogil:
     cdef double radius = 1 / arc.curvature
-    cdef double size = sqrt(axes.major / moments.weight)
-    if not fabs(radius) * 16 * DBL_EPSILON < size:  # the bend is lost in rounding
+    cdef double rounding = radius * 16 * DBL_EPSILON
+    if not moments.weight * rounding * rounding < axes.major:  # the bend is lost in rounding
         return Status.STRAIGHT
     circle.x = arc.origin_x + (arc.anchor_x + radius * arc.normal_x)
     circle.y = arc.origin_y + (arc.anchor_y + radius * arc.normal_y)
@@ -115,14 +115,15 @@ cdef inline void set_uncertainty(const Solution* solution, Fit* fit) noexcept no
         ]
 
 
-cdef int solve_circle(const Moments* moments, const Options* options, Fit* fit) noexcept nogil:
+cdef int solve_circle(
+    const Moments* moments, const Options* options, Precision relative, Fit* fit
+) noexcept nogil:
     """Give the algebraic circle of moments alone, which know no geometric distances."""
-    cdef Precision relative = Precision(4 * DBL_EPSILON, 4 * DBL_EPSILON)
     cdef Axes axes
     cdef Arc arc
     cdef int status
-    principal_axes(moments, &axes)
-    status = start_circle(moments, &axes, options, relative, &arc, fit)
+    algebraic_arcs(moments, 1, options.method, &axes, &arc)
+    status = start_circle(moments, &axes, options, relative, fit)
     forget_uncertainty(fit)
     return status if status else place_circle(moments, &axes, &arc, &fit.model)
 
@@ -203,46 +204,48 @@ cdef inline int finish_circle(
 ) except -1 nogil:
     cdef Model circle = scaled_circle(fit)
     if fit.method != Method.GEOMETRIC:
+        if cloud.points == NULL:  # one remote pass serves both ways below
+            assess(cloud, best)
         if circle.level * circle.level * fit.weight <= FLATTEST * FLATTEST * cloud.axes.major:
-            if only_block != NULL and not (fit.scale.x or fit.scale.weight):
+            if cloud.points == NULL:
+                fit.squares = best.sums.squares
+            elif only_block != NULL and not (fit.scale.x or fit.scale.weight):
                 fit.squares = kernels.circle_squares(only_block, &circle)
             else:
                 sweep(cloud.points, &fit.scale, &SQUARES_PASS, &circle, &fit.squares)
             if set_uncertainty_from_spread(cloud, &circle, fit):
                 return Status.OK
-        assess(cloud, best)
+        if cloud.points != NULL:
+            assess(cloud, best)
     set_uncertainty(best, fit)
     return Status.OK
 
 
-cdef inline Precision precision_of(const Points* points) noexcept nogil:
+cdef Precision precision_of(const Points* points) noexcept nogil:
     return Precision(precision(&points.values[X]), precision(&points.values[Y]))
 
 
 cdef int fit_circle_run(
-    const Points* groups, int count, const Options* options, Fit* fits
+    const Points* source, const Block* blocks, int count, const Options* options, Fit* fits
 ) except -1 nogil:
-    cdef Precision relative = precision_of(groups)
-    cdef Buffer buffer
-    cdef Block blocks[RUN]
+    cdef Precision relative = precision_of(source)
     cdef Points converted[RUN]
     cdef Moments moments[RUN]
+    cdef Axes axes[RUN]
+    cdef Arc arcs[RUN]
     cdef Cloud clouds[RUN]
     cdef Solution best[RUN]
     cdef int i
-    if read_run(groups, count, &buffer, blocks):
-        return Status.BAD_VALUE
     if measure_run(blocks, count, Purpose.CIRCLE, moments):
         return Status.BAD_VALUE
+    algebraic_arcs(moments, count, algebraic_method(options), axes, arcs)
     for i in range(count):
         view_block(&blocks[i], &converted[i])
         clouds[i].points = &converted[i]
         clouds[i].moments = &moments[i]
-        principal_axes(&moments[i], &clouds[i].axes)
-    for i in range(count):
-        fits[i].status = start_circle(
-            &moments[i], &clouds[i].axes, options, relative, &best[i].arc, &fits[i]
-        )
+        clouds[i].axes = axes[i]
+        best[i].arc = arcs[i]
+        fits[i].status = start_circle(&moments[i], &axes[i], options, relative, &fits[i])
     for i in range(count):
         if fits[i].status == Status.OK:
             fits[i].status = refine_circle(&clouds[i], options, &best[i], &fits[i])
@@ -252,25 +255,35 @@ cdef int fit_circle_run(
     return Status.OK
 
 
+cdef int fit_measured_circle(
+    Cloud* cloud, const Options* options, Precision relative, Fit* fit
+) except -1 nogil:
+    cdef Solution best
+    cdef int status
+    algebraic_arcs(cloud.moments, 1, algebraic_method(options), &cloud.axes, &best.arc)
+    status = start_circle(cloud.moments, &cloud.axes, options, relative, fit)
+    status = status or refine_circle(cloud, options, &best, fit)
+    return status if status or options.draft else finish_circle(cloud, NULL, &best, fit)
+
+
 cdef int fit_long_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
     cdef Moments moments
-    cdef Solution best
     cdef Cloud cloud
-    cdef int status
     cloud.points = points
     cloud.moments = &moments
     if measure(points, Purpose.CIRCLE, &moments):
         return Status.BAD_VALUE
-    principal_axes(&moments, &cloud.axes)
-    status = start_circle(&moments, &cloud.axes, options, precision_of(points), &best.arc, fit)
-    status = status or refine_circle(&cloud, options, &best, fit)
-    return status if status or options.draft else finish_circle(&cloud, NULL, &best, fit)
+    return fit_measured_circle(&cloud, options, precision_of(points), fit)
 
 
 cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
+    cdef Buffer buffer
+    cdef Block block
     if points.count > BLOCK:
         return fit_long_circle(points, options, fit)
-    return fit_circle_run(points, 1, options, fit) or fit.status
+    if read_block(points, 0, NULL, &buffer, &block):
+        return Status.BAD_VALUE
+    return fit_circle_run(points, &block, 1, options, fit) or fit.status
 
 
 cdef int fit_three(const Points* points, const Options* _options, Fit* fit) except -1 nogil:

@@ -9,6 +9,9 @@ from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method
 
 cnp.import_array()
 
+cdef enum:
+    ROWS_AHEAD = 32  # reading a column waits on memory, unless its records are asked for early
+
 # A Fit as NumPy sees it. Pickles store these fields by name.
 RECORD = np.dtype([
     *[(name, "f8") for name in ("x", "y", "normal_x", "normal_y", "level")],
@@ -46,6 +49,7 @@ cdef class Field:
         cdef int width = self.length * self.length if self.axes == 2 else self.length
         cdef Py_ssize_t row
         for row in range(cnp.PyArray_SIZE(rows)):
+            prefetch_fit(&fits[row + ROWS_AHEAD])
             self.get(&fits[row], values + row * width)
         return out
 

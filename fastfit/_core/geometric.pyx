@@ -51,15 +51,21 @@ cdef Pass DERIVATIVE_PASS = Pass(add_derivatives, NULL, sizeof(ArcSums), 1.5, RE
 
 cdef int assess(const Cloud* cloud, Solution* solution) except -1 nogil:
     """Sum the squared distances and the information matrix of the arc as it stands."""
+    if cloud.points == NULL:
+        return differentiate(cloud, solution)
     return sweep(
         cloud.points, &cloud.moments.scale, &INFORMATION_PASS, &solution.arc, &solution.sums
     )
 
 
+cdef int sum_derivatives(const Points* points, const Scale* scale, Solution* out) except -1 nogil:
+    return sweep(points, scale, &DERIVATIVE_PASS, &out.arc, &out.sums)
+
+
 cdef inline int differentiate(const Cloud* cloud, Solution* solution) except -1 nogil:
-    return sweep(
-        cloud.points, &cloud.moments.scale, &DERIVATIVE_PASS, &solution.arc, &solution.sums
-    )
+    if cloud.points == NULL:
+        return cloud.remote.ask(cloud.remote.context, &cloud.moments.scale, solution)
+    return sum_derivatives(cloud.points, &cloud.moments.scale, solution)
 
 
 cdef inline void turn_to(Arc* arc, double along, double inward) noexcept nogil:

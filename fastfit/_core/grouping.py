@@ -1,5 +1,6 @@
 """Bring each way of giving many groups of points to one form."""
 
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastfit._core.inputs import real_values
+from fastfit._core.keys import encode
 from fastfit._core.labels import sort_by_code
 
 Array = NDArray[Any]
@@ -29,8 +31,14 @@ class Groups(NamedTuple):
     shape: tuple[int, ...]
     offsets: Indices | None = None
     keys: Array | None = None
-    order: Indices | None = None  # where each point stood in the input, if it was moved
+    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts, if points were sorted
     source: Stack | None = None  # the input, if its own indices are the ones to report
+
+    def order(self) -> Indices | None:
+        """Return where each point stood in the input, if the points were moved."""
+        if self.moved_by is None:
+            return None
+        return sort_by_code([np.arange(len(self.columns[0]))], *self.moved_by)[0]
 
 
 def _is_contour(shape: tuple[int, ...]) -> bool:
@@ -99,33 +107,6 @@ def _offsets_of(counts: Any) -> Indices:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
 
-def _distinct(labels: Array) -> tuple[Array, Array]:
-    """Return the sorted keys, and each label's place among them."""
-    if labels.dtype.kind not in "OT":
-        return np.unique(labels, return_inverse=True)
-    items = labels.tolist()  # hashing Python objects is far quicker than sorting them all
-    try:
-        places = {key: place for place, key in enumerate(sorted(set(items)))}
-    except TypeError as error:
-        raise TypeError(f"groups must be labels that can be sorted together: {error}") from None
-    codes = np.fromiter(map(places.__getitem__, items), np.int64, len(items))
-    return np.fromiter(places, object, len(places)), codes
-
-
-def _sort_labels(labels: Array) -> tuple[Array, Indices, Indices | None]:
-    """Return the keys, the size of each group, and the order that brings groups together."""
-    if len(labels) and labels.dtype.kind in "iub" and np.can_cast(labels.dtype, np.int64):
-        codes = labels.astype(np.int64)
-        lowest = int(codes.min())
-        span = int(codes.max()) - lowest + 1
-        if span <= 2 * len(labels):
-            counts, order = sort_by_code(codes, lowest, span)
-            used = np.flatnonzero(counts)
-            return (used + lowest).astype(labels.dtype), counts[used], order
-    keys, codes = _distinct(labels)
-    return keys, *sort_by_code(codes.astype(np.int64, copy=False), 0, len(keys))
-
-
 def _by_labels(stack: Stack, groups: Any) -> Groups:
     labels = np.asarray(groups)
     if labels.shape != stack.columns[0].shape:
@@ -135,12 +116,13 @@ def _by_labels(stack: Stack, groups: Any) -> Groups:
         )
     if isinstance(groups, np.ndarray) and np.any(getattr(groups, "mask", False)):
         raise ValueError("groups holds masked labels; mask those points in x or y instead")
-    keys, counts, order = _sort_labels(labels)
-    columns, masks = (
-        [array if order is None or not array.strides[0] else array[order] for array in arrays]
-        for arrays in stack
-    )
-    return Groups(columns, masks, keys.shape, _offsets_of(counts), keys, order, stack)
+    keys, codes, counts = encode(labels)
+    offsets = _offsets_of(counts[counts > 0])
+    if codes is None:
+        return Groups(*stack, keys.shape, offsets, keys, source=stack)
+    arrays = sort_by_code([*stack.columns, *stack.masks], codes, counts)
+    columns, masks = arrays[: len(stack.columns)], arrays[len(stack.columns) :]
+    return Groups(columns, masks, keys.shape, offsets, keys, (codes, counts), stack)
 
 
 def _is_list_of_groups(values: Any, axes: int) -> bool:
@@ -153,6 +135,11 @@ def _is_list_of_groups(values: Any, axes: int) -> bool:
 
 def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, list[int]]:
     """Return a list of groups as one array, and their lengths."""
+    if set(map(type, parts)) == {np.ndarray}:  # NumPy checks these faster than the loop below
+        with suppress(ValueError, TypeError):
+            whole = real_values(np.concatenate(parts), name)[0]
+            if whole.shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
+                return whole, list(map(len, parts))
     arrays = []
     any_masked = False
     for index, part in enumerate(parts):

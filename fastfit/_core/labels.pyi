@@ -1,6 +1,12 @@
+from typing import Any, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
+_Indices: TypeAlias = NDArray[np.int64]
+
+def number_by_bytes(labels: NDArray[Any], /) -> tuple[_Indices, _Indices]: ...
+def count_codes(codes: _Indices, span: int, /) -> _Indices: ...
 def sort_by_code(
-    codes: NDArray[np.int64], lowest: int, span: int, /
-) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]: ...
+    arrays: list[NDArray[Any]], codes: _Indices, counts: _Indices, /
+) -> list[NDArray[Any]]: ...

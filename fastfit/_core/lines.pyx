@@ -14,9 +14,7 @@ from fastfit._core.moments cimport (
     sum_xy,
     sum_yy,
 )
-from fastfit._core.points cimport Buffer, read_run
 from fastfit._core.types cimport CONSTRAINED, R_SQUARED, RUN, SLOPE, SPREAD, Method, Scale, Status
-from fastfit._kernels.point_table cimport Block
 
 # Axes that differ by more than this share are told apart, however coarse the coordinates.
 cdef double CLEARLY_ELONGATED = 1e-3
@@ -150,14 +148,10 @@ cdef int fit_line(const Points* points, const Options* options, Fit* fit) except
 
 
 cdef int fit_line_run(
-    const Points* groups, int count, const Options* options, Fit* fits
+    const Points* _source, const Block* blocks, int count, const Options* options, Fit* fits
 ) except -1 nogil:
-    cdef Buffer buffer
-    cdef Block blocks[RUN]
     cdef Moments moments[RUN]
     cdef int i
-    if read_run(groups, count, &buffer, blocks):
-        return Status.BAD_VALUE
     if measure_run(blocks, count, purpose_of(options), moments):
         return Status.BAD_VALUE
     for i in range(count):

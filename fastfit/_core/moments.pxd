@@ -35,6 +35,8 @@ cdef int measure_run(
 cdef void add_line_block(const Block* block, const void* settings, void* moments) noexcept nogil
 cdef void merge_lines(void* moments, const void* other) noexcept nogil
 cdef void merge_circles(void* moments, const void* other) noexcept nogil
+cdef void merge_scaled(Moments* total, const Moments* other, Purpose purpose) noexcept nogil
+cdef bint in_range(const Moments* moments, Purpose purpose) noexcept nogil
 cdef void move_to(Moments* moments, double x, double y) noexcept nogil
 cdef int exponent_of(double size) noexcept nogil
 cdef void rescale(Moments* moments, Scale scale) noexcept nogil

@@ -4,8 +4,9 @@ Each block is summed about one of its own points and a guess at its slope. If th
 block is summed again while it is still in cache. Blocks then merge by the pairwise update.
 """
 
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
+from libc.string cimport memcmp
 
 from fastfit._core.points cimport (
     Extent,
@@ -220,7 +221,7 @@ cdef inline bint is_safe(double squares, double weight, double origin) noexcept 
     return SMALLEST_SAFE * weight < squares < LARGEST_SAFE * weight
 
 
-cdef inline bint in_range(const Moments* moments, Purpose purpose) noexcept nogil:
+cdef inline bint is_ordinary(const Moments* moments, Purpose purpose) noexcept nogil:
     cdef double weight = moments.weight
     if not SMALLEST_SAFE < weight < LARGEST_SAFE:
         return False
@@ -230,6 +231,10 @@ cdef inline bint in_range(const Moments* moments, Purpose purpose) noexcept nogi
             and is_safe(sum_yy(moments), weight, moments.origin_y)
         )
     return is_safe(moments.xx + sum_yy(moments), weight, 0)
+
+
+cdef bint in_range(const Moments* moments, Purpose purpose) noexcept nogil:
+    return is_ordinary(moments, purpose)
 
 
 cdef int exponent_of(double size) noexcept nogil:
@@ -245,7 +250,7 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
     cdef Scale scale
     if sweep(points, NULL, trip, NULL, moments):
         return Status.BAD_VALUE
-    if moments.count == 0 or in_range(moments, purpose):
+    if moments.count == 0 or is_ordinary(moments, purpose):
         return Status.OK
     if find_extent(points, &extent):
         return Status.BAD_VALUE
@@ -279,7 +284,7 @@ cdef int measure_run(
             finish_block(&blocks[i], &frames[i], &sums[i], circles, &moments[i])
             moments[i].scale = Scale(0, 0, 0)
     for i in range(count):
-        if not (blocks[i].count and in_range(&moments[i], purpose)):
+        if not (blocks[i].count and is_ordinary(&moments[i], purpose)):
             view_block(&blocks[i], &points)
             if measure(&points, purpose, &moments[i]):
                 return Status.BAD_VALUE
@@ -304,6 +309,9 @@ cdef void rescale(Moments* moments, Scale scale) noexcept nogil:
     cdef int x = moments.scale.x - scale.x
     cdef int y = moments.scale.y - scale.y
     cdef int weight = moments.scale.weight - scale.weight
+    if ldexp(moments.xx, weight + 2 * x) < DBL_MIN:  # x's spread is lost, but y's must stay
+        moments.rss = sum_yy(moments)
+        moments.xx = moments.slope = 0
     moments.weight = ldexp(moments.weight, weight)
     moments.origin_x = ldexp(moments.origin_x, x)
     moments.origin_y = ldexp(moments.origin_y, y)
@@ -318,6 +326,51 @@ cdef void rescale(Moments* moments, Scale scale) noexcept nogil:
     moments.scale = scale
 
 
+cdef inline int reach_of(double origin, double squares, double weight, int scale) noexcept nogil:
+    """Return the exponent of a coordinate's size in the user's units."""
+    cdef double size = fabs(origin) + sqrt(squares / weight)
+    if size == 0:
+        return -LARGEST_EXPONENT
+    return max(-LARGEST_EXPONENT, min(scale + exponent_of(size), LARGEST_EXPONENT))
+
+
+cdef Scale natural_scale(const Moments* moments) noexcept nogil:
+    cdef double weight = moments.weight
+    return Scale(
+        reach_of(moments.origin_x, moments.xx, weight, moments.scale.x),
+        reach_of(moments.origin_y, sum_yy(moments), weight, moments.scale.y),
+        moments.scale.weight + exponent_of(weight),
+    )
+
+
+cdef void merge_scaled(Moments* total, const Moments* other, Purpose purpose) noexcept nogil:
+    """Merge moments that were measured apart, and so may have different scales."""
+    cdef bint circles = purpose == Purpose.CIRCLE
+    cdef Moments first = total[0]
+    cdef Moments second = other[0]
+    cdef Scale scale, rival
+    if first.count == 0:
+        total[0] = second
+        return
+    if memcmp(&first.scale, &second.scale, sizeof(Scale)) == 0:
+        merge(total, &second, circles)
+        if in_range(total, purpose):
+            return
+    scale = natural_scale(&first)
+    rival = natural_scale(&second)
+    scale = Scale(max(scale.x, rival.x), max(scale.y, rival.y), max(scale.weight, rival.weight))
+    if purpose != Purpose.REGRESSION:
+        scale.x = scale.y = max(scale.x, scale.y)
+    rescale(&first, scale)
+    rescale(&second, scale)
+    if min(first.weight, second.weight) >= DBL_MIN:
+        merge(&first, &second, circles)
+        total[0] = first
+    else:  # one weighs nothing beside the other
+        total[0] = first if first.weight > second.weight else second
+        total.count = first.count + second.count
+
+
 cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
     """Solve Sxy k^2 + (Sxx - Syy) k - Sxy = 0 for a direction, in the form that does not cancel."""
     cdef double xy = sum_xy(moments)
@@ -326,15 +379,13 @@ cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
     cdef double root = sqrt(half * half + xy * xy)
     cdef double longer = root + fabs(half)
     cdef double length
+    cdef double choices[4]
     axes.gap = 2 * root
     axes.major = 0.5 * (moments.xx + yy) + root
     axes.minor = moments.rss * (moments.xx / axes.major)
     if longer == 0:
         longer = 1
     length = sqrt(longer * longer + xy * xy)
-    if half >= 0:
-        axes.along_x = longer / length
-        axes.along_y = xy / length
-    else:
-        axes.along_x = fabs(xy) / length
-        axes.along_y = copysign(longer, xy + 0.0) / length
+    choices[:] = [longer, xy, fabs(xy), copysign(longer, xy + 0.0)]
+    axes.along_x = choices[2 * (half < 0)] / length  # a round cloud would make a branch a toss-up
+    axes.along_y = choices[2 * (half < 0) + 1] / length

@@ -81,6 +81,10 @@ cdef inline Block pair_block(const double* x, const double* y, int count) noexce
     return block
 
 
+cdef inline bint is_plain(const Column* column) noexcept nogil:
+    return column.kind == Kind.FLOAT64 and column.stride == sizeof(double) and not column.awkward
+
+
 cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noexcept nogil:
     points.columns = columns
     points.count = count

@@ -34,7 +34,7 @@ cdef double precision(const Column* column) noexcept nogil:
 cdef inline const double* fetch(
     const Column* column, Py_ssize_t start, int count, double* room
 ) noexcept nogil:
-    if column.kind == Kind.FLOAT64 and column.stride == sizeof(double) and not column.awkward:
+    if is_plain(column):
         return <const double*>column.data + start
     kernels.convert(column, start, count, room)
     return room

@@ -3,7 +3,7 @@
 # A solver returns a Status. It returns -1 only with a Python exception set (Ctrl-C, no memory).
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
 
-from fastfit._kernels.point_table cimport MAX_COLUMNS, Column, Model
+from fastfit._kernels.point_table cimport MAX_COLUMNS, Block, Column, Model
 
 
 cdef enum Status:
@@ -20,6 +20,15 @@ cdef enum Status:
     OUT_OF_RANGE
     NOT_CONVERGED
     BAD_VALUE
+
+
+cdef inline int public_status(int status) noexcept nogil:
+    """Return the number that fastfit.Status and capi.pxd give it. Pickles store these."""
+    if status == Status.OK:
+        return 0
+    if status == Status.NO_POINTS or status == Status.TOO_FEW:
+        return 1
+    return 3 if status == Status.NOT_CONVERGED else 4 if status == Status.BAD_VALUE else 2
 
 
 cdef enum Method:  # The numbers are stored in pickles.
@@ -97,6 +106,6 @@ cdef enum:
     RUN = 16
 
 ctypedef int (*Fitter)(const Points*, const Options*, Fit*) except -1 nogil
-# Fits up to RUN groups that hold no more than a block in all, and sets each Fit.status. It
+# Fits up to RUN blocks, read from columns like those of the Points, and sets each Fit.status. It
 # returns nonzero, having done nothing, if they need the Fitter's slower care.
-ctypedef int (*RunFitter)(const Points*, int, const Options*, Fit*) except -1 nogil
+ctypedef int (*RunFitter)(const Points*, const Block*, int, const Options*, Fit*) except -1 nogil

@@ -19,8 +19,11 @@ from cpython.time cimport time
 from libc.math cimport fabs
 
 
-cdef extern from "pythread.h":
-    unsigned long PyThread_get_thread_ident() nogil
+cdef extern from "pythread.h" nogil:
+    unsigned long PyThread_get_thread_ident()
+    int PyThread_tss_create(Py_tss_t* key)
+    int PyThread_tss_set(Py_tss_t* key, void* value)
+    void* PyThread_tss_get(Py_tss_t* key)
 
 # Waking a helper costs up to a tenth of a millisecond, so shorter jobs stay on one thread.
 cdef double WORTH_SHARING_NANOSECONDS = 5e5
@@ -32,6 +35,10 @@ cdef double last_check = 0
 cdef object pool = None
 cdef int pool_size = 0
 cdef int chosen_workers = 0
+cdef Py_tss_t detached_key
+
+if PyThread_tss_create(&detached_key):
+    raise MemoryError
 
 
 def _reset_after_fork():
@@ -64,9 +71,20 @@ def worker_count():
     return cores or 1
 
 
+cdef void detach(bint detached) noexcept nogil:
+    """Keep this thread's fits away from Python, for a compiled caller: no helpers, no Ctrl-C."""
+    PyThread_tss_set(&detached_key, &detached_key if detached else NULL)
+
+
+cdef inline bint is_detached() noexcept nogil:
+    return PyThread_tss_get(&detached_key) != NULL
+
+
 cdef int check_interrupt() except -1 nogil:
     global last_check
-    if PyThread_get_thread_ident() == main_thread and fabs(time() - last_check) > INTERRUPT_SECONDS:
+    if PyThread_get_thread_ident() != main_thread or is_detached():
+        return 0
+    if fabs(time() - last_check) > INTERRUPT_SECONDS:
         with gil:
             PyErr_CheckSignals()
         last_check = time()
@@ -166,7 +184,8 @@ cdef int run_tasks(Task task, void* context, Py_ssize_t count, double nanosecond
     """
     cdef Py_ssize_t index
     cdef int status
-    if count > 1 and nanoseconds >= WORTH_SHARING_NANOSECONDS and chosen_workers != 1:
+    cdef bint pays = count > 1 and nanoseconds >= WORTH_SHARING_NANOSECONDS
+    if pays and chosen_workers != 1 and not is_detached():
         with gil:
             return share(task, context, count)
     for index in range(count):

@@ -132,7 +132,8 @@ typedef double vec;
 #define where _mm_and_pd
 #endif
 #define vabs(v) NATIVE(andnot)(splat(-0.0), v)
-#if defined(_MSC_VER) && !defined(__clang__) /* No built-in operators there: compiled as C++. */
+/* MSVC has no built-in operators, so it compiles the kernels as C++. */
+#if defined(_MSC_VER) && !defined(__clang__) && defined(__cplusplus)
 static inline vec operator+(vec a, vec b) { return NATIVE(add)(a, b); }
 static inline vec operator-(vec a, vec b) { return NATIVE(sub)(a, b); }
 static inline vec operator*(vec a, vec b) { return NATIVE(mul)(a, b); }

@@ -106,6 +106,9 @@ cdef inline void walk_layout(
     if i + LANES <= count:
         step_vector(block, layout, i, step, constants, even)
         i += LANES
+    elif even != odd and i < count:  # as above, so that every layout gives the same bits
+        step_tail(block, layout, i, step, constants, even)
+        return
     if i < count:
         step_tail(block, layout, i, step, constants, odd)
 

@@ -1,0 +1,17 @@
+from fastfit._core.circles cimport Precision
+from fastfit._core.moments cimport Moments
+from fastfit._core.types cimport Points
+
+
+cdef class Accumulator:
+    # The same points twice. They differ only at extreme magnitudes, where y on x may scale the
+    # axes apart and a distance may not.
+    cdef Moments regression, isotropic
+    cdef Precision precision  # of the coarsest chunk
+
+    cdef void absorb(
+        self, const Moments* regression, const Moments* isotropic, Precision relative
+    ) noexcept
+
+
+cdef object view_chunk(object x, object y, object weights, object nan_policy, Points* points)

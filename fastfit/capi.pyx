@@ -1,0 +1,200 @@
+"""Fits for compiled callers: Cython through capi.pxd, and Numba or C through `function`."""
+
+import ctypes
+
+from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
+from libc.math cimport INFINITY, NAN
+from libc.string cimport memset
+
+from fastfit._core.fields import CIRCLE_FIELDS, LINE_FIELDS
+
+from fastfit._core cimport circles, lines, types
+from fastfit._core.fields cimport Field, Getter
+from fastfit._core.options cimport default_options
+from fastfit._core.points cimport plain_column, start_points
+from fastfit._core.robust cimport fit_robust
+from fastfit._core.types cimport Fit, Options, Points, public_status
+from fastfit._core.workers cimport detach
+from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, WEIGHTED, X, Y
+
+cdef enum:
+    MOST_FIELDS = 6
+
+
+cdef struct Report:  # how to fill a result struct from a Fit
+    int fields
+    Getter getters[MOST_FIELDS]
+    int lengths[MOST_FIELDS]
+
+
+cdef Report report_of(dict fields, tuple names):
+    cdef Report report
+    cdef Field field
+    report.fields = len(names)
+    for i, name in enumerate(names):
+        field = fields[name]
+        report.getters[i] = field.get
+        report.lengths[i] = field.length
+    return report
+
+
+cdef Report LINE = report_of(
+    LINE_FIELDS, ("slope", "intercept", "point", "direction", "rms", "slope_stderr")
+)
+cdef Report CIRCLE = report_of(
+    CIRCLE_FIELDS, ("center", "radius", "rms", "center_stderr", "radius_stderr")
+)
+
+
+cdef struct Request:
+    Points points
+    Options options
+    uint8_t* inliers
+    bint is_valid
+
+
+cdef inline void start_request(
+    const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, const double* weights,
+    int method, Request* request,
+) noexcept nogil:
+    cdef Points* points = &request.points
+    start_points(points, UNWEIGHTED if weights == NULL else WEIGHTED, count)
+    points.values[X] = plain_column(x)
+    points.values[Y] = plain_column(y)
+    points.values[WEIGHT] = plain_column(weights)
+    points.values[X].stride = points.values[Y].stride = stride * <Py_ssize_t>sizeof(double)
+    default_options(&request.options, <types.Method>method)
+    request.is_valid = count == 0 or count > 0 and x != NULL and y != NULL
+
+
+cdef inline void make_robust(
+    double threshold, uint64_t seed, uint8_t* inliers, Request* request
+) noexcept nogil:
+    request.options.robust = True
+    request.options.threshold = threshold
+    request.options.seed = seed
+    request.inliers = inliers
+    request.is_valid &= 0 <= threshold < INFINITY and (inliers != NULL or request.points.count == 0)
+
+
+cdef inline int solve(const Request* request, bint circle, Fit* fit) noexcept nogil:
+    """A detached thread looks for no Ctrl-C and asks for no helpers, so nothing can raise."""
+    cdef const Points* points = &request.points
+    cdef int status
+    if not (circle or request.options.robust or points.count > BLOCK):
+        return lines.fit_line(points, &request.options, fit)  # which does neither anyway
+    detach(True)
+    if request.options.robust:
+        memset(fit, 0, sizeof(Fit))
+        status = fit_robust(points, &request.options, fit, request.inliers)
+        if status:
+            memset(request.inliers, 0, points.count)
+    elif circle:
+        status = circles.fit_circle(points, &request.options, fit)
+    else:
+        status = lines.fit_line(points, &request.options, fit)
+    detach(False)
+    return status
+
+
+cdef inline int answer(const Request* request, bint circle, double* out) noexcept nogil:
+    cdef const Report* report = &CIRCLE if circle else &LINE
+    cdef int first = Method.GEOMETRIC if circle else Method.ORTHOGONAL
+    cdef int last = Method.KASA if circle else Method.OLS
+    cdef int status = Status.BAD_ARGUMENT
+    cdef Fit fit
+    cdef int i
+    if out == NULL:
+        return status
+    if request.is_valid and first <= <int>request.options.method <= last:
+        status = public_status(solve(request, circle, &fit))
+    if status:
+        for i in range(<int>(sizeof(LineFit) // sizeof(double))):
+            out[i] = NAN
+        return status
+    if circle:
+        (<CircleFit*>out).n = fit.n
+    for i in range(report.fields):
+        report.getters[i](&fit, out)
+        out += report.lengths[i]
+    return Status.OK
+
+
+cdef int fit_line(
+    const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, const double* weights,
+    int method, LineFit* line,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, weights, method, &request)
+    return answer(&request, False, <double*>line)
+
+
+cdef int fit_circle(
+    const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, const double* weights,
+    int method, CircleFit* circle,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, weights, method, &request)
+    return answer(&request, True, <double*>circle)
+
+
+cdef int fit_robust_line(
+    const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, int method,
+    double threshold, uint64_t seed, uint8_t* inliers, LineFit* line,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, NULL, method, &request)
+    make_robust(threshold, seed, inliers, &request)
+    return answer(&request, False, <double*>line)
+
+
+cdef int fit_robust_circle(
+    const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, int method,
+    double threshold, uint64_t seed, uint8_t* inliers, CircleFit* circle,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, NULL, method, &request)
+    make_robust(threshold, seed, inliers, &request)
+    return answer(&request, True, <double*>circle)
+
+
+METHODS = {
+    "orthogonal": Method.ORTHOGONAL,
+    "ols": Method.OLS,
+    "geometric": Method.GEOMETRIC,
+    "hyper": Method.HYPER,
+    "taubin": Method.TAUBIN,
+    "pratt": Method.PRATT,
+    "kasa": Method.KASA,
+}
+
+
+def function(name, /):
+    """Return a function of capi.pxd as a `ctypes` function, which Numba's compiled code can call.
+
+    Its pointers are addresses, such as ``array.ctypes.data``, and NULL is 0.
+
+    Parameters
+    ----------
+    name : {"fit_line", "fit_circle", "fit_robust_line", "fit_robust_circle"}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fastfit import capi
+    >>> x, y, line = np.array([0.0, 1, 2]), np.array([1.0, 3, 5]), np.empty(8)
+    >>> fit_line, ols = capi.function("fit_line"), capi.METHODS["ols"]
+    >>> fit_line(x.ctypes.data, y.ctypes.data, 3, 1, 0, ols, line.ctypes.data), line[:2]
+    (0, array([2., 1.]))
+    """
+    exported = globals()["__pyx_capi__"]
+    if name not in exported:
+        raise ValueError(f"name must be one of {sorted(exported)}, not {name!r}")
+    pointer, size = ctypes.c_void_p, ctypes.c_ssize_t
+    if "robust" in name:
+        options = ctypes.c_int, ctypes.c_double, ctypes.c_uint64, pointer
+    else:
+        options = pointer, ctypes.c_int
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int, pointer, pointer, size, size, *options, pointer)
+    capsule = exported[name]
+    return prototype(<size_t>PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)))

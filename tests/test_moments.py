@@ -1,0 +1,153 @@
+"""Chunks against the whole."""
+
+import copy
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import clouds
+import numpy as np
+import pytest
+import twins
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import fastfit as ff
+
+ALGEBRAIC = ["hyper", "taubin", "pratt", "kasa"]
+SEEDS = st.integers(0, 2**32)
+CUTS = st.lists(st.integers(0, 3000), max_size=12).map(sorted)
+OFFSETS = st.sampled_from([0, 1e3, -1e6, 1.7e9, 1e13])
+
+
+def in_chunks(cuts, *columns):
+    parts = [ff.Moments().update(*chunk) for chunk in zip(*(np.split(c, cuts) for c in columns))]  # noqa: B905
+    return sum(parts[::2]) + sum(parts[1::2], ff.Moments())
+
+
+def assert_same_line(line, whole):
+    assert (line.n, line.method) == (whole.n, whole.method)
+    for name in ("slope", "point", "rms", "r_squared", "slope_stderr", "intercept_stderr"):
+        assert getattr(line, name) == approx(getattr(whole, name), rel=1e-12, abs=0), name
+
+
+@given(SEEDS, CUTS, OFFSETS, st.booleans(), st.sampled_from(["ols", "orthogonal"]))
+def test_lines_equal_the_one_shot_fit(seed, cuts, offset, weighted, method):
+    rng = np.random.default_rng(seed)
+    x, y = np.add(clouds.noisy_line(rng, 3000), offset)
+    weights = rng.uniform(0, 5, 3000) if weighted else None
+    moments = in_chunks(cuts, x, y, *([weights] if weighted else []))
+    for through in (None, (offset + 1, offset + 2)):
+        whole = ff.fit_line(x, y, method=method, weights=weights, through=through)
+        assert_same_line(moments.line(method, through=through), whole)
+
+
+@given(SEEDS, CUTS, OFFSETS, st.sampled_from(ALGEBRAIC), st.sampled_from([30, 360]))
+def test_circles_equal_the_one_shot_fit(seed, cuts, offset, method, degrees):
+    rng = np.random.default_rng(seed)
+    points = clouds.circle_scene(rng, 3000, noise=0.05, degrees=degrees)[0] + offset
+    points = points[np.argsort(points[:, 0])]  # so that no chunk resembles the whole
+    circle = in_chunks(cuts, points).circle(method)
+    whole = ff.fit_circle(points, method=method)
+    assert clouds.parameters(circle) == approx(clouds.parameters(whole), rel=1e-12)
+    assert np.isnan([circle.rms, circle.radius_stderr]).all()
+
+
+@pytest.mark.parametrize("method", ALGEBRAIC)
+def test_point_by_point_against_numpy(rng, method):
+    x, y = clouds.circle_scene(rng, 200, degrees=120)[0].T
+    weights = rng.uniform(0.1, 9, 200)
+    moments = in_chunks(range(200), x, y, weights)
+    expected = twins.algebraic_circle(x, y, method, weights)
+    assert clouds.parameters(moments.circle(method)) == approx(expected, rel=1e-9)
+    assert moments.line().slope == approx(twins.line(x, y, weights=weights)[0], rel=1e-12)
+
+
+@given(SEEDS, st.integers(-280, 280), st.integers(-280, 280), st.integers(-280, 280))
+def test_extreme_magnitudes(seed, across, up, heavy):
+    rng = np.random.default_rng(seed)
+    points = clouds.circle_scene(rng, 60, degrees=90)[0]
+    points[0] = 0  # a chunk that tells nothing of the scale
+    x, y = points.T * 10.0**across
+    weights = rng.uniform(1, 2, 60) * 10.0**heavy
+    cuts = [1, 2, 10, 11, 40]
+    moments = in_chunks(cuts, x, y, weights)
+    assert_same_line(moments.line(), ff.fit_line(x, y, weights=weights))
+    whole = ff.fit_circle(x, y, weights=weights, method="hyper")
+    assert moments.circle().radius == approx(whole.radius, rel=1e-12, abs=0)
+    y = points[:, 1] * 10.0 ** np.clip(up, across - 280, across + 280)
+    whole = ff.fit_line(x, y, weights=weights, method="ols")
+    assert_same_line(in_chunks(cuts, x, y, weights).line("ols"), whole)
+
+
+def test_chunks_of_very_different_size_or_weight(rng):
+    x, y = clouds.noisy_line(rng, 20)
+    scales = np.repeat([1e-200, 1e200], 10)
+    whole = ff.fit_line(x * scales, y * scales)
+    assert_same_line(in_chunks([10], x * scales, y * scales).line(), whole)
+    line = in_chunks([10], x, y, scales).line()
+    assert (line.slope, line.n) == (approx(ff.fit_line(x[10:], y[10:]).slope), 20)
+
+
+def test_memory_mapped_file_in_constant_memory(rng, tmp_path):
+    points = clouds.circle_scene(rng, 400_000)[0].astype(np.float32)
+    np.save(tmp_path / "scan.npy", points)
+    mapped, moments = np.load(tmp_path / "scan.npy", mmap_mode="r"), ff.Moments()
+    tracemalloc.start()
+    for start in range(0, len(mapped), 150_000):
+        moments.update(mapped[start : start + 150_000])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50_000
+    assert moments.circle().radius == approx(ff.fit_circle(points, method="hyper").radius, 1e-12)
+
+
+def test_copies_and_sums_leave_their_terms_alone(rng):
+    moments = ff.Moments().update(*clouds.noisy_line(rng, 30))
+    before = moments.line()
+    twins_ = [pickle.loads(pickle.dumps(moments)), copy.copy(moments), copy.deepcopy(moments)]
+    for twin in [*twins_, moments + ff.Moments(), sum([moments])]:
+        assert twin.line() == before
+        twin += twin
+        assert (twin.n, twin.line().slope) == (60, approx(before.slope))
+    moments.line(through=(5, 5))
+    assert moments.line() == before
+    with pytest.raises(TypeError):
+        moments + 1
+    with pytest.raises(TypeError):
+        1 + moments
+
+
+def test_threads_can_share_one(rng):
+    x, y = clouds.noisy_line(rng, 30_000)
+    moments = ff.Moments()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: moments.update(x, y), range(100)))
+    assert (moments.n, moments.line().slope) == (3_000_000, approx(ff.fit_line(x, y).slope))
+
+
+def test_a_bad_chunk_adds_nothing():
+    moments = ff.Moments().update([0, 1], [0, 2])
+    with pytest.raises(ValueError, match="y holds NaN at index 1"):
+        moments.update([2, 3], [4, np.nan])
+    with pytest.raises(ValueError, match="weights must not be negative"):
+        moments.update([2, 3], [4, 6], [1, -1])
+    assert moments.update([], []).n == 2
+    moments.update([2, 3], [4, np.nan], nan_policy="omit")
+    moments.update(np.ma.masked_equal([9, 3], 9), [0, 6])
+    assert (moments.n, moments.line().slope) == (4, 2)
+
+
+def test_points_that_fix_no_shape():
+    with pytest.raises(ff.DegenerateError, match="empty"):
+        ff.Moments().line()
+    with pytest.raises(ff.DegenerateError, match="identical"):
+        in_chunks([1, 2], np.full((5, 2), 0.1)).line()
+    with pytest.raises(ff.DegenerateError, match="x is constant"):
+        in_chunks([1, 2], np.zeros(5), np.arange(5)).line("ols")
+    x = np.linspace(0, 1, 50, dtype=np.float32)
+    with pytest.raises(ff.DegenerateError, match="collinear"):
+        in_chunks([9], x, 0.3 * x + 7).circle()
+    with pytest.raises(ValueError, match="needs the points"):
+        ff.Moments().circle("geometric")
