@@ -20,8 +20,8 @@ from fastfit._core.points cimport (
     view_block,
 )
 from fastfit._core.symmetric cimport form, invert_leading
-from fastfit._core.types cimport CONSTRAINED, RUN, Method, Status
-from fastfit._kernels.point_table cimport BLOCK, Arc, Model, X, Y
+from fastfit._core.types cimport CONSTRAINED, Method, Status
+from fastfit._kernels.point_table cimport BLOCK, RUN, Arc, Model, X, Y
 
 # Up to this ratio of radius to the points' size, a distance from the centre loses under 3 digits.
 cdef double FLATTEST = 500

@@ -14,7 +14,8 @@ from fastfit._core.moments cimport (
     sum_xy,
     sum_yy,
 )
-from fastfit._core.types cimport CONSTRAINED, R_SQUARED, RUN, SLOPE, SPREAD, Method, Scale, Status
+from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method, Scale, Status
+from fastfit._kernels.point_table cimport RUN
 
 # Axes that differ by more than this share are told apart, however coarse the coordinates.
 cdef double CLEARLY_ELONGATED = 1e-3

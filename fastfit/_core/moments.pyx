@@ -18,8 +18,8 @@ from fastfit._core.points cimport (
     sweep,
     view_block,
 )
-from fastfit._core.types cimport RUN, Status
-from fastfit._kernels.point_table cimport WEIGHT, Frame, Sums, X, Y, value_at
+from fastfit._core.types cimport Status
+from fastfit._kernels.point_table cimport RUN, WEIGHT, Frame, Sums, X, Y, value_at
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
 cdef double MOST_CANCELLATION = 64

@@ -100,11 +100,6 @@ cdef struct Fit:
     int16_t method, status, flags
 
 
-cdef enum:
-    # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
-    # this many fits through each stage together lets the CPU overlap them.
-    RUN = 16
-
 ctypedef int (*Fitter)(const Points*, const Options*, Fit*) except -1 nogil
 # Fits up to RUN blocks, read from columns like those of the Points, and sets each Fit.status. It
 # returns nonzero, having done nothing, if they need the Fitter's slower care.

@@ -5,6 +5,10 @@ cdef enum:
     BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
     PADDED = BLOCK + 8  # an output may be written up to a whole vector past its end
     MAX_COLUMNS = 5
+    WIDEST = 4  # the most lanes in any instruction set's vector
+    # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
+    # this many fits through each stage together lets the CPU overlap them.
+    RUN = 16
     ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
     STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
     CELLS = 256  # into which a grid is hashed
@@ -81,6 +85,27 @@ cdef struct Sums:
     double uz, vz, zz
 
 
+cdef struct AlgebraicForm:  # see algebraic.pyx
+    bint has_root
+    double pratt  # p
+    double growth  # of the squared radius with e
+
+
+cdef struct AlgebraicRun:
+    # In: each fit's moments on its principal axes (u, v).
+    double weight[RUN]
+    double major[RUN]
+    double minor[RUN]
+    double uz[RUN]
+    double vz[RUN]
+    double zz[RUN]
+    # Out: the direction from the centroid to the centre, and how far the arc lies the other way.
+    double toward_u[RUN]
+    double toward_v[RUN]
+    double gap[RUN]
+    double curvature[RUN]
+
+
 cdef struct Arc:
     # A circle or line by a point on it (origin + anchor), the normal there, and its curvature.
     double origin_x, origin_y
@@ -138,6 +163,7 @@ cdef struct PointKernels:
     bint (*span)(const double*, int, double*, double*) noexcept nogil
     void (*line_sums)(const Block*, const Frame*, Sums*) noexcept nogil
     void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
+    void (*solve_algebraic)(AlgebraicRun*, int, const AlgebraicForm*) noexcept nogil
     double (*circle_squares)(const Block*, const Model*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil
     void (*arc_rough_gradient)(const Block*, const Arc*, ArcSums*) noexcept nogil

@@ -7,6 +7,7 @@ include "walk.pyx"
 include "convert.pyx"
 include "select.pyx"
 include "moments.pyx"
+include "algebraic.pyx"
 include "arcs.pyx"
 include "residuals.pyx"
 include "york.pyx"
@@ -23,6 +24,7 @@ kernels.largest = largest
 kernels.span = span
 kernels.line_sums = line_sums
 kernels.circle_sums = circle_sums
+kernels.solve_algebraic = solve_algebraic
 kernels.circle_squares = circle_squares
 kernels.arc_information = arc_information
 kernels.arc_rough_gradient = arc_rough_gradient
