@@ -4,7 +4,7 @@ Each block is summed about one of its own points and a guess at its slope. If th
 block is summed again while it is still in cache. Blocks then merge by the pairwise update.
 """
 
-from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
+from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
 from libc.string cimport memcmp
 
@@ -19,12 +19,8 @@ from fastfit._core.points cimport (
     view_block,
 )
 from fastfit._core.types cimport Status
-from fastfit._kernels.point_table cimport RUN, WEIGHT, Frame, Sums, X, Y, value_at
+from fastfit._kernels.point_table cimport WEIGHT, MomentRun, X, Y, value_at
 
-# A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
-cdef double MOST_CANCELLATION = 64
-# Circles square the loss, for they need fourth powers.
-cdef double MOST_CIRCLE_CANCELLATION = 8
 # Mean squares and total weights inside this range have safe cubes; others are rescaled.
 cdef double SMALLEST_SAFE = 1e-50
 cdef double LARGEST_SAFE = 1e50
@@ -35,41 +31,22 @@ cdef enum:
     MOST_TRIES = 5  # each gains 16 digits of origin; only extreme weights need more than two
 
 
-cdef inline Frame guess_frame(const Block* block) noexcept nogil:
+cdef inline void guess_frame(const Block* block, MomentRun* run, int lane) noexcept nogil:
     """Take the middle point, and the slope from it to the farther end."""
     cdef int last = block.count - 1
-    cdef double x = value_at(block, X, block.count // 2)
-    cdef double y = value_at(block, Y, block.count // 2)
+    cdef double x = value_at(block, X, block.count >> 1)
+    cdef double y = value_at(block, Y, block.count >> 1)
     cdef int end = last & -(fabs(value_at(block, X, last) - x) > fabs(value_at(block, X, 0) - x))
-    cdef double run = value_at(block, X, end) - x
-    return Frame(x, y, (value_at(block, Y, end) - y) / run if run != 0 else 0)
+    cdef double step = value_at(block, X, end) - x
+    set_frame(run, lane, x, y, (value_at(block, Y, end) - y) / step if step != 0 else 0)
 
 
-cdef inline void centre_sums(const Sums* sums, const Frame* frame, Moments* out) noexcept nogil:
-    cdef double inverse_weight = 1 / sums.w
-    cdef double mean_e = sums.e * inverse_weight
-    cdef double ue = sums.ue - sums.u * mean_e
-    cdef double correction = 0
-    out.weight = sums.w
-    out.origin_x = frame.x
-    out.origin_y = frame.y
-    out.mean_x = sums.u * inverse_weight
-    out.mean_y = mean_e + frame.shear * out.mean_x
-    out.xx = sums.uu - sums.u * out.mean_x
-    if out.xx > 0:
-        correction = ue / out.xx
-    elif out.xx < 0:
-        out.xx = 0
-    out.slope = frame.shear + correction
-    if fabs(out.slope) <= 4 * DBL_EPSILON * fabs(frame.shear):  # all that is left of the guess
-        out.slope = 0
-    out.rss = (sums.ee - sums.e * mean_e) - correction * ue
-    if out.rss < 0:
-        out.rss = 0
-
-
-cdef inline double off_centre(const Moments* moments) noexcept nogil:
-    return moments.weight * (moments.mean_x * moments.mean_x + moments.mean_y * moments.mean_y)
+cdef inline void set_frame(
+    MomentRun* run, int lane, double x, double y, double shear
+) noexcept nogil:
+    run.origin_x[lane] = x
+    run.origin_y[lane] = y
+    run.shear[lane] = shear
 
 
 cdef inline void shift_z(Moments* moments, double dx, double dy) noexcept nogil:
@@ -81,52 +58,58 @@ cdef inline void shift_z(Moments* moments, double dx, double dy) noexcept nogil:
     moments.yz = yz
 
 
-cdef inline bint only_rounding(const Sums* sums, const Moments* moments) noexcept nogil:
-    """Whether the frame is already as close to the line as doubles allow."""
-    cdef double height = fabs(moments.origin_y) + fabs(moments.slope * moments.origin_x)
-    cdef double floor = sum_yy(moments) + moments.weight * height * height
-    return sums.ee <= 4 * DBL_EPSILON * DBL_EPSILON * floor
-
-
-cdef inline void sum_block(
-    const Block* block, const Frame* frame, bint circles, Sums* sums
+cdef inline void sum_blocks(
+    const Block* blocks, int count, bint circles, MomentRun* run
 ) noexcept nogil:
     if circles:
-        kernels.circle_sums(block, frame, sums)
+        kernels.circle_moments(blocks, count, run)
     else:
-        kernels.line_sums(block, frame, sums)
+        kernels.line_moments(blocks, count, run)
+
+
+cdef inline void take_lane(
+    const MomentRun* run, int lane, bint circles, Moments* out
+) noexcept nogil:
+    out.weight = run.weight[lane]
+    out.origin_x = run.origin_x[lane]
+    out.origin_y = run.origin_y[lane]
+    out.mean_x = run.mean_x[lane]
+    out.mean_y = run.mean_y[lane]
+    out.xx = run.xx[lane]
+    out.slope = run.slope[lane]
+    out.rss = run.rss[lane]
+    out.xz = run.xz[lane] if circles else 0
+    out.yz = run.yz[lane] if circles else 0
+    out.zz = run.zz[lane] if circles else 0
+    if circles:
+        shift_z(out, -out.mean_x, -out.mean_y)
+
+
+cdef void sum_again(const Block* block, double shear, bint circles, Moments* out) noexcept nogil:
+    """Take the sums in the better frame that the last ones give, until they do not cancel."""
+    cdef MomentRun run
+    cdef int _
+    for _ in range(MOST_TRIES - 1):
+        if out.xx + out.rss <= DBL_MAX:
+            set_frame(&run, 0, out.origin_x + out.mean_x, out.origin_y + out.mean_y, out.slope)
+        elif shear != 0:  # a wild guess overflowed
+            set_frame(&run, 0, out.origin_x, out.origin_y, 0)
+        else:  # the points did
+            return
+        shear = run.shear[0]
+        sum_blocks(block, 1, circles, &run)
+        take_lane(&run, 0, circles, out)
+        if run.is_settled[0]:
+            return
 
 
 cdef inline void finish_block(
-    const Block* block, Frame* frame, Sums* sums, bint circles, Moments* out
+    const Block* block, const MomentRun* run, int lane, bint circles, Moments* out
 ) noexcept nogil:
-    """Centre the sums, taking them again in a better frame if they cancel."""
-    cdef double z
-    cdef int tries
-    for tries in range(MOST_TRIES):
-        if tries:
-            sum_block(block, frame, circles, sums)
-        centre_sums(sums, frame, out)
-        if not sums.ee <= DBL_MAX:  # a wild guess overflowed, or the points did
-            if frame.shear == 0:
-                break
-            frame.shear = 0
-        elif (
-            sums.uu > MOST_CANCELLATION * out.xx
-            or sums.ee > MOST_CANCELLATION * out.rss and not only_rounding(sums, out)
-            or circles and off_centre(out) > MOST_CIRCLE_CANCELLATION * (out.xx + sum_yy(out))
-        ):
-            frame[0] = Frame(frame.x + out.mean_x, frame.y + out.mean_y, out.slope)
-        else:
-            break
     out.count = block.count
-    out.xz = out.yz = out.zz = 0
-    if circles:
-        z = out.xx + sum_yy(out) + off_centre(out)
-        out.xz = sums.uz - out.mean_x * z
-        out.yz = sums.vz - out.mean_y * z
-        out.zz = sums.zz - z * (z / out.weight)
-        shift_z(out, -out.mean_x, -out.mean_y)
+    take_lane(run, lane, circles, out)
+    if not run.is_settled[lane]:
+        sum_again(block, run.shear[lane], circles, out)
 
 
 cdef inline void add_point(Moments* moments, double weight, double dx, double dy) noexcept nogil:
@@ -186,15 +169,14 @@ cdef void merge_circles(void* moments, const void* other) noexcept nogil:
 
 cdef inline void add_block(const Block* block, bint circles, Moments* total) noexcept nogil:
     cdef Moments part
-    cdef Frame frame
-    cdef Sums sums
+    cdef MomentRun run
     cdef bint is_first = total.count == 0
     if is_first:
-        frame = guess_frame(block)
+        guess_frame(block, &run, 0)
     else:  # looking ahead for a guess would wait on memory
-        frame = Frame(value_at(block, X, 0), value_at(block, Y, 0), total.slope)
-    sum_block(block, &frame, circles, &sums)
-    finish_block(block, &frame, &sums, circles, total if is_first else &part)
+        set_frame(&run, 0, value_at(block, X, 0), value_at(block, Y, 0), total.slope)
+    sum_blocks(block, 1, circles, &run)
+    finish_block(block, &run, 0, circles, total if is_first else &part)
     if not is_first:
         merge(total, &part, circles)
 
@@ -269,21 +251,19 @@ cdef int measure_run(
 ) except -1 nogil:
     """Do as `measure` does for up to RUN blocks, a stage at a time."""
     cdef bint circles = purpose == Purpose.CIRCLE
-    cdef Frame frames[RUN]
-    cdef Sums sums[RUN]
+    cdef MomentRun run
     cdef Points points
     cdef int i
     for i in range(count):
         if blocks[i].count:
-            frames[i] = guess_frame(&blocks[i])
+            guess_frame(&blocks[i], &run, i)
+        else:
+            set_frame(&run, i, 0, 0, 0)
+    sum_blocks(blocks, count, circles, &run)
     for i in range(count):
         if blocks[i].count:
-            sum_block(&blocks[i], &frames[i], circles, &sums[i])
-    for i in range(count):
-        if blocks[i].count:
-            finish_block(&blocks[i], &frames[i], &sums[i], circles, &moments[i])
+            finish_block(&blocks[i], &run, i, circles, &moments[i])
             moments[i].scale = Scale(0, 0, 0)
-    for i in range(count):
         if not (blocks[i].count and is_ordinary(&moments[i], purpose)):
             view_block(&blocks[i], &points)
             if measure(&points, purpose, &moments[i]):

@@ -76,13 +76,22 @@ cdef struct Model:
     double level
 
 
-cdef struct Frame:  # Sums are of u = x - frame.x, v = y - frame.y, e = v - shear u, z = uu + vv.
-    double x, y, shear
-
-
-cdef struct Sums:
-    double w, u, e, uu, ue, ee
-    double uz, vz, zz
+cdef struct MomentRun:  # see Moments in _core/moments.pxd
+    # In: sums are of u = x - origin_x, v = y - origin_y, e = v - shear u, and z = uu + vv.
+    double origin_x[RUN]
+    double origin_y[RUN]
+    double shear[RUN]
+    # Out. The circle's z is still taken from the origin.
+    double weight[RUN]
+    double mean_x[RUN]
+    double mean_y[RUN]
+    double xx[RUN]
+    double slope[RUN]
+    double rss[RUN]
+    double xz[RUN]
+    double yz[RUN]
+    double zz[RUN]
+    double is_settled[RUN]  # 0 if the sums cancelled or overflowed
 
 
 cdef struct AlgebraicForm:  # see algebraic.pyx
@@ -161,8 +170,8 @@ cdef struct PointKernels:
     int (*compact)(const double*, const uint8_t*, int, double*) noexcept nogil
     double (*largest)(const double*, int) noexcept nogil
     bint (*span)(const double*, int, double*, double*) noexcept nogil
-    void (*line_sums)(const Block*, const Frame*, Sums*) noexcept nogil
-    void (*circle_sums)(const Block*, const Frame*, Sums*) noexcept nogil
+    void (*line_moments)(const Block*, int, MomentRun*) noexcept nogil
+    void (*circle_moments)(const Block*, int, MomentRun*) noexcept nogil
     void (*solve_algebraic)(AlgebraicRun*, int, const AlgebraicForm*) noexcept nogil
     double (*circle_squares)(const Block*, const Model*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil

@@ -18,6 +18,11 @@ static inline double total(vec v) {
     __m128d half = _mm_add_pd(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1));
     return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));
 }
+static inline vec totals(vec a, vec b, vec c, vec d) {
+    vec ac = _mm256_add_pd(_mm256_blend_pd(a, c, 12), _mm256_permute2f128_pd(a, c, 0x21));
+    vec bd = _mm256_add_pd(_mm256_blend_pd(b, d, 12), _mm256_permute2f128_pd(b, d, 0x21));
+    return _mm256_add_pd(_mm256_unpacklo_pd(ac, bd), _mm256_unpackhi_pd(ac, bd));
+}
 static inline vec load_first(const double *from, int count, vec rest) {
     __m256i mask = _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3));
     return _mm256_blendv_pd(rest, _mm256_maskload_pd(from, mask), _mm256_castsi256_pd(mask));
@@ -51,6 +56,7 @@ static inline void store_chosen(double *to, vec v, int bits) {
 typedef __m128d vec;
 #define fmadd(a, b, c) _mm_add_pd(_mm_mul_pd(a, b), c)
 #define at_most _mm_cmple_pd
+#define totals(a, b, c, d) _mm_add_pd(_mm_unpacklo_pd(a, b), _mm_unpackhi_pd(a, b))
 static inline double total(vec v) { return _mm_cvtsd_f64(_mm_add_sd(v, _mm_unpackhi_pd(v, v))); }
 static inline vec load_first(const double *from, int count, vec rest) {
     return count ? _mm_loadl_pd(rest, from) : rest;
@@ -72,6 +78,7 @@ typedef float64x2_t vec;
 #define vmin vminnmq_f64
 #define vmax vmaxnmq_f64
 #define total vaddvq_f64
+#define totals(a, b, c, d) vpaddq_f64(a, b)
 #define fmadd(a, b, c) vfmaq_f64(c, a, b)
 #define at_most(a, b) vreinterpretq_f64_u64(vcleq_f64(a, b))
 static inline vec where(vec mask, vec v) {
@@ -96,6 +103,7 @@ typedef double vec;
 #define vmin fmin
 #define vmax fmax
 #define total(v) (v)
+#define totals(a, b, c, d) (a)
 #define fmadd(a, b, c) ((a) * (b) + (c))
 #define at_most(a, b) ((double)((a) <= (b)))
 #define where(mask, v) ((mask) ? (v) : 0.0)

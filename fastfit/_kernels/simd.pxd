@@ -20,3 +20,4 @@ cdef extern from "simd.h" nogil:
     vec at_most(vec a, vec b)  # a mask; false for NaN
     vec where(vec mask, vec value)  # zero elsewhere
     double total(vec value)
+    vec totals(vec a, vec b, vec c, vec d)  # the `total` of each of the first LANES, a lane each

@@ -1,6 +1,27 @@
-# Weighted sums of one block about a nearby origin and slope.
-from fastfit._kernels.point_table cimport WEIGHTED, Block, Frame, Kind, Sums
-from fastfit._kernels.simd cimport fmadd, splat, total, vec
+# The centred moments of blocks: each is summed about a nearby origin and slope, and then a vector
+# of blocks is centred at once, a block in each lane.
+from libc.float cimport DBL_EPSILON, DBL_MAX
+
+from fastfit._kernels.point_table cimport RUN, WEIGHTED, Block, Kind, MomentRun
+from fastfit._kernels.simd cimport (
+    LANES,
+    at_most,
+    fmadd,
+    load,
+    splat,
+    store,
+    totals,
+    vabs,
+    vec,
+    vmax,
+    where,
+)
+
+# A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
+cdef double MOST_CANCELLATION = 64
+# Circles square the loss, for they need fourth powers.
+cdef double MOST_CIRCLE_CANCELLATION = 8
+cdef double LEAST_POSITIVE = 5e-324
 
 
 cdef struct WideFrame:
@@ -46,42 +67,128 @@ cdef inline void add_circle_terms(
 
 
 cdef inline void sum_block(
-    const Block* block, const Frame* frame, bint circles, bint weighted, Sums* out
+    const Block* block, const WideFrame* frame, bint circles, bint weighted, WideSums* out
 ) noexcept nogil:
-    cdef WideFrame wide = WideFrame(splat(frame.x), splat(frame.y), splat(-frame.shear))
     cdef PointStep step = add_circle_terms if circles else add_line_terms
     cdef WideSums even = no_sums()
     cdef WideSums odd = no_sums()
     cdef WideSums* second = &even if circles or weighted else &odd  # if there are registers
     if weighted:
-        walk_layout(block, Layout.WEIGHTED_COLUMNS, step, &wide, &even, second)
+        walk_layout(block, Layout.WEIGHTED_COLUMNS, step, frame, &even, second)
     elif block.pairs == NULL:
-        walk_layout(block, Layout.COLUMNS, step, &wide, &even, second)
+        walk_layout(block, Layout.COLUMNS, step, frame, &even, second)
     elif block.pair_kind == Kind.FLOAT32:
-        walk_layout(block, Layout.FLOAT_PAIRS, step, &wide, &even, second)
+        walk_layout(block, Layout.FLOAT_PAIRS, step, frame, &even, second)
     else:
-        walk_layout(block, Layout.PAIRS, step, &wide, &even, second)
-    out.w = total(even.w + odd.w) if weighted else block.count
-    out.u = total(even.u + odd.u)
-    out.e = total(even.e + odd.e)
-    out.uu = total(even.uu + odd.uu)
-    out.ue = total(even.ue + odd.ue)
-    out.ee = total(even.ee + odd.ee)
+        walk_layout(block, Layout.PAIRS, step, frame, &even, second)
+    if second == &odd:
+        even.u, even.e = even.u + odd.u, even.e + odd.e
+        even.uu, even.ue, even.ee = even.uu + odd.uu, even.ue + odd.ue, even.ee + odd.ee
+    out.u, out.e, out.uu, out.ue, out.ee = even.u, even.e, even.uu, even.ue, even.ee
+    if weighted:
+        out.w = even.w
     if circles:
-        out.uz = total(even.uz)
-        out.vz = total(even.vz)
-        out.zz = total(even.zz)
+        out.uz, out.vz, out.zz = even.uz, even.vz, even.zz
 
 
-cdef void line_sums(const Block* block, const Frame* frame, Sums* out) noexcept nogil:
-    if block.columns == WEIGHTED:
-        sum_block(block, frame, False, True, out)
+cdef inline void total_sums(
+    const WideSums* first, int left, bint circles, bint weighted, WideSums* out
+) noexcept nogil:
+    """Give each block's totals a lane. Spare lanes repeat the last of the `left` blocks."""
+    cdef const WideSums* second = first + min(1, left - 1)
+    cdef const WideSums* third = first + min(2, left - 1)
+    cdef const WideSums* fourth = first + min(3, left - 1)
+    out.u = totals(first.u, second.u, third.u, fourth.u)
+    out.e = totals(first.e, second.e, third.e, fourth.e)
+    out.uu = totals(first.uu, second.uu, third.uu, fourth.uu)
+    out.ue = totals(first.ue, second.ue, third.ue, fourth.ue)
+    out.ee = totals(first.ee, second.ee, third.ee, fourth.ee)
+    if weighted:
+        out.w = totals(first.w, second.w, third.w, fourth.w)
+    if circles:
+        out.uz = totals(first.uz, second.uz, third.uz, fourth.uz)
+        out.vz = totals(first.vz, second.vz, third.vz, fourth.vz)
+        out.zz = totals(first.zz, second.zz, third.zz, fourth.zz)
+
+
+cdef inline vec not_negative(vec value) noexcept nogil:
+    """Unlike vmax, this keeps a NaN, which is how a bad point is noticed."""
+    return value - where(at_most(value, splat(0)), value)
+
+
+cdef inline void centre_sums(
+    const WideSums* sums, bint circles, MomentRun* run, int i
+) noexcept nogil:
+    cdef vec shear = load(run.shear + i)
+    cdef vec inverse_weight = splat(1) / sums.w
+    cdef vec mean_x = sums.u * inverse_weight
+    cdef vec mean_e = sums.e * inverse_weight
+    cdef vec mean_y = mean_e + shear * mean_x
+    cdef vec ue = sums.ue - sums.u * mean_e
+    cdef vec xx = sums.uu - sums.u * mean_x
+    cdef vec correction = where(at_most(splat(LEAST_POSITIVE), xx), ue / xx)
+    cdef vec rss = not_negative((sums.ee - sums.e * mean_e) - correction * ue)
+    cdef vec slope = shear + correction
+    cdef vec yy, height, rounding, allowed, settled, off_centre, z
+    xx = not_negative(xx)
+    # Such a slope is all that is left of the guess.
+    slope = slope - where(at_most(vabs(slope), splat(4 * DBL_EPSILON) * vabs(shear)), slope)
+    yy = rss + slope * (slope * xx)
+    # Within this, the frame is already as close to the line as doubles allow.
+    height = vabs(load(run.origin_y + i)) + vabs(slope * load(run.origin_x + i))
+    rounding = splat(4 * DBL_EPSILON * DBL_EPSILON) * (yy + sums.w * height * height)
+    allowed = vmax(rounding, splat(MOST_CANCELLATION) * rss)
+    settled = where(at_most(sums.ee, splat(DBL_MAX)), at_most(sums.ee, allowed))
+    settled = where(settled, at_most(sums.uu, splat(MOST_CANCELLATION) * xx))
+    if circles:
+        off_centre = sums.w * (mean_x * mean_x + mean_y * mean_y)
+        settled = where(settled, at_most(off_centre, splat(MOST_CIRCLE_CANCELLATION) * (xx + yy)))
+        z = xx + yy + off_centre
+        store(run.xz + i, sums.uz - mean_x * z)
+        store(run.yz + i, sums.vz - mean_y * z)
+        store(run.zz + i, sums.zz - z * (z * inverse_weight))
+    store(run.weight + i, sums.w)
+    store(run.mean_x + i, mean_x)
+    store(run.mean_y + i, mean_y)
+    store(run.xx + i, xx)
+    store(run.slope + i, slope)
+    store(run.rss + i, rss)
+    store(run.is_settled + i, where(settled, splat(1)))
+
+
+cdef inline void measure_blocks(
+    const Block* blocks, int count, bint circles, bint weighted, MomentRun* run
+) noexcept nogil:
+    cdef int vectors = (count + LANES - 1) // LANES
+    cdef WideSums sums[RUN]
+    cdef WideSums lanes = no_sums()
+    cdef WideFrame frame
+    cdef int i
+    for i in range(count):
+        run.weight[i] = blocks[i].count
+    for i in range(count, vectors * LANES):
+        run.origin_x[i] = run.origin_y[i] = run.shear[i] = run.weight[i] = 1
+    for i in range(count):
+        frame = WideFrame(splat(run.origin_x[i]), splat(run.origin_y[i]), splat(-run.shear[i]))
+        if blocks[i].count:
+            sum_block(&blocks[i], &frame, circles, weighted, &sums[i])
+        else:
+            sums[i] = no_sums()
+    for i in range(vectors):
+        lanes.w = load(run.weight + i * LANES)
+        total_sums(&sums[i * LANES], count - i * LANES, circles, weighted, &lanes)
+        centre_sums(&lanes, circles, run, i * LANES)
+
+
+cdef void line_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:
+    if blocks.columns == WEIGHTED:
+        measure_blocks(blocks, count, False, True, run)
     else:
-        sum_block(block, frame, False, False, out)
+        measure_blocks(blocks, count, False, False, run)
 
 
-cdef void circle_sums(const Block* block, const Frame* frame, Sums* out) noexcept nogil:
-    if block.columns == WEIGHTED:
-        sum_block(block, frame, True, True, out)
+cdef void circle_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:
+    if blocks.columns == WEIGHTED:
+        measure_blocks(blocks, count, True, True, run)
     else:
-        sum_block(block, frame, True, False, out)
+        measure_blocks(blocks, count, True, False, run)
