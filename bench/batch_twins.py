@@ -61,3 +61,16 @@ def hyper(x, y, n, total, steps=3):
     twice = 2 * (e * (e - mean_z) + det)
     a, b = (xz * (yy - e) - yz * xy) / twice, (yz * (xx - e) - xz * xy) / twice
     return np.column_stack([a + mean_x, b + mean_y, np.sqrt(a * a + b * b + mean_z - 2 * e)])
+
+
+def kasa_in_closed_form(x, y, n, total):
+    """Return the same from centred moments, with the 2 x 2 system written out."""
+    xx, yy = x * x, y * y
+    z = xx + yy
+    mean_x, mean_y, xx, yy = total(x) / n, total(y) / n, total(xx) / n, total(yy) / n
+    mean_z = xx + yy
+    xx, yy, xy = xx - mean_x * mean_x, yy - mean_y * mean_y, total(x, y) / n - mean_x * mean_y
+    xz, yz = total(x, z) / n - mean_x * mean_z, total(y, z) / n - mean_y * mean_z
+    twice = 2 * (xx * yy - xy * xy)
+    a, b = (xz * yy - yz * xy) / twice, (yz * xx - xz * xy) / twice
+    return np.column_stack([a, b, np.sqrt((a - mean_x) ** 2 + (b - mean_y) ** 2 + xx + yy)])

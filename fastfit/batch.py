@@ -15,6 +15,8 @@ Many = TypeVar("Many", Lines, Circles)
 
 def _run(kind: type[Many], plan: Plan, groups: Groups) -> Many:
     records, inliers = plan.run(groups)
+    if inliers is None and groups.keys is None:
+        return kind(records, plan.method)
     if inliers is None or groups.offsets is None:
         return kind(records, plan.method, {"keys": groups.keys, "inliers": inliers})
     order = groups.order()

@@ -69,8 +69,8 @@ class Shapes(Generic[Shape]):
     ) -> None:
         self._records = records
         self._method = method
-        self._rows = _frozen(rows or {})
-        self._points = _frozen(points or {})
+        self._rows = _frozen(rows) if rows else {}
+        self._points = _frozen(points) if points else {}
 
     rms = _Derived()
     chi2 = _Derived()

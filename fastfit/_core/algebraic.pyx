@@ -47,8 +47,9 @@ cdef void algebraic_arcs(
         principal_axes(&moments[i], &axes[i])
     for i in range(count):
         enter(&moments[i], &axes[i], &run, i)
-    for i in range(count, (count + WIDEST - 1) // WIDEST * WIDEST):  # spare lanes repeat the first
-        enter(moments, axes, &run, i)
+    if count > 1:  # spare lanes repeat the first; a lone fit is read into all of them
+        for i in range(count, (count + WIDEST - 1) // WIDEST * WIDEST):
+            enter(moments, axes, &run, i)
     kernels.solve_algebraic(&run, count, &form)
     for i in range(count):
         leave(&moments[i], &axes[i], &run, i, &arcs[i])

@@ -35,6 +35,7 @@ from fastfit._kernels.point_table cimport (
     Column,
     Model,
 )
+from fastfit._kernels.simd cimport prefetch
 
 cnp.import_array()
 
@@ -197,6 +198,8 @@ cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
     for i in range(min(stop - group, <Py_ssize_t>RUN)):
         views[i] = batch.layout.first
     while group < stop:
+        if batch.layout.offsets != NULL:
+            prefetch(batch.layout.offsets + group + 8 * RUN)
         count = count_run(&batch.layout, group, stop, &size)
         fits = batch.fits + group
         memset(fits, 0, count * sizeof(Fit))

@@ -201,22 +201,29 @@ cdef inline int refine_circle(
     return status
 
 
-cdef inline int finish_circle(
+cdef inline int sum_squares(
     const Cloud* cloud, const Block* only_block, Solution* best, Fit* fit
 ) except -1 nogil:
+    """Give an algebraic fit its squared distances from the centre; NaN if those would cancel."""
+    cdef Model circle = scaled_circle(fit)
+    if cloud.points == NULL:  # one remote pass serves both ways of finishing
+        assess(cloud, best)
+    if circle.level * circle.level * fit.weight > FLATTEST * FLATTEST * cloud.axes.major:
+        fit.squares = NAN
+    elif cloud.points == NULL:
+        fit.squares = best.sums.squares
+    elif only_block != NULL and not (fit.scale.x or fit.scale.weight):
+        fit.squares = kernels.circle_squares(only_block, &circle)
+    else:
+        sweep(cloud.points, &fit.scale, &SQUARES_PASS, &circle, &fit.squares)
+    return Status.OK
+
+
+cdef inline int finish_circle(const Cloud* cloud, Solution* best, Fit* fit) except -1 nogil:
     cdef Model circle = scaled_circle(fit)
     if fit.method != Method.GEOMETRIC:
-        if cloud.points == NULL:  # one remote pass serves both ways below
-            assess(cloud, best)
-        if circle.level * circle.level * fit.weight <= FLATTEST * FLATTEST * cloud.axes.major:
-            if cloud.points == NULL:
-                fit.squares = best.sums.squares
-            elif only_block != NULL and not (fit.scale.x or fit.scale.weight):
-                fit.squares = kernels.circle_squares(only_block, &circle)
-            else:
-                sweep(cloud.points, &fit.scale, &SQUARES_PASS, &circle, &fit.squares)
-            if set_uncertainty_from_spread(cloud, &circle, fit):
-                return Status.OK
+        if set_uncertainty_from_spread(cloud, &circle, fit):
+            return Status.OK
         if cloud.points != NULL:
             assess(cloud, best)
     set_uncertainty(best, fit)
@@ -251,9 +258,14 @@ cdef int fit_circle_run(
     for i in range(count):
         if fits[i].status == Status.OK:
             fits[i].status = refine_circle(&clouds[i], options, &best[i], &fits[i])
+    if options.draft:
+        return Status.OK
     for i in range(count):
-        if fits[i].status == Status.OK and not options.draft:
-            finish_circle(&clouds[i], &blocks[i], &best[i], &fits[i])
+        if fits[i].status == Status.OK and options.method != Method.GEOMETRIC:
+            sum_squares(&clouds[i], &blocks[i], &best[i], &fits[i])
+    for i in range(count):
+        if fits[i].status == Status.OK:
+            finish_circle(&clouds[i], &best[i], &fits[i])
     return Status.OK
 
 
@@ -265,7 +277,11 @@ cdef int fit_measured_circle(
     algebraic_arcs(cloud.moments, 1, algebraic_method(options), &cloud.axes, &best.arc)
     status = start_circle(cloud.moments, &cloud.axes, options, relative, fit)
     status = status or refine_circle(cloud, options, &best, fit)
-    return status if status or options.draft else finish_circle(cloud, NULL, &best, fit)
+    if status or options.draft:
+        return status
+    if options.method != Method.GEOMETRIC:
+        sum_squares(cloud, NULL, &best, fit)
+    return finish_circle(cloud, &best, fit)
 
 
 cdef int fit_long_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
+from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, M_PI, NAN, atan2, fabs, hypot, ldexp, nextafter, sqrt
 
 from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method
@@ -42,8 +43,8 @@ cdef class Field:
 
     def column(self, records):
         """Return the field of every record."""
-        cdef cnp.ndarray rows = np.require(records, RECORD, "CA")
-        cdef cnp.ndarray out = np.empty(np.shape(rows) + (self.length,) * self.axes)
+        cdef cnp.ndarray rows = np.asarray(records, RECORD, "C")
+        cdef cnp.ndarray out = np.empty((<object>rows).shape + (self.length,) * self.axes)
         cdef const Fit* fits = <const Fit*>cnp.PyArray_DATA(rows)
         cdef double* values = <double*>cnp.PyArray_DATA(out)
         cdef int width = self.length * self.length if self.axes == 2 else self.length
@@ -94,7 +95,10 @@ cdef void intercept(const Fit* fit, double* out) noexcept nogil:
 
 
 cdef inline double normal_length(const Fit* fit) noexcept nogil:
-    return hypot(fit.model.normal_x, 1) if fit.method == Method.OLS else 1
+    cdef double steepness = fabs(fit.model.normal_x)
+    if fit.method != Method.OLS:
+        return 1
+    return sqrt(1 + steepness * steepness) if steepness < 1 / DBL_EPSILON else steepness
 
 
 cdef void normal(const Fit* fit, double* out) noexcept nogil:

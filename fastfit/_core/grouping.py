@@ -67,6 +67,10 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
             f"x and y must have the same length on their last axis, not shapes {across} and {up}"
         )
     named |= {name: real_values(values, name) for name, values in extras.items()}
+    columns = [array for array, _ in named.values()]
+    masks = [mask for _, mask in named.values() if mask is not None]
+    if all(array.shape == across for array in columns) and not (flat and len(across) > 1):
+        return Stack(columns, masks)
     shapes = {name: array.shape for name, (array, _) in named.items()}
     try:
         shape = np.broadcast_shapes(*shapes.values())
@@ -80,10 +84,7 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
     def spread(array: Array) -> Array:
         return array if array.shape == shape else np.broadcast_to(array, shape)
 
-    return Stack(
-        [spread(array) for array, _ in named.values()],
-        [spread(mask) for _, mask in named.values() if mask is not None],
-    )
+    return Stack(list(map(spread, columns)), list(map(spread, masks)))
 
 
 def _by_offsets(stack: Stack, offsets: Any) -> Groups:
@@ -98,13 +99,15 @@ def _by_offsets(stack: Stack, offsets: Any) -> Groups:
             f"not from {given[0]} to {given[-1]}"
         )
     falls = bounds[1:] < bounds[:-1]
-    if falls.any():
+    if np.count_nonzero(falls):
         raise ValueError(f"offsets must not decrease, but do after index {falls.argmax()}")
     return Groups(*stack, (len(bounds) - 1,), bounds, source=stack)
 
 
 def _offsets_of(counts: Any) -> Indices:
-    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    offsets[1:] = counts
+    return offsets.cumsum(out=offsets)
 
 
 def _by_labels(stack: Stack, groups: Any) -> Groups:

@@ -13,13 +13,14 @@ from fastfit._core.points cimport (
     Pass,
     Reading,
     find_extent,
+    is_plain,
     kernels,
     largest,
     sweep,
     view_block,
 )
 from fastfit._core.types cimport Status
-from fastfit._kernels.point_table cimport WEIGHT, MomentRun, X, Y, value_at
+from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, MomentRun, X, Y, value_at
 
 # Mean squares and total weights inside this range have safe cubes; others are rescaled.
 cdef double SMALLEST_SAFE = 1e-50
@@ -225,12 +226,29 @@ cdef int exponent_of(double size) noexcept nogil:
     return max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
 
 
+cdef inline bint is_plain_block(const Points* points) noexcept nogil:
+    return (
+        0 < points.count <= BLOCK
+        and points.columns == UNWEIGHTED
+        and not (points.omit or points.keep != NULL or points.mask_count)
+        and is_plain(&points.values[X])
+        and is_plain(&points.values[Y])
+    )
+
+
 cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil:
     """Accumulate the moments; NaN, inf and extreme magnitudes show in the sums."""
     cdef const Pass* trip = &CIRCLE_PASS if purpose == Purpose.CIRCLE else &LINE_PASS
     cdef Extent extent
     cdef Scale scale
-    if sweep(points, NULL, trip, NULL, moments):
+    cdef Block block
+    if is_plain_block(points):  # a sweep's generality would be a third of a short fit's time
+        block.values[X] = <const double*>points.values[X].data
+        block.values[Y] = <const double*>points.values[Y].data
+        block.columns, block.count, block.pairs = UNWEIGHTED, <int>points.count, NULL
+        moments.count, moments.scale = 0, Scale(0, 0, 0)
+        add_block(&block, purpose == Purpose.CIRCLE, moments)
+    elif sweep(points, NULL, trip, NULL, moments):
         return Status.BAD_VALUE
     if moments.count == 0 or is_ordinary(moments, purpose):
         return Status.OK

@@ -14,7 +14,6 @@ from fastfit._kernels.point_table cimport RUN, AlgebraicForm, AlgebraicRun
 from fastfit._kernels.simd cimport (
     LANES,
     at_most,
-    load,
     splat,
     store,
     total,
@@ -46,16 +45,18 @@ cdef inline vec either(vec mask, vec chosen, vec otherwise) noexcept nogil:
 
 
 cdef inline void pose_secular(
-    const AlgebraicRun* run, int i, double pratt, Secular* h
+    const AlgebraicRun* run, int i, int count, double pratt, Secular* h
 ) noexcept nogil:
-    cdef vec per_total = splat(1) / (load(run.major + i) + load(run.minor + i))
-    cdef vec per_z = load(run.weight + i) * per_total
+    cdef vec major = load_lanes(run.major + i, count)
+    cdef vec minor = load_lanes(run.minor + i, count)
+    cdef vec per_total = splat(1) / (major + minor)
+    cdef vec per_z = load_lanes(run.weight + i, count) * per_total
     h.per_size = vsqrt(per_z)
-    h.a = load(run.major + i) * per_total
-    h.b = load(run.minor + i) * per_total
-    h.variance = load(run.zz + i) * per_total * per_z
-    h.u = load(run.uz + i) * per_total * h.per_size
-    h.t = load(run.vz + i) * per_total * h.per_size
+    h.a = major * per_total
+    h.b = minor * per_total
+    h.variance = load_lanes(run.zz + i, count) * per_total * per_z
+    h.u = load_lanes(run.uz + i, count) * per_total * h.per_size
+    h.t = load_lanes(run.vz + i, count) * per_total * h.per_size
     h.pratt = splat(pratt)
     h.e = splat(0)
     h.climbing = at_most(splat(0), h.b)
@@ -111,7 +112,7 @@ cdef void solve_algebraic(AlgebraicRun* run, int count, const AlgebraicForm* for
     cdef vec climbing
     cdef int i, _
     for i in range(vectors):
-        pose_secular(run, i * LANES, form.pratt, &equations[i])
+        pose_secular(run, i * LANES, count, form.pratt, &equations[i])
     for _ in range(MOST_ROOT_STEPS if form.has_root else 0):
         climbing = splat(0)
         for i in range(vectors):

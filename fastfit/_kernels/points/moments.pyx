@@ -111,15 +111,20 @@ cdef inline void total_sums(
         out.zz = totals(first.zz, second.zz, third.zz, fourth.zz)
 
 
+cdef inline vec load_lanes(const double* values, int count) noexcept nogil:
+    """A vector load of separate stores waits for them to retire, which a lone fit would feel."""
+    return splat(values[0]) if count == 1 else load(values)
+
+
 cdef inline vec not_negative(vec value) noexcept nogil:
     """Unlike vmax, this keeps a NaN, which is how a bad point is noticed."""
     return value - where(at_most(value, splat(0)), value)
 
 
 cdef inline void centre_sums(
-    const WideSums* sums, bint circles, MomentRun* run, int i
+    const WideSums* sums, bint circles, MomentRun* run, int i, int count
 ) noexcept nogil:
-    cdef vec shear = load(run.shear + i)
+    cdef vec shear = load_lanes(run.shear + i, count)
     cdef vec inverse_weight = splat(1) / sums.w
     cdef vec mean_x = sums.u * inverse_weight
     cdef vec mean_e = sums.e * inverse_weight
@@ -135,7 +140,8 @@ cdef inline void centre_sums(
     slope = slope - where(at_most(vabs(slope), splat(4 * DBL_EPSILON) * vabs(shear)), slope)
     yy = rss + slope * (slope * xx)
     # Within this, the frame is already as close to the line as doubles allow.
-    height = vabs(load(run.origin_y + i)) + vabs(slope * load(run.origin_x + i))
+    height = vabs(load_lanes(run.origin_y + i, count))
+    height = height + vabs(slope * load_lanes(run.origin_x + i, count))
     rounding = splat(4 * DBL_EPSILON * DBL_EPSILON) * (yy + sums.w * height * height)
     allowed = vmax(rounding, splat(MOST_CANCELLATION) * rss)
     settled = where(at_most(sums.ee, splat(DBL_MAX)), at_most(sums.ee, allowed))
@@ -166,7 +172,7 @@ cdef inline void measure_blocks(
     cdef int i
     for i in range(count):
         run.weight[i] = blocks[i].count
-    for i in range(count, vectors * LANES):
+    for i in range(count, vectors * LANES if count > 1 else 0):
         run.origin_x[i] = run.origin_y[i] = run.shear[i] = run.weight[i] = 1
     for i in range(count):
         frame = WideFrame(splat(run.origin_x[i]), splat(run.origin_y[i]), splat(-run.shear[i]))
@@ -175,14 +181,16 @@ cdef inline void measure_blocks(
         else:
             sums[i] = no_sums()
     for i in range(vectors):
-        lanes.w = load(run.weight + i * LANES)
+        lanes.w = load_lanes(run.weight + i * LANES, count)
         total_sums(&sums[i * LANES], count - i * LANES, circles, weighted, &lanes)
-        centre_sums(&lanes, circles, run, i * LANES)
+        centre_sums(&lanes, circles, run, i * LANES, count)
 
 
 cdef void line_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:
     if blocks.columns == WEIGHTED:
         measure_blocks(blocks, count, False, True, run)
+    elif count == 1:  # apart, so that a lone block's sums stay in registers
+        measure_blocks(blocks, 1, False, False, run)
     else:
         measure_blocks(blocks, count, False, False, run)
 
