@@ -16,6 +16,8 @@ X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 # Strict IEEE: fast-math breaks the NaN checks, and contraction breaks exact collinearity tests.
 COMMON_FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]
 AVX2_FLAGS = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+# Pairing up scalar loads makes each wait for the two separate stores before it to retire.
+SCALAR_FLAGS = [] if MSVC else ["-fno-tree-slp-vectorize"]
 # A kernel's steps are handed to its loop as pointers, and must end up inside that loop.
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 DIRECTIVES = {
@@ -33,14 +35,17 @@ def extension(source: Path) -> Extension:
     """Describe one module; a kernel module's name ends in its instruction set."""
     is_kernel = source.stem.endswith(("_baseline", "_avx2"))
     macros = [("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")]
-    if is_kernel:
+    flags = COMMON_FLAGS + (AVX2_FLAGS if source.stem.endswith("_avx2") else [])
+    if not is_kernel:
+        flags += SCALAR_FLAGS
+    else:
         macros.append(("CYTHON_INLINE", ALWAYS_INLINE))
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[np.get_include(), "fastfit/_kernels"],
         define_macros=list(macros),
-        extra_compile_args=COMMON_FLAGS + (AVX2_FLAGS if source.stem.endswith("_avx2") else []),
+        extra_compile_args=flags,
         language="c++" if MSVC and is_kernel else "c",
     )
 

@@ -158,7 +158,9 @@ for method, goals in (
     ("hyper", {"NumPy, three Newton steps": 5}),
 ):
     goals = {100: dict.fromkeys(goals, 2), MANY: goals}
-    RACES += sized("batches", f"fit_circles, {method}", partial(ragged_circles, method), goals, 1e-4)
+    RACES += sized(
+        "batches", f"fit_circles, {method}", partial(ragged_circles, method), goals, 1e-4
+    )
 # SciPy loops over the groups, and would take a minute to time on 100,000.
 goals = {1000: {"linregress(axis=)": 10}, MANY: {"NumPy einsum": 2}}
 RACES += sized("batches", "fit_lines, stacked", partial(stacked_lines, False), goals, 1e-6)

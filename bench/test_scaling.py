@@ -94,7 +94,9 @@ def test_c_api(record_table, tmp_path):
         row = [f"fit_line, {method}, 16 points"]
         for loop in (caller.sum_of_slopes, from_numba):
             number = capi.METHODS[method]
-            assert loop(x, y, number) == pytest.approx(ff.fit_lines(x, y, method=method).slope.sum())
+            assert loop(x, y, number) == pytest.approx(
+                ff.fit_lines(x, y, method=method).slope.sum()
+            )
             row.append(best(lambda: loop(x, y, number), 10, 200) / len(x))  # noqa: B023
         target = "50 ns" + ("" if max(row[1:]) < 50e-9 else " MISSED")
         rows.append([row[0], *map(duration, row[1:]), target])

@@ -133,7 +133,8 @@ cdef void angle_stderr(const Fit* fit, double* out) noexcept nogil:
 
 
 cdef void slope_stderr(const Fit* fit, double* out) noexcept nogil:
-    out[0] = NAN if is_vertical(fit) else turn_error(fit) / fit.model.normal_y / fit.model.normal_y
+    cdef double secant = 1 / fit.model.normal_y
+    out[0] = NAN if is_vertical(fit) else turn_error(fit) * secant * secant
 
 
 cdef void intercept_stderr(const Fit* fit, double* out) noexcept nogil:

@@ -237,7 +237,8 @@ cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil:
     """Find the least-squares circle, starting from `best.arc`."""
     cdef double size = sqrt((cloud.axes.major + cloud.axes.minor) / cloud.moments.weight)
     cdef Arc start
-    approach(cloud, best)
+    if cloud.points != NULL:  # a remote pass costs the same, however rough
+        approach(cloud, best)
     start = best.arc
     best.sums.squares = INFINITY
     try_start(cloud, &start, False, best)

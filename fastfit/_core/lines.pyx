@@ -55,12 +55,12 @@ cdef inline int solve_orthogonal(const Moments* moments, Fit* fit) noexcept nogi
     fit.squares = axes.minor
     # Noise adds to the spread along the line too, and that part says nothing of the angle.
     fit.details[SPREAD] = axes.gap * (axes.gap / axes.major)
-    if axes.along_x == 0:
+    if axes.run == 0:
         fit.details[SLOPE] = INFINITY
     elif moments.rss == 0:  # exact points keep their exact slope
         fit.details[SLOPE] = moments.slope
     else:
-        fit.details[SLOPE] = axes.along_y / axes.along_x
+        fit.details[SLOPE] = axes.rise / axes.run
     return Status.OK
 
 

@@ -24,6 +24,7 @@ cdef enum Purpose:
 
 cdef struct Axes:
     double along_x, along_y  # the unit direction of greatest spread; along_x >= 0
+    double run, rise  # the same direction at any length, which is known sooner
     double major, minor  # weighted sums of squares along and across it
     double gap  # major - minor
 

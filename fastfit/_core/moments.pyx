@@ -33,13 +33,16 @@ cdef enum:
 
 
 cdef inline void guess_frame(const Block* block, MomentRun* run, int lane) noexcept nogil:
-    """Take the middle point, and the slope from it to the farther end."""
+    """Take the middle point, and the mean of the slopes to the two ends, weighted by their runs."""
     cdef int last = block.count - 1
     cdef double x = value_at(block, X, block.count >> 1)
     cdef double y = value_at(block, Y, block.count >> 1)
-    cdef int end = last & -(fabs(value_at(block, X, last) - x) > fabs(value_at(block, X, 0) - x))
-    cdef double step = value_at(block, X, end) - x
-    set_frame(run, lane, x, y, (value_at(block, Y, end) - y) / step if step != 0 else 0)
+    cdef double back = value_at(block, X, 0) - x
+    cdef double forth = value_at(block, X, last) - x
+    cdef double span = fabs(back) + fabs(forth)
+    cdef double rise = copysign(1, back) * (value_at(block, Y, 0) - y)
+    rise += copysign(1, forth) * (value_at(block, Y, last) - y)
+    set_frame(run, lane, x, y, rise / span if span != 0 else 0)
 
 
 cdef inline void set_frame(
@@ -385,5 +388,7 @@ cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
         longer = 1
     length = sqrt(longer * longer + xy * xy)
     choices[:] = [longer, xy, fabs(xy), copysign(longer, xy + 0.0)]
-    axes.along_x = choices[2 * (half < 0)] / length  # a round cloud would make a branch a toss-up
-    axes.along_y = choices[2 * (half < 0) + 1] / length
+    axes.run = choices[2 * (half < 0)]  # a round cloud would make a branch a toss-up
+    axes.rise = choices[2 * (half < 0) + 1]
+    axes.along_x = axes.run / length
+    axes.along_y = axes.rise / length

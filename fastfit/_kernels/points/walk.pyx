@@ -100,8 +100,9 @@ cdef inline void walk_layout(
     if LANES > 2 and layout == Layout.COLUMNS and even != odd:
         # For a light step, two masked vectors cost less than guessing the length wrong.
         look_ahead(block, layout, i)
-        step_tail(block, layout, i, step, constants, even)
-        step_tail(block, layout, i + LANES, step, constants, odd)
+        if i < count:
+            step_tail(block, layout, i, step, constants, even)
+            step_tail(block, layout, i + LANES, step, constants, odd)
         return
     if i + LANES <= count:
         step_vector(block, layout, i, step, constants, even)
