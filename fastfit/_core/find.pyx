@@ -26,7 +26,7 @@ from fastfit._core.options cimport (
 from fastfit._core.points cimport Buffer, read_in_place
 from fastfit._core.pool cimport Pool, fill_pool
 from fastfit._core.robust cimport allow_for_truncation, pose
-from fastfit._core.trace cimport Survey, Trace, choose, follow, lay_strip
+from fastfit._core.trace cimport Survey, Trace, choose, choose_band, follow
 from fastfit._core.tree cimport LEAST_LEAF, Node, Strip, Tree
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
@@ -38,6 +38,8 @@ cnp.import_array()
 cdef Py_ssize_t MOST_POINTS = 100_000_000
 # Labelling and refitting by turns settles in two or three.
 cdef int MOST_RELABELLINGS = 12
+# A shape is dropped unless this share of its points lie in no fuller shape's band.
+cdef double OWN_SHARE = 0.35
 
 
 cdef void* room(list owner, Py_ssize_t count, size_t size) except NULL:
@@ -51,14 +53,15 @@ cdef list make_room(Survey* survey, Py_ssize_t count):
     survey.tree = Tree(
         0, 0, <double*>room(owner, count, 8), <double*>room(owner, count, 8),
         <int32_t*>room(owner, count, 4), <uint8_t*>room(owner, count, 1),
-        <Node*>room(owner, 2 * count // LEAST_LEAF, sizeof(Node)),
+        <uint8_t*>room(owner, count, 1), <Node*>room(owner, 2 * count // LEAST_LEAF, sizeof(Node)),
     )
     survey.strip = Strip(
         0, <int32_t*>room(owner, count, 4), <double*>room(owner, count, 8),
         <double*>room(owner, count, 8), <double*>room(owner, count, 8),
         <double*>room(owner, count, 8), <uint8_t*>room(owner, count, 1),
-        <double*>room(owner, count, 8),
+        <double*>room(owner, count, 8), <double*>room(owner, count, 8),
     )
+    survey.cover = <float*>room(owner, count, sizeof(float))
     return owner
 
 
@@ -76,6 +79,7 @@ cdef void copy_points(const Points* points, Tree* tree) noexcept nogil:
             tree.count += isfinite(block.values[X][i]) and isfinite(block.values[Y][i])
         start += BLOCK
     memset(tree.free, 1, tree.count)
+    memset(tree.seeding, 1, tree.count)
 
 
 cdef struct Labelling:
@@ -91,17 +95,23 @@ cdef void assign(Survey* survey, Labelling* job) noexcept nogil:
     cdef const Strip* strip = &survey.strip
     cdef Trace* trace
     cdef Points unused
-    cdef int k, i, member
+    cdef int k, i, member, count, own
     for i in range(survey.tree.count):
         job.labels[i], job.distances[i] = -1, INFINITY
     for k in range(job.traces.count):
         trace = &job.traces.items[k]
-        if job.fits[k].status == Status.OK and follow(survey, trace):
-            choose(survey, trace, trace.band.threshold, &unused)
-            for i in range(strip.count):
-                member = strip.member[i]
-                if strip.chosen[i] and fabs(strip.residual[i]) < job.distances[member]:
-                    job.labels[member], job.distances[member] = k, fabs(strip.residual[i])
+        if job.fits[k].status or not follow(survey, trace):
+            continue
+        count = choose(survey, trace, trace.band.threshold, &unused)
+        own = 0
+        for i in range(strip.count):
+            own += strip.chosen[i] & (job.labels[strip.member[i]] < 0)
+        if own < max(OWN_SHARE * count, trace.problem.shape.sample_size + 2.0):
+            continue
+        for i in range(strip.count):
+            member = strip.member[i]
+            if strip.chosen[i] and fabs(strip.residual[i]) < job.distances[member]:
+                job.labels[member], job.distances[member] = k, fabs(strip.residual[i])
 
 
 cdef void describe_ends(const Strip* strip, const Trace* trace, double* ends) noexcept nogil:
@@ -135,8 +145,7 @@ cdef int refit_all(Survey* survey, Labelling* job) except -1 nogil:
         trace, fit = &job.traces.items[k], &job.fits[k]
         if fit.status:
             continue
-        lay_strip(survey, trace, trace.band.threshold)
-        choose(survey, trace, trace.band.threshold, &own)
+        choose_band(survey, trace, trace.band.threshold, &own)
         for i in range(strip.count):
             strip.chosen[i] = job.labels[strip.member[i]] == k
         fit.status = trace.problem.shape.fit(&own, &trace.problem.options, fit)
@@ -194,7 +203,6 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
     cdef Survey survey
     cdef Points points
     cdef Pool pool
-    cdef float* cover
     _alive = view_points(x, y, &points)
     points.omit = omits_nan(nan_policy)
     if points.count > MOST_POINTS:
@@ -202,8 +210,7 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
     survey.max_gap, survey.random = max_gap, options.seed
     if fill_pool(&points, &survey.random, &pool):
         raise_fault(&points, "")
-    owner = make_room(&survey, points.count)
-    cover = <float*>room(owner, points.count, sizeof(float))
+    _owner = make_room(&survey, points.count)
     default_options(&rival_options, rival_method)
     rival_options.threshold = options.threshold
     try:
@@ -212,7 +219,7 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
             if survey.tree.count:
                 pose(&points, &pool.block, options, &sought)
                 pose(&points, &pool.block, &rival_options, &rival)
-                find_traces(&survey, &sought, &rival, cover, &traces)
+                find_traces(&survey, &sought, &rival, &traces)
         return label(&survey, traces, &sought, points.count, most)
     finally:
         free(traces.items)

@@ -8,5 +8,5 @@ cdef struct Traces:
 
 
 cdef int find_traces(
-    Survey* survey, const Problem* sought, const Problem* rival, float* cover, Traces* found
+    Survey* survey, const Problem* sought, const Problem* rival, Traces* found
 ) except -1 nogil

@@ -4,7 +4,7 @@ Shapes of the other kind compete for the points as well. That keeps a corner fro
 a ring from being a dozen lines.
 """
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, qsort, realloc
 from libc.string cimport memset
@@ -12,32 +12,38 @@ from libc.string cimport memset
 from fastfit._core.consensus cimport search
 from fastfit._core.judge cimport surprise_of
 from fastfit._core.points cimport kernels, pair_block, view_block
-from fastfit._core.pool cimport Pool, Scene, fill_pool, reach_of, select_pool
+from fastfit._core.pool cimport Pool, fill_pool, quantile, reach_of, select_pool
 from fastfit._core.random cimport next_random
-from fastfit._core.trace cimport choose, grow, lay_strip
+from fastfit._core.trace cimport choose_band, grow, is_covered, note_cover
 from fastfit._core.tree cimport Node, Strip, Tree, build_tree
 from fastfit._core.types cimport Points
-from fastfit._core.verdict cimport beats_chance, is_hollow, is_true_to_kind, noise_band
+from fastfit._core.verdict cimport beats_chance, is_bent, is_hollow, noise_band
 from fastfit._core.workers cimport check_interrupt, run_tasks
-from fastfit._kernels.point_table cimport PADDED, Block, X, Y
+from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, X, Y
 
 # Samples for each point of a neighbourhood, for lines and for circles. The whole cloud gets more:
 # it alone holds the shapes whose points lie far apart.
-cdef double[2] SAMPLES_PER_POINT = [0.4, 1.2]
-cdef int[2] WHOLE_CLOUD_SAMPLES = [150, 600]
+cdef double[2] SAMPLES_PER_POINT = [0.4, 0.7]
+cdef int[2] WHOLE_CLOUD_SAMPLES = [150, 400]
 cdef int FEWEST_SAMPLES = 12
 cdef int RIVAL_SAMPLES = 24
+# A rival is first sought in a band at most this many times as wide as the one it challenges.
+cdef double RIVAL_WIDTH = 1.5
 cdef double NODE_NANOSECONDS = 2e4
 # A find is grown unless chance would give e to the minus this many like it in its neighbourhood.
 cdef double PROMISING = -3
-# A find is passed over if this share of its points lie in a grown band no more than so much wider.
-cdef double KNOWN_SHARE = 0.7
+# A find is passed over if it is covered by grown bands of up to this many times its width.
 cdef double KNOWN_WIDTH = 2
+# A shape may only string others together if it is covered by ones of up to this share of its
+# width, or is this many times as wide as the round's usual. It waits for those to go first.
+cdef double PART_WIDTH = 0.3
+cdef double STOUT = 2.2
+cdef int CROWD = 10  # traces, which have a usual width
 # Each half of a hollow band starts this share of the whole's rms wide.
 cdef double HALF_BAND = 0.5
 # A trace that others have left less than this share of its rank waits for the next round.
 cdef double RANK_KEPT = 0.5
-# A shape's own stragglers lie within this many of its noise bands, and must not form another.
+# A shape's own stragglers lie within this many of its noise bands, and must not start another.
 cdef double HALO = 1.8
 # Shapes of this many points are taken out first, by searching only the large neighbourhoods.
 cdef int MAJOR = 2000
@@ -87,13 +93,19 @@ cdef void start_trace(const Problem* problem, const Block* pool, Trace* trace) n
 
 
 cdef int search_points(
-    const Problem* problem, const Points* points, int fewest_samples, uint64_t random, Trace* trace
+    const Problem* problem, const Points* points, int fewest_samples, double widest,
+    uint64_t random, Trace* trace,
 ) except -1 nogil:
-    """Start a trace from the best model among these points, if that is promising."""
+    """Start a trace from the best model among these points, if that is promising.
+
+    One that is held to a finite `widest` band need show no more promise than that.
+    """
     cdef Problem local = problem[0]
     cdef Pool pool
     cdef int samples
+    cdef double promise = PROMISING if widest == INFINITY else -INFINITY
     trace.problem = NULL
+    local.widest = widest
     fill_pool(points, &random, &pool)
     if pool.block.count < problem.shape.sample_size + 3:
         return 0
@@ -101,7 +113,7 @@ cdef int search_points(
     if 0 < local.scene.reach < INFINITY:
         samples = <int>(SAMPLES_PER_POINT[problem.shape.is_closed] * pool.block.count)
         search(&local, &pool.block, max(samples, fewest_samples), random, &trace.band)
-        if surprise_of(&local, &pool.block, &trace.band) > PROMISING:
+        if surprise_of(&local, &pool.block, &trace.band) > promise:
             start_trace(problem, &pool.block, trace)
     return 0
 
@@ -120,57 +132,31 @@ cdef int search_node(void* context, Py_ssize_t slot) except -1 nogil:
     if node == tree.nodes:
         samples = WHOLE_CLOUD_SAMPLES[job.sought.shape.is_closed]
     view_block(&whole, &points)
-    points.keep = tree.free + node.start
-    return search_points(job.sought, &points, samples, next_random(&random), &job.finds[slot])
-
-
-cdef inline float thinness(const Trace* trace) noexcept nogil:
-    cdef const Scene* scene = &trace.problem.scene
-    return min(scene.reach / max(trace.band.threshold, scene.resolution.step), 1e30)
-
-
-cdef bint is_known(Survey* survey, const Trace* trace, const float* cover) noexcept nogil:
-    """Whether a trace that is about as thin already holds most of these points."""
-    cdef const Strip* strip = &survey.strip
-    cdef float least = thinness(trace) / KNOWN_WIDTH
-    cdef int known = 0
-    cdef Points unused
-    cdef int count, i
-    lay_strip(survey, trace, trace.band.threshold)
-    count = choose(survey, trace, trace.band.threshold, &unused)
-    for i in range(strip.count):
-        known += strip.chosen[i] & (cover[strip.member[i]] >= least)
-    return known >= KNOWN_SHARE * count
-
-
-cdef void remember(Survey* survey, const Trace* trace, float* cover) noexcept nogil:
-    """Note, for each of the trace's points, how thin the thinnest band on it is."""
-    cdef const Strip* strip = &survey.strip
-    cdef float thin = thinness(trace)
-    cdef Points unused
-    cdef int i
-    choose(survey, trace, trace.band.threshold, &unused)
-    for i in range(strip.count):
-        if strip.chosen[i]:
-            cover[strip.member[i]] = max(cover[strip.member[i]], thin)
+    points.keep = tree.seeding + node.start
+    random = next_random(&random)
+    return search_points(job.sought, &points, samples, INFINITY, random, &job.finds[slot])
 
 
 cdef int is_shape(Survey* survey, const Round* job, Trace* trace) except -1 nogil:
     cdef bint is_rival = trace.problem == job.rival
     cdef const Problem* other = job.sought if is_rival else job.rival
-    return is_true_to_kind(survey, trace, other, is_rival) and beats_chance(survey, trace)
+    if trace.problem.shape.is_closed and not is_bent(survey, trace, other, is_rival):
+        return False
+    return beats_chance(survey, trace)
 
 
 cdef int consider(
-    Survey* survey, const Round* job, Trace* trace, float* cover, Traces* proposed
+    Survey* survey, const Round* job, Trace* trace, Traces* proposed
 ) except -1 nogil:
     """Grow a find, and propose it if it is a shape. A hollow band is tried as two shapes too."""
+    cdef Points unused
     cdef Trace half
     cdef bint hollow
     cdef int side
-    if is_known(survey, trace, cover) or not grow(survey, trace):
+    choose_band(survey, trace, trace.band.threshold, &unused)
+    if is_covered(survey, trace, KNOWN_WIDTH) or not grow(survey, trace, KNOWN_WIDTH):
         return 0
-    remember(survey, trace, cover)
+    note_cover(survey, trace)
     hollow = is_hollow(&survey.strip, trace)
     if is_shape(survey, job, trace) and trace.band.count >= job.smallest:
         append(proposed, trace)
@@ -178,31 +164,64 @@ cdef int consider(
         half = trace[0]
         half.band.model.level += trace.rms if side else -trace.rms
         half.band.threshold = max(HALF_BAND * trace.rms, half.band.narrowest)
-        if grow(survey, &half) and is_shape(survey, job, &half):
+        if grow(survey, &half, 0) and is_shape(survey, job, &half):
             append(proposed, &half)
     return 0
 
 
-cdef int propose(Survey* survey, Round* job, float* cover, Traces* proposed) except -1 nogil:
+cdef int propose(Survey* survey, Round* job, Traces* proposed) except -1 nogil:
     cdef int nodes = survey.tree.node_count
     cdef int count, slot
-    memset(cover, 0, sizeof(float) * survey.tree.count)
+    memset(survey.cover, 0, sizeof(float) * survey.tree.count)
     job.first = 0
     while job.first < nodes:
         count = min(nodes - job.first, <int>NODES_AT_ONCE)
         run_tasks(search_node, job, count, 0 if job.smallest else NODE_NANOSECONDS * count)
         for slot in range(count):
             if job.finds[slot].problem != NULL:
-                consider(survey, job, &job.finds[slot], cover, proposed)
+                consider(survey, job, &job.finds[slot], proposed)
         job.first += count
         check_interrupt()
     return 0
 
 
+cdef int by_count(const void* a, const void* b) noexcept nogil:
+    cdef double first = (<const Trace*>a).band.count
+    cdef double second = (<const Trace*>b).band.count
+    return (first < second) - (first > second)
+
+
 cdef int by_rank(const void* a, const void* b) noexcept nogil:
     cdef double first = (<const Trace*>a).rank
     cdef double second = (<const Trace*>b).rank
-    return (first < second) - (first > second)
+    return (<const Trace*>a).waits - (<const Trace*>b).waits or (first < second) - (first > second)
+
+
+cdef void put_in_order(Survey* survey, Traces* proposed) noexcept nogil:
+    """Sort by rank, with the traces that must wait last."""
+    cdef double widths[BLOCK]
+    cdef int sampled = min(proposed.count, <int>BLOCK)
+    cdef Points unused
+    cdef Trace* trace
+    cdef double usual
+    cdef int k
+    if not proposed.count:
+        return
+    for k in range(sampled):
+        widths[k] = proposed.items[<Py_ssize_t>k * proposed.count // sampled].band.threshold
+    usual = quantile(widths, sampled, 0.5)
+    memset(survey.cover, 0, sizeof(float) * survey.tree.count)
+    for k in range(proposed.count):
+        trace = &proposed.items[k]
+        choose_band(survey, trace, trace.band.threshold, &unused)
+        note_cover(survey, trace)
+    for k in range(proposed.count):
+        trace = &proposed.items[k]
+        choose_band(survey, trace, trace.band.threshold, &unused)
+        trace.waits = is_covered(survey, trace, PART_WIDTH) or (
+            proposed.count >= CROWD and trace.band.threshold > STOUT * usual
+        )
+    qsort(proposed.items, proposed.count, sizeof(Trace), by_rank)
 
 
 cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -1 nogil:
@@ -210,11 +229,31 @@ cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -
     cdef double halo = max(trace.band.threshold, HALO * noise_band(trace))
     cdef Points unused
     cdef int i
-    lay_strip(survey, trace, halo)
-    choose(survey, trace, halo, &unused)
+    choose_band(survey, trace, halo, &unused)
     for i in range(strip.count):
-        survey.tree.free[strip.member[i]] &= not strip.chosen[i]
+        if strip.chosen[i]:
+            survey.tree.seeding[strip.member[i]] = 0
+            survey.tree.free[strip.member[i]] = fabs(strip.residual[i]) > trace.band.threshold
     return append(found, trace)
+
+
+cdef int find_rival(
+    Survey* survey, const Round* job, const Trace* trace, Trace* rival
+) except -1 nogil:
+    """Look among the trace's points for a shape of the other kind that outranks it."""
+    cdef double widest = RIVAL_WIDTH * trace.band.threshold
+    cdef Points inliers
+    cdef int _
+    for _ in range(2):
+        choose_band(survey, trace, trace.band.threshold, &inliers)
+        search_points(job.rival, &inliers, RIVAL_SAMPLES, widest, next_random(&survey.random), rival)
+        if rival.problem != NULL and grow(survey, rival, 0) and is_shape(survey, job, rival):
+            if rival.rank > trace.rank:
+                return True
+        if not trace.problem.shape.is_closed:
+            break
+        widest = INFINITY  # ranges that were rounded put exact arcs on a scanned wall
+    return False
 
 
 cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) except -1 nogil:
@@ -223,28 +262,20 @@ cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) ex
     cdef Points inliers
     cdef Trace rival
     while True:
-        lay_strip(survey, trace, trace.band.threshold)
-        if choose(survey, trace, trace.band.threshold, &inliers) < trace.band.count:
-            if not (grow(survey, trace) and is_shape(survey, job, trace)):
+        if choose_band(survey, trace, trace.band.threshold, &inliers) < trace.band.count:
+            if not (grow(survey, trace, 0) and is_shape(survey, job, trace)):
                 return 0
             if trace.rank < RANK_KEPT * rank:
                 return 0
-            choose(survey, trace, trace.band.threshold, &inliers)
-        search_points(job.rival, &inliers, RIVAL_SAMPLES, next_random(&survey.random), &rival)
-        if not (
-            rival.problem != NULL
-            and grow(survey, &rival)
-            and is_shape(survey, job, &rival)
-            and rival.rank > trace.rank
-        ):
+        if not find_rival(survey, job, trace, &rival):
             return take_points(survey, trace, found)
         take_points(survey, &rival, found)
 
 
 cdef int find_traces(
-    Survey* survey, const Problem* sought, const Problem* rival, float* cover, Traces* found
+    Survey* survey, const Problem* sought, const Problem* rival, Traces* found
 ) except -1 nogil:
-    """Go on until a round finds nothing. `cover` is room for a float a point."""
+    """Go on until a round finds nothing, and list the fullest first."""
     cdef Traces proposed = Traces(NULL, 0, 0)
     cdef Round job
     cdef int _, before, k
@@ -256,11 +287,11 @@ cdef int find_traces(
             proposed.count = 0
             job.random = next_random(&survey.random)
             build_tree(&survey.tree, job.random)
-            propose(survey, &job, cover, &proposed)
-            if proposed.count:
-                qsort(proposed.items, proposed.count, sizeof(Trace), by_rank)
+            propose(survey, &job, &proposed)
+            put_in_order(survey, &proposed)
             for k in range(proposed.count):
-                claim(survey, &job, &proposed.items[k], found)
+                if not (proposed.items[k].waits and found.count > before):
+                    claim(survey, &job, &proposed.items[k], found)
                 if k % 64 == 63:
                     check_interrupt()
             if found.count == before:
@@ -269,4 +300,6 @@ cdef int find_traces(
                 job.smallest = 0
     finally:
         free(proposed.items)
+    if found.count:
+        qsort(found.items, found.count, sizeof(Trace), by_count)
     return 0

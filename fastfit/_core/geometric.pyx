@@ -15,6 +15,7 @@ from fastfit._kernels.point_table cimport Block
 
 # A Newton step that moves the arc less than this share of the cloud's size leaves its square.
 cdef double LAST_STEP = 8e-8
+cdef double DRAFT_STEP = 3e-3
 cdef int MOST_STEPS = 300
 cdef double LEAST_DAMPING = 0.02
 cdef double DAMPING_FACTOR = 4
@@ -115,10 +116,12 @@ cdef inline bint newton_step(
     return True
 
 
-cdef int descend(const Cloud* cloud, bint fixed, Solution* current) except -1 nogil:
+cdef int descend(
+    const Cloud* cloud, bint fixed, double last_step, Solution* current
+) except -1 nogil:
     """Go down to the nearest minimum; `fixed` holds the curvature."""
     cdef double spread = cloud.axes.major + cloud.axes.minor
-    cdef double negligible = LAST_STEP * LAST_STEP * spread
+    cdef double negligible = last_step * last_step * spread
     cdef double damping = 0
     cdef double step[3]
     cdef double gain, movement, rounding
@@ -133,7 +136,7 @@ cdef int descend(const Cloud* cloud, bint fixed, Solution* current) except -1 no
             gain = -dot(step, current.sums.gradient)
             # If the step takes away most of the sum, subtracting it would cancel: go round again.
             if movement <= negligible and (
-                2 * gain <= current.sums.squares or movement <= negligible * LAST_STEP * LAST_STEP
+                2 * gain <= current.sums.squares or movement <= negligible * last_step * last_step
             ):
                 move(&current.arc, step)
                 current.sums.squares = max(current.sums.squares - gain, 0.0)
@@ -175,12 +178,13 @@ cdef void aim(const Cloud* cloud, double radius, double least_shift, Arc* arc) n
 
 
 cdef int try_start(
-    const Cloud* cloud, const Arc* start, bint fixed, Solution* best
+    const Cloud* cloud, const Arc* start, bint fixed, double last_step, Solution* best
 ) except -1 nogil:
     cdef Solution trial
     trial.arc = start[0]
-    if descend(cloud, fixed, &trial) == Status.OK and trial.sums.squares < best.sums.squares:
-        best[0] = trial
+    if descend(cloud, fixed, last_step, &trial) == Status.OK:
+        if trial.sums.squares < best.sums.squares:
+            best[0] = trial
     return 0
 
 
@@ -194,7 +198,7 @@ cdef int try_all_sides(
     for _ in range(DIRECTIONS):
         turn_to(&start, 1, 1)
         aim(cloud, radius, SIDE_SHIFT, &start)
-        try_start(cloud, &start, fixed, best)
+        try_start(cloud, &start, fixed, LAST_STEP, best)
     return 0
 
 
@@ -241,7 +245,7 @@ cdef int fit_free(const Cloud* cloud, Solution* best) except -1 nogil:
         approach(cloud, best)
     start = best.arc
     best.sums.squares = INFINITY
-    try_start(cloud, &start, False, best)
+    try_start(cloud, &start, False, LAST_STEP, best)
     if is_poor(cloud, best):
         try_all_sides(cloud, hypot(1, SIDE_SHIFT) * size, False, best)
     return Status.OK if best.sums.squares < INFINITY else Status.NOT_CONVERGED
@@ -255,10 +259,10 @@ cdef int fit_radius(
     cdef double side = -1 if start.curvature < 0 else 1
     cdef int _
     best.sums.squares = INFINITY
-    for _ in range(2):
+    for _ in range(1 if is_draft else 2):
         turn_to(&start, 0, side)
         aim(cloud, radius, 0, &start)
-        try_start(cloud, &start, True, best)
+        try_start(cloud, &start, True, DRAFT_STEP if is_draft else LAST_STEP, best)
         if best.sums.squares <= POOR_ACROSS * cloud.axes.minor:  # the mirror image cannot win
             return Status.OK
         side = -1

@@ -108,7 +108,7 @@ cdef int settle(
     cdef double shares[PADDED]
     cdef double sigma = candidate.threshold / FIRST_SIGMAS
     cdef double least_sigma = max(candidate.narrowest / 5, 1e-15 * sigma)
-    cdef Mixture mixture = Mixture(0, odds_of(candidate.count, 0, WINDOW), WINDOW)
+    cdef Mixture mixture
     cdef MixtureSums sums
     cdef double freedom = 1
     cdef double before, sigmas
@@ -117,6 +117,7 @@ cdef int settle(
     cdef int turn
     width = min(width, NEAR * WINDOW * sigma)
     select_stretch(problem, whole, candidate, width, &near)
+    mixture.odds = odds_of(candidate.count, max(pool.count - candidate.count, 0.0), width / sigma)
     for turn in range(MOST_ROUNDS):
         problem.shape.residuals(pool, &candidate.model, residuals)
         mixture.inverse_sigma = 1 / (sigma * student_factor(1, freedom) if turn else sigma)

@@ -1,7 +1,6 @@
 """Where along a shape its points start, stop and break off, from their sorted places."""
 
 from libc.math cimport INFINITY, fabs, log
-from libc.stdint cimport uint16_t
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
@@ -17,12 +16,15 @@ cdef double LEAST_EVIDENCE = 1.2
 # Successive random gaps differ by their own mean. Under this share of it, they come from a scanner
 # or a grid, and a long gap is this many times as telling.
 cdef double REGULAR = 0.5
+cdef int REGULAR_GAPS = 7
 cdef double REGULAR_PENALTY = 2.5
 # A wall seen at a grazing angle thins out, so the spacing follows about this many recent gaps.
 cdef double MEMORY = 4
 
 cdef enum:
-    FEW_PLACES = 4096  # so many can be sorted by insertion, even if they share a bucket
+    BUCKETS = 2048
+    FEW = 16  # places, which insertion sorts best
+    DEEPEST = 4  # level of buckets within buckets; places more uneven than that go to qsort
 
 
 cdef int compare(const void* a, const void* b) noexcept nogil:
@@ -31,30 +33,44 @@ cdef int compare(const void* a, const void* b) noexcept nogil:
     )
 
 
-cdef void sort_places(double* places, int count) noexcept nogil:
-    """Sort by dealing into even buckets: places are spread evenly, and qsort is ten times slower."""
-    cdef double dealt[FEW_PLACES]
-    cdef uint16_t starts[FEW_PLACES + 2]
-    cdef double low = places[0] if count else 0
+cdef void sort_deeper(double* places, int count, double* spare, int depth) noexcept nogil:
+    cdef int starts[BUCKETS + 1]
+    cdef int buckets = min(count, <int>BUCKETS)
+    cdef double low = places[0]
     cdef double high = low
-    cdef double per_bucket, place
-    cdef int bucket, i, j
     cdef bint finite = kernels.span(places, count, &low, &high)
-    per_bucket = (count - 1) / (high - low)
-    if count > FEW_PLACES or not (finite and 0 < per_bucket < INFINITY):
+    cdef double per_bucket = (buckets - 1) / (high - low)
+    cdef int start = 0
+    cdef int bucket, i
+    if finite and low == high:
+        return
+    if depth == DEEPEST or not (finite and 0 < per_bucket < INFINITY):
         qsort(places, count, sizeof(double), compare)
         return
-    memset(starts, 0, (count + 1) * sizeof(uint16_t))
+    memset(starts, 0, (buckets + 1) * sizeof(int))
     for i in range(count):
+        spare[i] = places[i]
         starts[<int>((places[i] - low) * per_bucket) + 1] += 1
-    for i in range(count):
+    for i in range(buckets):
         starts[i + 1] += starts[i]
     for i in range(count):
-        bucket = <int>((places[i] - low) * per_bucket)
-        dealt[starts[bucket]] = places[i]
+        bucket = <int>((spare[i] - low) * per_bucket)
+        places[starts[bucket]] = spare[i]
         starts[bucket] += 1
-    for i in range(count):
-        place, j = dealt[i], i
+    for i in range(buckets):
+        if starts[i] - start > FEW:
+            sort_deeper(places + start, starts[i] - start, spare, depth + 1)
+        start = starts[i]
+
+
+cdef void sort_places(double* places, int count, double* spare) noexcept nogil:
+    """Deal into even buckets, then insert. Places lie evenly, and qsort is ten times slower."""
+    cdef double place
+    cdef int i, j
+    if count > FEW:
+        sort_deeper(places, count, spare, 0)
+    for i in range(1, count):
+        place, j = places[i], i
         while j > 0 and places[j - 1] > place:
             places[j] = places[j - 1]
             j -= 1
@@ -88,7 +104,7 @@ cdef Spacing measure_spacing(const double* places, Run run, double slack) noexce
                 count += 1
         spacing.typical = total / count
         spacing.widest = rare * spacing.typical + slack
-        spacing.is_regular = change < REGULAR * total
+        spacing.is_regular = count >= REGULAR_GAPS and change < REGULAR * total
     return spacing
 
 

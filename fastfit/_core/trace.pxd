@@ -9,6 +9,7 @@ cdef struct Survey:
     # A cloud being searched, and room to work in.
     Tree tree
     Strip strip
+    float* cover  # for each point, the scene's reach over the thinnest band noted on it
     double max_gap  # 0 to break a line wherever its spacing says so
     uint64_t random
 
@@ -23,9 +24,14 @@ cdef struct Trace:
     double rms
     double grain  # half the step of the grid: no band is in effect thinner
     double rank  # of two traces that want the same points, the higher gets them
+    int waits  # 1 if it must let all others choose first
 
 
-cdef void lay_strip(Survey* survey, const Trace* trace, double width) noexcept nogil
 cdef int choose(Survey* survey, const Trace* trace, double width, Points* chosen) noexcept nogil
+cdef int choose_band(
+    Survey* survey, const Trace* trace, double width, Points* chosen
+) noexcept nogil
 cdef bint follow(Survey* survey, Trace* trace) noexcept nogil
-cdef int grow(Survey* survey, Trace* trace) except -1 nogil
+cdef void note_cover(Survey* survey, const Trace* trace) noexcept nogil
+cdef bint is_covered(const Survey* survey, const Trace* trace, double width) noexcept nogil
+cdef int grow(Survey* survey, Trace* trace, double known_width) except -1 nogil

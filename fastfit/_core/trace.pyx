@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, M_PI, fabs, sqrt
 
 from fastfit._core.consensus cimport refit_band
 from fastfit._core.mixture cimport settle
-from fastfit._core.points cimport pair_block, view_block
-from fastfit._core.pool cimport Pool, fill_pool
+from fastfit._core.points cimport LONG_CALL, pair_block, view_block
+from fastfit._core.pool cimport Pool, Scene, fill_pool
 from fastfit._core.runs cimport (
     Run,
     Spacing,
@@ -18,6 +18,7 @@ from fastfit._core.runs cimport (
 )
 from fastfit._core.shapes cimport BandLimits
 from fastfit._core.tree cimport Disc, gather
+from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 
 # The strip in which clutter is measured and the noise is settled, in thresholds.
@@ -29,6 +30,7 @@ cdef double ARC_SIGHT = 8
 cdef double NEARLY_CLOSED = 0.85
 # A gap under this share of the threshold is no gap.
 cdef double GAP_SLACK = 0.4
+cdef double COVERED_SHARE = 0.7
 cdef int MOST_GROWTHS = 14
 # Growth is over when the count and the threshold change by less than these shares.
 cdef double STEADY_COUNT = 0.02
@@ -36,7 +38,7 @@ cdef double STEADY_THRESHOLD = 0.1
 # A trace whose band has widened to this share of its length is a clump.
 cdef double CLUMP = 0.25
 # One that is not this many times as crowded as its strip will never stand out.
-cdef double LEAST_CONTRAST = 1.7
+cdef double LEAST_CONTRAST = 1.45
 
 
 cdef inline BandLimits limits_of(const Trace* trace) noexcept nogil:
@@ -82,21 +84,34 @@ cdef int choose(Survey* survey, const Trace* trace, double width, Points* chosen
     return count
 
 
-cdef double clutter_rate(const Strip* strip, const Trace* trace) noexcept nogil:
-    """Return the points to expect by chance in a unit length of band, from the emptier side."""
+cdef int choose_band(
+    Survey* survey, const Trace* trace, double width, Points* chosen
+) noexcept nogil:
+    lay_strip(survey, trace, width)
+    return choose(survey, trace, width, chosen)
+
+
+cdef double clutter_rate(const Survey* survey, const Trace* trace, bint at_worst) noexcept nogil:
+    """Return the points to expect by chance in a unit length of band.
+
+    It is judged by the emptier side, or `at_worst` by the fuller.
+    """
+    cdef const Strip* strip = &survey.strip
     cdef double threshold = trace.band.threshold
     cdef int above = 0
     cdef int below = 0
+    cdef double count
     cdef bint beside
     cdef int i
     for i in range(strip.count):
         beside = (trace.low <= strip.place[i]) & (strip.place[i] <= trace.high)
+        beside &= survey.tree.free[strip.member[i]]
         above += beside & (strip.residual[i] > threshold)
         below += beside & (strip.residual[i] < -threshold)
-    return (
-        min(above + below, 2 * min(above, below) + 2)
-        / ((STRIP_WIDTH - 1) * (trace.high - trace.low))
-    )
+    count = min(above + below, 2 * min(above, below) + 2)
+    if at_worst:
+        count = max(count, 2 * (max(above, below) - sqrt(max(above, below))))
+    return count / ((STRIP_WIDTH - 1) * (trace.high - trace.low))
 
 
 cdef bint follow(Survey* survey, Trace* trace) noexcept nogil:
@@ -113,14 +128,14 @@ cdef bint follow(Survey* survey, Trace* trace) noexcept nogil:
     cdef Spacing spacing
     cdef Run run
     cdef int middle, i
-    cdef double slack
+    cdef double slack, clutter
     trace.grain = 0.5 * limits_of(trace).step
     slack = max(GAP_SLACK * threshold, 2 * trace.grain)
     lay_strip(survey, trace, STRIP_WIDTH * threshold)
     for i in range(strip.count):
         places[count] = strip.place[i]
         count += fabs(strip.residual[i]) <= threshold
-    sort_places(places, count)
+    sort_places(places, count, strip.spare)
     run = run_between(places, count, trace.low - threshold, trace.high + threshold)
     if run.last <= run.first:
         return False
@@ -129,7 +144,8 @@ cdef bint follow(Survey* survey, Trace* trace) noexcept nogil:
         run = extend_to_gap(places, count, middle, survey.max_gap)
     else:
         spacing = measure_spacing(places, run, slack)
-        run = extend_by_evidence(places, count, middle, spacing, clutter_rate(strip, trace), closed)
+        clutter = clutter_rate(survey, trace, False)
+        run = extend_by_evidence(places, count, middle, spacing, clutter, closed)
     if closed and places[run.last] - places[run.first] > NEARLY_CLOSED * 2 * half_turn:
         run = Run(0, count - 1)
     trace.low, trace.high = places[run.first], places[run.last]
@@ -196,15 +212,46 @@ cdef bint is_hopeless(Survey* survey, const Trace* trace) noexcept nogil:
     """Whether the band is too stout for a shape, or hardly fuller than its strip."""
     cdef const Problem* problem = trace.problem
     cdef const Candidate* band = &trace.band
-    cdef double clutter = clutter_rate(&survey.strip, trace) * (trace.high - trace.low)
+    cdef double clutter = clutter_rate(survey, trace, True) * (trace.high - trace.low)
     return (
         band.threshold > min(limits_of(trace).widest, CLUMP * (trace.high - trace.low))
         or band.count - problem.shape.sample_size < LEAST_CONTRAST * clutter
     )
 
 
-cdef int grow(Survey* survey, Trace* trace) except -1 nogil:
-    """Follow and refit by turns; return whether a shape is left, with its inliers chosen."""
+cdef inline float thinness(const Trace* trace) noexcept nogil:
+    cdef const Scene* scene = &trace.problem.scene
+    return min(scene.reach / max(trace.band.threshold, scene.resolution.step), 1e30)
+
+
+cdef void note_cover(Survey* survey, const Trace* trace) noexcept nogil:
+    """Note the trace's band on the chosen points."""
+    cdef const Strip* strip = &survey.strip
+    cdef float thin = thinness(trace)
+    cdef int i
+    for i in range(strip.count):
+        if strip.chosen[i]:
+            survey.cover[strip.member[i]] = max(survey.cover[strip.member[i]], thin)
+
+
+cdef bint is_covered(const Survey* survey, const Trace* trace, double width) noexcept nogil:
+    """Whether most chosen points lie in noted bands at most `width` times as wide as this one."""
+    cdef const Strip* strip = &survey.strip
+    cdef float least = thinness(trace) / width
+    cdef int count = 0
+    cdef int covered = 0
+    cdef int i
+    for i in range(strip.count):
+        count += strip.chosen[i]
+        covered += strip.chosen[i] & (survey.cover[strip.member[i]] >= least)
+    return covered >= COVERED_SHARE * count
+
+
+cdef int grow(Survey* survey, Trace* trace, double known_width) except -1 nogil:
+    """Follow and refit by turns; return whether a shape is left, with its inliers chosen.
+
+    Unless `known_width` is zero, give up on a trace that turns out to be covered already.
+    """
     cdef Candidate* band = &trace.band
     cdef double count = 0
     cdef double threshold = 0
@@ -216,7 +263,7 @@ cdef int grow(Survey* survey, Trace* trace) except -1 nogil:
         band.count = choose(survey, trace, band.threshold, &inliers)
         if band.count < trace.problem.shape.sample_size + 2:
             return False
-        if is_hopeless(survey, trace):
+        if is_hopeless(survey, trace) or known_width and is_covered(survey, trace, known_width):
             return False
         if turn == MOST_GROWTHS - 1 or (
             band.count <= (1 + STEADY_COUNT) * count
@@ -226,5 +273,7 @@ cdef int grow(Survey* survey, Trace* trace) except -1 nogil:
         count, threshold = band.count, band.threshold
         recentre(&survey.strip, trace)
         refit(survey, trace)
+        if survey.strip.count > LONG_CALL:
+            check_interrupt()
     take_stock(&survey.strip, trace)
     return True

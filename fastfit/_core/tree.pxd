@@ -25,6 +25,7 @@ cdef struct Tree:
     double* y
     int32_t* index  # in the input
     uint8_t* free  # 1 until a shape claims the point
+    uint8_t* seeding  # 1 until a shape claims it, or passes close by
     Node* nodes
 
 
@@ -38,6 +39,7 @@ cdef struct Strip:
     double* place
     uint8_t* chosen
     double* sorted
+    double* spare
 
 
 cdef int build_tree(Tree* tree, uint64_t random) except -1 nogil

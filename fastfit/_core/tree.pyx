@@ -52,6 +52,7 @@ cdef int cut(Tree* tree, int start, int stop, uint64_t* random) noexcept nogil:
         y[i], y[below] = y[below], y[i]
         tree.index[i], tree.index[below] = tree.index[below], tree.index[i]
         tree.free[i], tree.free[below] = tree.free[below], tree.free[i]
+        tree.seeding[i], tree.seeding[below] = tree.seeding[below], tree.seeding[i]
         below += is_below
     return min(max(below, start + least), stop - least)
 

@@ -5,7 +5,7 @@ from fastfit._core.tree cimport Strip
 
 cdef double noise_band(const Trace* trace) noexcept nogil
 cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil
-cdef int is_true_to_kind(
-    Survey* survey, const Trace* trace, const Problem* other, bint is_rival
+cdef int is_bent(
+    Survey* survey, const Trace* circle, const Problem* lines, bint is_rival
 ) except -1 nogil
 cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil

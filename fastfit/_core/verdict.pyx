@@ -1,21 +1,24 @@
-"""Decide whether a grown trace is a shape: unlikely by chance, and not one of the other kind."""
+"""Decide whether a grown trace is a shape: unlikely by chance, and if a circle, really bent."""
 
 from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
 
 from fastfit._core.judge cimport chance_gain
-from fastfit._core.trace cimport choose, lay_strip
+from fastfit._core.trace cimport choose, choose_band
 from fastfit._core.types cimport Fit, Points
 
 # The surroundings reach half as far as the trace is long. With this many points, so many
 # thresholds are proof enough, and cheaper.
 cdef double PLENTY = 30
 cdef double FAR_ENOUGH = 25
-# A shape runs unbroken for at least this many thresholds, which a row of blobs does not.
-cdef double SLENDER = 6
+# A line, or an arc, runs unbroken for at least this many thresholds. A row of blobs does not.
+cdef double[2] SLENDER = [9, 6]
+# Long, thin and full traces rank high. But a few points can be very thin by luck or by rounding,
+# so length over width counts only up to this much for each point.
+cdef double FINEST = 6
 # A band must be this many times as crowded as its surroundings.
 cdef double CONTRAST = 2
-# Gain needed beyond the logarithm of the number of traces that could have been tried.
-cdef double MARGIN = 2
+# Gain needed beyond the logarithm of the number of lines, or circles, that could have been tried.
+cdef double[2] MARGIN = [0, 2]
 # Wide bands overlap, so there are fewer to try than samples: this many over the chance share, for
 # each parameter.
 cdef double BANDS_ACROSS = 4
@@ -26,9 +29,8 @@ cdef double NOISE_BAND = 3
 # An arc shorter than this, in radians, is a bowed wall. One that takes points from lines is longer.
 cdef double SHORTEST_ARC = 0.2
 cdef double SHORTEST_RIVAL_ARC = 1.2
-# A circle must halve a line's rms. A line is not a wall if a circle beats it by this much.
+# A line through a circle's points must have this many times its rms.
 cdef double BENT = 2
-cdef double SLIGHTLY_BENT = 1.3
 # Gaussian noise has 38% of its points within half an rms. A hollow band has clearly under this.
 cdef double HOLLOW = 0.28
 
@@ -49,28 +51,21 @@ cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil:
     return middle + sqrt(trace.band.count) / 2 < HOLLOW * trace.band.count
 
 
-cdef int is_true_to_kind(
-    Survey* survey, const Trace* trace, const Problem* other, bint is_rival
+cdef int is_bent(
+    Survey* survey, const Trace* circle, const Problem* lines, bint is_rival
 ) except -1 nogil:
-    """Compare with the other kind of shape on the same points. A sought line needs no proof."""
-    cdef bint closed = trace.problem.shape.is_closed
+    """Whether a circle's inliers are clearly no line."""
     cdef double shortest = SHORTEST_RIVAL_ARC if is_rival else SHORTEST_ARC
     cdef Points inliers
-    cdef Fit fit
+    cdef Fit line
     cdef double rms
-    cdef int status
-    if not (closed or is_rival):
-        return True
-    if closed and trace.high - trace.low < shortest * trace.band.model.level:
+    if circle.high - circle.low < shortest * circle.band.model.level:
         return False
-    choose(survey, trace, trace.band.threshold, &inliers)
-    status = other.shape.fit(&inliers, &other.options, &fit)
-    if status:
+    choose(survey, circle, circle.band.threshold, &inliers)
+    if lines.shape.fit(&inliers, &lines.options, &line):
         return True
-    rms = ldexp(sqrt(fit.squares / max(fit.n - other.shape.sample_size, 1)), fit.scale.y)
-    if closed:
-        return rms > BENT * max(trace.rms, 0.1 * trace.band.narrowest)
-    return trace.rms <= max(SLIGHTLY_BENT * rms, 0.3 * trace.band.narrowest)
+    rms = ldexp(sqrt(line.squares / line.n), line.scale.y)
+    return rms > BENT * max(circle.rms, 0.1 * circle.band.narrowest)
 
 
 cdef inline double side_area(double near, double far, double curvature) noexcept nogil:
@@ -123,17 +118,19 @@ cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil:
     """Test the band, and its core, against the surroundings; and set the trace's rank."""
     cdef double threshold = trace.band.threshold
     cdef double core = max(CORE * noise_band(trace), min(trace.band.narrowest, threshold))
+    cdef bint closed = trace.problem.shape.is_closed
     cdef double half = max(threshold, trace.grain)
     cdef double width = 0.5 * trace.longest
     cdef Points unused
     if trace.band.count >= PLENTY:
         width = min(width, FAR_ENOUGH * half)
-    if not trace.longest >= SLENDER * half:
+    if not trace.longest >= SLENDER[closed] * half:
         return False
-    trace.rank = trace.length / max(noise_band(trace), trace.grain) * sqrt(trace.band.count)
-    lay_strip(survey, trace, width)
-    choose(survey, trace, width, &unused)
+    trace.rank = sqrt(trace.band.count) * min(
+        trace.length / max(noise_band(trace), trace.grain), FINEST * trace.band.count
+    )
+    choose_band(survey, trace, width, &unused)
     return (
-        surprise_within(survey, trace, threshold, width) > MARGIN
-        or surprise_within(survey, trace, core, width) > MARGIN
+        surprise_within(survey, trace, threshold, width) > MARGIN[closed]
+        or surprise_within(survey, trace, core, width) > MARGIN[closed]
     )
