@@ -9,6 +9,8 @@ import pytest
 from harness import ROOT
 
 import fastfit as ff
+import fastfit.capi
+import fastfit.dask
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -42,3 +44,15 @@ def test_example_scripts(script, tmp_path):
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(getattr(ff.dask, name) for name in ff.dask.__all__),
+        *(ff.Moments, ff.Moments.update, ff.Moments.line, ff.Moments.circle, ff.capi.function),
+    ],
+    ids=lambda function: function.__qualname__,
+)
+def test_other_docstring_examples(function):
+    assert check(function.__doc__, function.__name__) > 0

@@ -179,7 +179,9 @@ cdef inline bint set_uncertainty_from_spread(
     cdef double xr = xx * x + xy * y
     cdef double yr = xy * x + yy * y
     fit.variance = fit.squares / (fit.n - 3) if fit.n > 3 else NAN
-    fit.details[:] = [xx, xy, xr, yy, yr, 1 / moments.weight + xr * x + yr * y]
+    fit.details[0], fit.details[1], fit.details[2] = xx, xy, xr  # a slice would copy, and stall
+    fit.details[3], fit.details[4] = yy, yr
+    fit.details[5] = 1 / moments.weight + xr * x + yr * y
     return fit.squares <= QUIET * axes.minor
 
 
