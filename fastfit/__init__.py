@@ -19,6 +19,7 @@ from fastfit.config import __version__, set_workers, show_config
 from fastfit.find import find_circles, find_lines
 from fastfit.line import fit_line, trim_line
 from fastfit.moments import Moments
+from fastfit.plotting import plot
 from fastfit.polynomial import PolynomialFit, fit_polynomial
 from fastfit.shapes import Circles, Lines, Status
 
@@ -41,6 +42,7 @@ __all__ = [
     "fit_line",
     "fit_lines",
     "fit_polynomial",
+    "plot",
     "set_workers",
     "show_config",
     "trim_line",
