@@ -36,6 +36,36 @@ def line_scene(rng, n, share=0.0, noise=0.5, steepest=90):
     return *with_outliers(rng, good + rng.normal(0, noise, good.shape), n), ends
 
 
+def ring(rng, circle, n, noise, degrees=360):
+    points = arc(*circle, rng.uniform(0, 360) + rng.uniform(0, degrees, n))
+    return points + rng.normal(0, noise, points.shape)
+
+
+def segment(rng, start, end, n, noise):
+    start, end = np.array([start, end], float)
+    return start + rng.random((n, 1)) * (end - start) + rng.normal(0, noise, (n, 2))
+
+
+def cluttered(rng, parts, share):
+    good = np.vstack(parts)
+    return with_outliers(rng, good, round(len(good) / (1 - share)))[0]
+
+
+def four_circles(rng, n, share=0.5, noise=0.3):
+    """Return n points, and the four overlapping circles that all but a share of them lie on."""
+    while True:
+        circles = np.column_stack([rng.uniform(30, 70, (4, 2)), rng.uniform(12, 28, 4)])
+        if np.sort(np.abs(circles[:, None] - circles).max(axis=2))[:, 1].min() > 6:
+            each = round(n * (1 - share) / 4)
+            return cluttered(rng, [ring(rng, c, each, noise) for c in circles], share), circles
+
+
+def matches(found, truth, tolerance):
+    """Count the true circles that have a found one within the tolerance."""
+    errors = np.abs(np.asarray(found)[:, None] - truth).max(axis=2)
+    return int((errors < tolerance).any(axis=0).sum())
+
+
 def parameters(circle):
     return np.append(circle.center, circle.radius)
 

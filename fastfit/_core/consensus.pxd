@@ -17,7 +17,9 @@ cdef int samples_needed(double share, int sample_size, int count) noexcept nogil
 cdef int refit_band(
     const Problem* problem, const Block* block, const double* residuals, double width, Model* model
 ) except -1 nogil
-cdef int reconsider(const Problem* problem, const Block* block, Candidate* candidate) except -1 nogil
+cdef int reconsider(
+    const Problem* problem, const Block* block, Candidate* candidate
+) except -1 nogil
 cdef int search(
     const Problem* problem, Block* pool, int most_samples, uint64_t random, Candidate* best
 ) except -1 nogil

@@ -18,6 +18,10 @@ cdef double USEFUL = 0.6
 # A band this many times as crowded as chance loses only to a fuller one. A vaguer band may lose to
 # a thinner one with fewer points.
 cdef double SHARP = 7
+# A rough guess at a wide band scores nearly as well as the best, and a rough guess at a thin one
+# does not. So while the best is this vague, guesses with this share of its gain are polished.
+cdef double VAGUE = 0.6
+cdef double VAGUE_RECORD = 0.6
 # Samples are drawn in rounds, and only a round's best is polished. A fixed number needs no early
 # answer, so its rounds are long.
 cdef int ROUND = 12
@@ -116,7 +120,9 @@ cdef int polish(
     return 0
 
 
-cdef int reconsider(const Problem* problem, const Block* block, Candidate* candidate) except -1 nogil:
+cdef int reconsider(
+    const Problem* problem, const Block* block, Candidate* candidate
+) except -1 nogil:
     """Judge and polish a model that was found on other points."""
     cdef double residuals[PADDED]
     judge(problem, block, candidate, residuals)
@@ -177,10 +183,10 @@ cdef inline double smallest_rival(
     const Problem* problem, const Candidate* best, int count
 ) noexcept nogil:
     """Return the least share of the points that a better model is taken to need."""
-    cdef double share = best.count / count
+    cdef double share = best.spread_count / count
     if problem.options.threshold:
         return best.gain / count
-    return share * min((share / best.expected - 1) / SHARP, 1.0)
+    return share * min((share / best.expected - 1) / SHARP, 1.0) * best.spread_count / best.count
 
 
 cdef int search(
@@ -222,6 +228,8 @@ cdef int search(
         best[0] = leaders[0]
         if not problem.options.samples:
             share = smallest_rival(problem, best, scored.count)
+            if share < VAGUE * best.count / scored.count and not problem.options.threshold:
+                record.gain = min(record.gain, VAGUE_RECORD * best.gain)
             needed = min(most_samples, samples_needed(share, problem.shape.sample_size, pool.count))
     if best.gain > 0 and best.count < AMPLE and scored.count < pool.count:
         choose_on_all(problem, pool, leaders, kept, best)

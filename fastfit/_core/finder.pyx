@@ -17,7 +17,7 @@ from fastfit._core.random cimport next_random
 from fastfit._core.trace cimport choose_band, grow, is_covered, note_cover
 from fastfit._core.tree cimport Node, Strip, Tree, build_tree
 from fastfit._core.types cimport Points
-from fastfit._core.verdict cimport beats_chance, is_bent, is_hollow, noise_band
+from fastfit._core.verdict cimport beats_chance, breaks_bounds, is_bent, is_hollow, noise_band
 from fastfit._core.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, X, Y
 
@@ -140,8 +140,9 @@ cdef int search_node(void* context, Py_ssize_t slot) except -1 nogil:
 cdef int is_shape(Survey* survey, const Round* job, Trace* trace) except -1 nogil:
     cdef bint is_rival = trace.problem == job.rival
     cdef const Problem* other = job.sought if is_rival else job.rival
-    if trace.problem.shape.is_closed and not is_bent(survey, trace, other, is_rival):
-        return False
+    if trace.problem.shape.is_closed:
+        if not is_bent(survey, trace, other, is_rival) or breaks_bounds(survey, trace):
+            return False
     return beats_chance(survey, trace)
 
 
@@ -243,10 +244,12 @@ cdef int find_rival(
     """Look among the trace's points for a shape of the other kind that outranks it."""
     cdef double widest = RIVAL_WIDTH * trace.band.threshold
     cdef Points inliers
+    cdef uint64_t random
     cdef int _
     for _ in range(2):
         choose_band(survey, trace, trace.band.threshold, &inliers)
-        search_points(job.rival, &inliers, RIVAL_SAMPLES, widest, next_random(&survey.random), rival)
+        random = next_random(&survey.random)
+        search_points(job.rival, &inliers, RIVAL_SAMPLES, widest, random, rival)
         if rival.problem != NULL and grow(survey, rival, 0) and is_shape(survey, job, rival):
             if rival.rank > trace.rank:
                 return True

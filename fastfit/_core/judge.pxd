@@ -10,6 +10,7 @@ cdef struct Problem:
     Scene scene
     double contrast  # a band must be this many times as crowded as chance would make it
     double widest  # band allowed
+    bint allows_clumps
     bint is_whole  # the points being judged are all that there are
 
 
@@ -19,12 +20,16 @@ cdef struct Candidate:
     double threshold  # the half-width of its band
     double narrowest  # that the data's resolution allows
     double count  # of points in the band
+    double spread_count  # the same, less those in clumps
     double expected  # share of the points that chance would put there
     double common  # the same, by the one measure that ranks all models
 
 
 cdef void judge(
     const Problem* problem, const Block* block, Candidate* candidate, double* residuals
+) noexcept nogil
+cdef bint is_piece_of(
+    const Problem* problem, const Block* band, const Candidate* inner, const Candidate* outer
 ) noexcept nogil
 cdef void discount_clumps(
     const Problem* problem, const Block* block, const double* residuals, Candidate* candidate

@@ -28,13 +28,19 @@ cdef double SHARED_SAMPLES = 1.8
 # Refitting tightens a band of a few points by more than the count of samples allows for.
 cdef double POLISH_GAIN = 4
 # A clump is not a shape: one cell, this many half-widths on a side, may give only a share of the
-# support, and only a few times what the others do. Cells stay small beside the scene, so that a
-# wide band still crosses many.
+# support, and only a few times what the others do.
 cdef double CELL_IN_THRESHOLDS = 3
-cdef double CELL_IN_REACH = 0.25
-cdef double MOST_FROM_ONE_CELL = 1.0 / 6
+cdef double MOST_FROM_ONE_CELL = 1.0 / 8
 cdef double MOST_OVER_MEAN = 2.5
 cdef int ALWAYS_COUNTED = 4
+# A wide band crosses few cells even if it is a shape. So it keeps this share of its gain, and once
+# a cell is this share of the reach, its whole count.
+cdef double LEAST_KEPT = 0.1
+cdef double WIDE_CELL = 0.25
+# A band that fills this many cells is a shape, if not a perfect one. A thinner band that meets
+# under this share of them is just a well-fitting piece of it.
+cdef int SLENDER_CELLS = 14
+cdef double PIECE = 0.6
 
 cdef uint16_t NO_COUNTS[8]
 cdef double EDGES[BINS]  # where each bin ends
@@ -197,17 +203,43 @@ cdef void judge(
         judge_against_chance(problem, residuals, block.count, candidate)
 
 
+cdef inline void count_cells(
+    const Problem* problem, const Block* block, const double* residuals, const Candidate* candidate,
+    double threshold, uint16_t* cells,
+) noexcept nogil:
+    """Count the points within `threshold` into cells that suit the candidate."""
+    cdef double side = CELL_IN_THRESHOLDS * candidate.threshold
+    cdef Grid grid = Grid(
+        candidate.model.x, candidate.model.y,
+        problem.scene.per_x / side, problem.scene.per_y / side, threshold,
+    )
+    kernels.count_cells(block, residuals, &grid, cells)
+
+
+cdef bint is_piece_of(
+    const Problem* problem, const Block* band, const Candidate* inner, const Candidate* outer
+) noexcept nogil:
+    """Whether `inner` follows only a part of a slender `outer`, whose points are given."""
+    cdef double residuals[PADDED]
+    cdef uint16_t whole[CELLS]
+    cdef uint16_t piece[CELLS]
+    cdef int in_whole = 0
+    cdef int in_piece = 0
+    cdef int i
+    problem.shape.residuals(band, &inner.model, residuals)
+    count_cells(problem, band, residuals, outer, INFINITY, whole)
+    count_cells(problem, band, residuals, outer, inner.threshold, piece)
+    for i in range(CELLS):
+        in_whole += whole[i] > 1
+        in_piece += whole[i] > 1 and piece[i] > 0
+    return in_whole >= SLENDER_CELLS and in_piece < PIECE * in_whole
+
+
 cdef void discount_clumps(
     const Problem* problem, const Block* block, const double* residuals, Candidate* candidate
 ) noexcept nogil:
     """Lower the gain of a model whose support sits in a few spots, and set its count."""
-    cdef double side = min(
-        CELL_IN_THRESHOLDS * candidate.threshold, CELL_IN_REACH * problem.scene.reach
-    )
-    cdef Grid grid = Grid(
-        candidate.model.x, candidate.model.y,
-        problem.scene.per_x / side, problem.scene.per_y / side, candidate.threshold,
-    )
+    cdef bint is_wide = CELL_IN_THRESHOLDS * candidate.threshold >= WIDE_CELL * problem.scene.reach
     cdef int fitted = problem.shape.sample_size
     cdef uint16_t cells[CELLS]
     cdef uint16_t inside = 0
@@ -215,20 +247,24 @@ cdef void discount_clumps(
     cdef uint16_t occupied = 0
     cdef uint16_t most
     cdef int i
-    kernels.count_cells(block, residuals, &grid, cells)
+    count_cells(problem, block, residuals, candidate, candidate.threshold, cells)
     for i in range(CELLS):
         inside += cells[i]
         occupied += cells[i] > 0
     most = max(ALWAYS_COUNTED, <int>(inside * min(MOST_FROM_ONE_CELL, MOST_OVER_MEAN / occupied)))
     for i in range(CELLS):
         counted += min(cells[i], most)
-    candidate.count = counted
-    if counted == inside:
+    candidate.count = inside if is_wide else counted
+    candidate.spread_count = counted
+    if counted == inside or problem.allows_clumps:
         return
     if problem.options.threshold:
         candidate.gain *= <double>counted / inside
     else:
-        candidate.gain = chance_gain(counted - fitted, block.count - fitted, candidate.common)
+        candidate.gain = max(
+            chance_gain(counted - fitted, block.count - fitted, candidate.common),
+            LEAST_KEPT * candidate.gain,
+        )
 
 
 cdef double surprise(const Problem* problem, const Candidate* candidate, int count) noexcept nogil:

@@ -95,7 +95,7 @@ cdef int match_threshold(
         for i in range(pool.count):
             moved[i] -= residuals[i]
         distance = kernels.absolute_sum(moved, pool.count)
-        if distance < least:
+        if distance < 0.999 * least:  # two cuts often keep the same points
             least, candidate.threshold = distance, threshold
     return 0
 

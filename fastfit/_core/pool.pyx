@@ -17,9 +17,18 @@ cdef enum:
 # are under its half-width divided by this.
 cdef double REACH_QUANTILE = 0.75
 cdef double SQUARE_FACTOR = 0.71
-# A coordinate whose own rounding exceeds this share of the reach is a stray, such as 1e30 for
+# A coordinate whose own rounding exceeds this share of the core is a stray, such as 1e30 for
 # "no echo", and says nothing of how finely the others are stored.
 cdef double STRAY_ROUNDING = 1e-4
+# Strays can be most of the points. So a low quantile of the distances bounds the core of the cloud,
+# at this many times itself, and its whole at that many.
+cdef double CORE_QUANTILE = 0.12
+cdef double CORE_SPAN = 30
+cdef double STRAY_SPAN = 1e6
+
+
+cdef struct Sizes:
+    double wide, core
 
 
 cdef inline void point_at_storage(Pool* pool, int columns, int count) noexcept nogil:
@@ -102,8 +111,8 @@ cdef double quantile(double* values, int count, double share) noexcept nogil:
     cdef double pivot, value
     while low < high:
         pivot = values[(low + high) // 2]
-        values[(low + high) // 2] = values[high - 1]
         high -= 1
+        values[(low + high + 1) // 2], values[high] = values[high], pivot
         below = low
         for i in range(low, high):
             value = values[i]
@@ -120,12 +129,14 @@ cdef double quantile(double* values, int count, double share) noexcept nogil:
     return 0
 
 
-cdef double typical_distance(const double* x, const double* y, int count) noexcept nogil:
-    """Return a high quantile of the nonzero distances between points; `y` may be NULL."""
+cdef Sizes typical_distances(const double* x, const double* y, int count) noexcept nogil:
+    """Size up the nonzero distances between points; `y` may be NULL."""
     cdef double distances[PAIRS]
     cdef uint64_t random = 0
     cdef int wanted = min(3 * count, <int>PAIRS)
     cdef int found = 0
+    cdef int close = 0
+    cdef Sizes sizes
     cdef double size
     cdef int _, i, j
     for _ in range(wanted + 4 * count):  # most pairs are zero when most points are level
@@ -139,11 +150,17 @@ cdef double typical_distance(const double* x, const double* y, int count) noexce
         found += size > 0
         if found == wanted:
             break
-    return quantile(distances, found, REACH_QUANTILE)
+    sizes.wide = sizes.core = quantile(distances, found, REACH_QUANTILE)
+    for i in range(found):
+        close += distances[i] * CORE_SPAN < sizes.wide
+    if close > CORE_QUANTILE * found:
+        size = quantile(distances, found, CORE_QUANTILE)
+        sizes = Sizes(min(sizes.wide, STRAY_SPAN * size), CORE_SPAN * size)
+    return sizes
 
 
 cdef double reach_of(const Block* block) noexcept nogil:
-    return SQUARE_FACTOR * typical_distance(block.values[X], block.values[Y], block.count)
+    return SQUARE_FACTOR * typical_distances(block.values[X], block.values[Y], block.count).wide
 
 
 cdef double rounding_of(
@@ -156,7 +173,7 @@ cdef double rounding_of(
     if largest * precision > STRAY_ROUNDING * spread:
         for i in range(PAIRS):
             sizes[i] = fabs(values[i * count // PAIRS])
-        limit = quantile(sizes, PAIRS, 0.5) + STRAY_ROUNDING * spread / precision
+        limit = 2 * quantile(sizes, PAIRS, CORE_QUANTILE) + STRAY_ROUNDING * spread / precision
         largest = 0
         for i in range(count):
             if fabs(values[i]) <= limit:
@@ -192,13 +209,15 @@ cdef void survey(
     """Measure the reach and the rounding errors. Far outliers have no say in either."""
     cdef const double* x = block.values[X]
     cdef const double* y = block.values[Y]
+    cdef Sizes across = typical_distances(x, y if metric == Metric.DISTANCE else NULL, block.count)
+    cdef Sizes up = across
     cdef double width, height
     if metric == Metric.DISTANCE:
-        width = height = reach_of(block)
+        width = height = SQUARE_FACTOR * across.wide
         scene.per_x = scene.per_y = 1
     else:
-        width = typical_distance(x, NULL, block.count)
-        height = typical_distance(y, NULL, block.count)
+        up = typical_distances(y, NULL, block.count)
+        width, height = across.wide, up.wide
         scene.per_y = 1
         if metric == Metric.STANDARDISED:
             width, height = width or height, height or width
@@ -211,5 +230,5 @@ cdef void survey(
             precision_x = FLT_EPSILON
         if precision_y < FLT_EPSILON and fits_float32(y, block.count):
             precision_y = FLT_EPSILON
-        scene.resolution.rounding_x = rounding_of(x, block.count, width, precision_x)
-        scene.resolution.rounding_y = rounding_of(y, block.count, height, precision_y)
+        scene.resolution.rounding_x = rounding_of(x, block.count, across.core, precision_x)
+        scene.resolution.rounding_y = rounding_of(y, block.count, up.core, precision_y)

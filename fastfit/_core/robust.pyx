@@ -14,7 +14,7 @@ from fastfit._core.consensus cimport (
     start_sampler,
 )
 from fastfit._core.inliers cimport Band, mark_inliers
-from fastfit._core.judge cimport Candidate, surprise, surprise_of
+from fastfit._core.judge cimport Candidate, is_piece_of, surprise, surprise_of
 from fastfit._core.mixture cimport settle, truncation_factor
 from fastfit._core.points cimport kernels, precision
 from fastfit._core.pool cimport Pool, fill_pool, select_pool, survey
@@ -39,6 +39,9 @@ cdef double HANDFUL = 60
 # inside it. That must stand out more, for a mistake would cut clean data.
 cdef double INNER_CONTRAST = 3
 cdef double INNER_MARGIN = 4
+# Unless the band is over this share of the reach, a shape inside it must hold a fair share of it.
+cdef double BULK = 0.6
+cdef double INNER_SHARE = 0.3
 cdef int MOST_LEVELS = 8
 # A band under this share of the reach is probably the shape itself, and gets a short look.
 cdef double THIN = 1.0 / 6
@@ -57,7 +60,7 @@ cdef void pose(
     problem.options = options[0]
     problem.contrast = CONTRAST
     problem.widest = INFINITY
-    problem.is_whole = False
+    problem.is_whole = problem.allows_clumps = False
     survey(
         pool,
         problem.shape.metric,
@@ -88,12 +91,14 @@ cdef int look_inside(
     cdef double residuals[PADDED]
     cdef Candidate same, other
     cdef Pool band
+    cdef double share
     cdef int samples, depth
     problem.contrast = INNER_CONTRAST
     for depth in range(MOST_LEVELS):
         if best.threshold < INNER_CONTRAST * best.narrowest:
             break
-        samples = samples_needed(SMALLEST_SHARE, sample_size, <int>best.count)
+        share = SMALLEST_SHARE if best.threshold > BULK * problem.scene.reach else INNER_SHARE
+        samples = samples_needed(share, sample_size, <int>best.count)
         if best.threshold < THIN * problem.scene.reach:
             samples = min(samples, SHORT_LOOK)
         problem.shape.residuals(level, &best.model, residuals)
@@ -116,8 +121,20 @@ cdef int look_inside(
             same = other
         if not stands_out(&problem, &same, level.count, INNER_MARGIN):
             break
+        if is_piece_of(&problem, level, &same, best):
+            break
         best[0] = same
     return 0
+
+
+cdef int seek_bulk(
+    const Problem* thin, Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    """Where no thin shape stands out, a stout one still may: most points, beside some far ones."""
+    cdef Problem problem = thin[0]
+    problem.allows_clumps = True
+    search(&problem, pool, SHORT_LOOK, ~random, best)
+    return stands_out(&problem, best, pool.count, MARGIN)
 
 
 cdef int count_votes(
@@ -234,17 +251,19 @@ cdef int fit_robust(
         )
         judged = pool.block
         search(&problem, &judged, samples, random, &best)
-    if best.gain > 0:
         significant = surprise_of(&problem, &judged, &best) > MARGIN
-        if options.threshold:
-            status = fit_inliers(points, &problem, &best, fit, inliers)
-        elif significant or options.samples:
-            look_inside(&problem, &judged, random, &best)
-            problem.is_whole = judged.count == pool.block.count < BLOCK
-            settle(&problem, &judged, INFINITY, &best)
-            status = fit_inliers(points, &problem, &best, fit, inliers)
-        if status == Status.OK and fit.n == judged.count and not (options.samples or options.threshold):
-            free = judged.count - problem.shape.sample_size
+        if not (significant or options.threshold or options.samples):
+            judged = pool.block
+            significant = seek_bulk(&problem, &judged, random, &best)
+    if best.gain > 0 and options.threshold:
+        status = fit_inliers(points, &problem, &best, fit, inliers)
+    elif best.gain > 0 and (significant or options.samples):
+        look_inside(&problem, &judged, random, &best)
+        problem.is_whole = judged.count == pool.block.count < BLOCK
+        settle(&problem, &judged, INFINITY, &best)
+        status = fit_inliers(points, &problem, &best, fit, inliers)
+        free = judged.count - problem.shape.sample_size
+        if status == Status.OK and fit.n == judged.count and not options.samples:
             if not stands_out(&problem, &best, judged.count, MARGIN + HANDFUL / (free * free)):
                 status = Status.NO_CONSENSUS
     if status:

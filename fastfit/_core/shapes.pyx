@@ -9,7 +9,7 @@ from fastfit._core.lines cimport fit_line, fit_line_run
 from fastfit._core.points cimport kernels
 from fastfit._core.types cimport Method
 from fastfit._core.york cimport fit_york
-from fastfit._kernels.point_table cimport WITH_ERRORS
+from fastfit._kernels.point_table cimport WITH_ERRORS, Block
 
 # A band wider than this share of the radius is closing into a disc, which any clump would fill.
 cdef double WIDEST_RING = 0.4
@@ -45,6 +45,13 @@ cdef BandLimits line_limits(
     elif across_y * grid.rounding_y <= AXIS_PARALLEL * across_x * grid.rounding_x:
         step = grid.step_x
     return BandLimits(rounding, step, INFINITY, LINE_LENGTH)
+
+
+cdef void places_along_x(
+    const Block* block, const Model* _line, double x, double y, double* out
+) noexcept nogil:
+    cdef Model level = Model(0, 0, 0, 1, 0)
+    kernels.line_places(block, &level, x, y, out)
 
 
 cdef bint circle_on_chord(
@@ -104,7 +111,7 @@ cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
     shape.through_sample = line_through_sample
     shape.band_limits = line_limits
     shape.residuals = kernels.line_residuals
-    shape.places = kernels.line_places
+    shape.places = places_along_x if options.method == Method.OLS else kernels.line_places
     shape.fit = fit_line
     shape.fit_run = fit_line_run
     if columns == WITH_ERRORS:

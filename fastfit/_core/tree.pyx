@@ -119,10 +119,11 @@ cdef void scan(const Query* query, const Node* node, Strip* strip) noexcept nogi
 
 cdef void visit(const Query* query, const Node* node, Strip* strip) noexcept nogil:
     cdef Block centre = pair_block(&node.bound.x, &node.bound.y, 1)
-    cdef double apart = max(fabs(node.bound.x - query.around.x), fabs(node.bound.y - query.around.y))
+    cdef Disc around = query.around
+    cdef double apart = max(fabs(node.bound.x - around.x), fabs(node.bound.y - around.y))
     cdef double radius = 1.001 * node.bound.radius  # room for rounding
     cdef double residual[8]
-    if apart > radius + query.around.radius:
+    if apart > radius + around.radius:
         return
     query.shape.residuals(&centre, query.model, residual)
     if fabs(residual[0]) > radius + query.width and fabs(residual[0]) < 1e150:  # else it overflowed

@@ -8,4 +8,5 @@ cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil
 cdef int is_bent(
     Survey* survey, const Trace* circle, const Problem* lines, bint is_rival
 ) except -1 nogil
+cdef int breaks_bounds(Survey* survey, const Trace* circle) except -1 nogil
 cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil

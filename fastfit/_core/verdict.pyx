@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
 
 from fastfit._core.judge cimport chance_gain
-from fastfit._core.trace cimport choose, choose_band
+from fastfit._core.trace cimport choose, choose_band, grow
 from fastfit._core.types cimport Fit, Points
 
 # The surroundings reach half as far as the trace is long. With this many points, so many
@@ -31,6 +31,9 @@ cdef double SHORTEST_ARC = 0.2
 cdef double SHORTEST_RIVAL_ARC = 1.2
 # A line through a circle's points must have this many times its rms.
 cdef double BENT = 2
+# The points' own radius may pass a bound by this share, or by this many standard errors.
+cdef double RADIUS_SHARE = 0.1
+cdef double RADIUS_ERRORS = 2.5
 # Gaussian noise has 38% of its points within half an rms. A hollow band has clearly under this.
 cdef double HOLLOW = 0.28
 
@@ -66,6 +69,27 @@ cdef int is_bent(
         return True
     rms = ldexp(sqrt(line.squares / line.n), line.scale.y)
     return rms > BENT * max(circle.rms, 0.1 * circle.band.narrowest)
+
+
+cdef int breaks_bounds(Survey* survey, const Trace* circle) except -1 nogil:
+    """Whether a circle held at a bound of its radius is a piece of one beyond that bound."""
+    cdef Problem unbounded = circle.problem[0]
+    cdef Trace whole = circle[0]
+    cdef double radius = circle.band.model.level
+    cdef Points inliers
+    cdef Fit free
+    cdef double error
+    if unbounded.options.radius_low < radius < unbounded.options.radius_high:
+        return False
+    unbounded.options.radius_low, unbounded.options.radius_high = 0, INFINITY
+    whole.problem = &unbounded
+    if not grow(survey, &whole, 0):
+        return True
+    choose(survey, &whole, whole.band.threshold, &inliers)
+    if unbounded.shape.fit(&inliers, &unbounded.options, &free):
+        return True
+    error = ldexp(sqrt(free.variance * free.details[5]), free.scale.x) * radius / free.model.level
+    return fabs(free.model.level - radius) > max(RADIUS_SHARE * radius, RADIUS_ERRORS * error)
 
 
 cdef inline double side_area(double near, double far, double curvature) noexcept nogil:
