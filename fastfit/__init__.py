@@ -11,6 +11,9 @@ except ModuleNotFoundError as error:
         "`pip install -e .` in the checkout."
     ) from None
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from fastfit._core.errors import ConvergenceError, DegenerateError
 from fastfit._core.results import Circle, Line
 from fastfit.batch import fit_circles, fit_lines
@@ -23,6 +26,24 @@ from fastfit.plotting import plot
 from fastfit.polynomial import PolynomialFit, fit_polynomial
 from fastfit.shapes import Circles, Lines, Status
 
+# The image modules take longer to load than all the rest, so they wait until first used.
+_LAZY = {"detect_circles": "fastfit.image", "SVRCircleDetector": "fastfit.svr"}
+
+if TYPE_CHECKING:
+    from fastfit.image import detect_circles
+    from fastfit.svr import SVRCircleDetector
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'fastfit' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(_LAZY[name]), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
+
+
 __all__ = [
     "Circle",
     "Circles",
@@ -32,9 +53,11 @@ __all__ = [
     "Lines",
     "Moments",
     "PolynomialFit",
+    "SVRCircleDetector",
     "Status",
     "__version__",
     "circle_through",
+    "detect_circles",
     "find_circles",
     "find_lines",
     "fit_circle",

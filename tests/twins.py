@@ -111,3 +111,18 @@ def york_chi2(angles, x, y, sigma_x, sigma_y, correlation=0.0):
     r = a * x + b * y
     level = (w * r).sum(-1, keepdims=True) / np.broadcast_to(w, r.shape).sum(-1, keepdims=True)
     return (w * (r - level) ** 2).sum(-1)
+
+
+def sklearn_svr(detector, shape):
+    """Return scikit-learn's SVR for a detector's settings, and the features of a grid's cells."""
+    from sklearn.svm import SVR
+
+    places = np.indices(shape).reshape(2, -1).T - (np.array(shape) - 1) / 2
+    kernel = {
+        "rbf": {"gamma": 0.5 / detector.sigma**2},
+        "linear": {},
+        "poly": {"degree": 2, "gamma": 1, "coef0": 1},
+        "sigmoid": {"gamma": 0.1},
+    }[detector.kernel]
+    model = SVR(kernel=detector.kernel, C=detector.C, epsilon=detector.epsilon, **kernel)
+    return model, places if detector.kernel == "rbf" else places / places.max()

@@ -1,0 +1,12 @@
+from fastfit._core.image.lists cimport List
+from fastfit._core.image.pyramid cimport Levels
+from fastfit._core.image.source cimport Image
+from fastfit._core.types cimport Method
+
+
+cdef class Report:
+    cdef List findings, fits
+    cdef double smallest, largest  # radius
+
+    cdef int measure_new(self, const Levels* levels, bint whole_rings) except -1 nogil
+    cdef tuple arrays(self, Image image, Method method, Py_ssize_t most)

@@ -1,0 +1,139 @@
+# The steps of an epsilon-SVR on a grid. `weights` are its dual variables, one for each cell.
+from fastfit._kernels.floats cimport (
+    WIDTH,
+    above,
+    fetch,
+    floats,
+    greater,
+    lane_sum,
+    lesser,
+    magnitude,
+    muladd,
+    only,
+    put,
+    spread,
+    vectors,
+)
+from fastfit._kernels.pixel_table cimport Dual, Gap
+
+# Newton's method on a piecewise linear function ends in two or three; bisection needs the rest.
+cdef int MOST_BIAS_STEPS = 60
+
+
+cdef inline void convolve(
+    const Dual* dual, const float* values, int step, int band, int count, float* out
+) noexcept nogil:
+    cdef floats summed
+    cdef int vector, i, k
+    for vector in range(vectors(count)):
+        i = vector * WIDTH
+        summed = fetch(values + i)
+        for k in range(1, band + 1):
+            summed = muladd(
+                spread(dual.taps[k]), fetch(values + i - k * step) + fetch(values + i + k * step),
+                summed,
+            )
+        put(out + i, summed)
+
+
+cdef inline void convolve_both(
+    const Dual* dual, const float* weights, int band, float* scratch, float* out
+) noexcept nogil:
+    convolve(dual, weights, 1, band, dual.rows * dual.stride, scratch)
+    convolve(dual, scratch, dual.stride, band, dual.rows * dual.stride, out)
+
+
+cdef void apply_rbf(
+    const Dual* dual, const float* weights, float* scratch, float* out
+) noexcept nogil:
+    """Multiply by the kernel matrix, a Kronecker product: along the rows, then down the columns.
+
+    Each row ends in `band` zeros. `weights` and `scratch` have `band` rows of zeros on both sides.
+    """
+    if dual.band == 3:  # the default sigma's, which is worth unrolling
+        convolve_both(dual, weights, 3, scratch, out)
+    else:
+        convolve_both(dual, weights, dual.band, scratch, out)
+
+
+cdef float shrink(
+    const Dual* dual, const float* start, const float* fitted, float step, float bias, float* out
+) noexcept nogil:
+    """Take a proximal gradient step, and return the bias that makes the weights sum to zero."""
+    cdef int count = dual.rows * dual.stride
+    cdef floats dead = spread(step * dual.epsilon)
+    cdef float low = -1e30
+    cdef float high = 1e30
+    cdef floats moved, bound, summed, free, mass, size
+    cdef float excess, guess
+    cdef int vector, i, _
+    for _ in range(MOST_BIAS_STEPS):
+        summed = free = mass = spread(0)
+        for vector in range(vectors(count)):
+            i = vector * WIDTH
+            moved = muladd(
+                spread(step), fetch(dual.labels + i) - fetch(fitted + i) - spread(bias),
+                fetch(start + i),
+            )
+            moved = moved - lesser(greater(moved, spread(0) - dead), dead)
+            bound = fetch(dual.bounds + i)
+            moved = lesser(greater(moved, spread(0) - bound), bound)
+            put(out + i, moved)
+            size = magnitude(moved)
+            summed = summed + moved
+            mass = mass + size
+            free = free + only(above(size * (bound - size), spread(0)), spread(1))
+        excess = lane_sum(summed)
+        if abs(excess) <= 2e-6 * lane_sum(mass):  # the rounding of the sum
+            break
+        if excess > 0:
+            low = bias
+        else:
+            high = bias
+        guess = bias + excess / (step * max(lane_sum(free), 1))
+        guess = guess if low < guess < high else (low + high) / 2
+        if not low < guess < high or abs(guess) > 1e20:
+            break
+        bias = guess
+    return bias
+
+
+cdef float extrapolate(
+    int count, const float* current, const float* previous, float momentum, float* ahead
+) noexcept nogil:
+    """Move `ahead` on past the current values; return its old lead along the last step."""
+    cdef floats lead = spread(0)
+    cdef floats value, step
+    cdef int vector, i
+    for vector in range(vectors(count)):
+        i = vector * WIDTH
+        value = fetch(current + i)
+        step = value - fetch(previous + i)
+        lead = muladd(fetch(ahead + i) - value, step, lead)
+        put(ahead + i, muladd(spread(momentum), step, value))
+    return lane_sum(lead)
+
+
+cdef Gap duality_gap(
+    const Dual* dual, const float* weights, const float* fitted, float bias
+) noexcept nogil:
+    """Return the gap between the primal and dual objectives, and the dual one.
+
+    With the residual e, a cell's share of the gap is C max(|e| - epsilon, 0) + epsilon |w| - w e.
+    It is never negative, so the sum does not cancel.
+    """
+    cdef floats epsilon = spread(dual.epsilon)
+    cdef floats gap = spread(0)
+    cdef floats objective = gap
+    cdef floats weight, residual, penalty
+    cdef int vector, i
+    for vector in range(vectors(dual.rows * dual.stride)):
+        i = vector * WIDTH
+        weight = fetch(weights + i)
+        residual = fetch(dual.labels + i) - fetch(fitted + i) - spread(bias)
+        penalty = epsilon * magnitude(weight) - weight * residual
+        gap = gap + muladd(
+            fetch(dual.bounds + i), greater(magnitude(residual) - epsilon, spread(0)), penalty
+        )
+        objective = objective + (spread(0.5) * weight * fetch(fitted + i) - penalty)
+    return Gap(lane_sum(gap), lane_sum(objective))

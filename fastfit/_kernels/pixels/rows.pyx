@@ -1,0 +1,130 @@
+# Rows of pixels: convert them to floats, halve them, and smooth them by 1 4 6 4 1.
+# Every output may be written up to a whole vector past its end.
+from libc.stdint cimport uint8_t, uint16_t
+
+from fastfit._kernels.floats cimport (
+    WIDTH,
+    fetch,
+    floats,
+    greater,
+    lane_sum,
+    lesser,
+    muladd,
+    put,
+    spread,
+    vectors,
+)
+from fastfit._kernels.pixel_table cimport Mix
+from fastfit._kernels.point_table cimport Column, Kind
+
+ctypedef fused Pixel:
+    uint8_t
+    uint16_t
+    float
+    double
+
+ctypedef fused Real:
+    float
+    double
+
+# Times the image's usual range. A hotter pixel is cut to this, so that squares stay finite.
+cdef float HOTTEST = 1e9
+
+
+cdef inline void mix_pixels(
+    const Pixel* row, Py_ssize_t step, Py_ssize_t channel_step, const Mix* mix, Real low, int count,
+    float* out,
+) noexcept nogil:
+    cdef Real first = mix.weights[0]
+    cdef Real second = mix.weights[1]
+    cdef Real third = mix.weights[2]
+    cdef Real one = 1
+    cdef Py_ssize_t i
+    if mix.channels == 1:
+        for i in range(count):
+            out[i] = <float>(one + first * (<Real>row[i * step] - low))
+        return
+    for i in range(count):
+        out[i] = <float>(one + (
+            first * (<Real>row[i * step] - low)
+            + third * (<Real>row[i * step + 2 * channel_step] - low)
+            + second * (<Real>row[i * step + channel_step] - low)
+        ))
+
+
+cdef inline void mix_layout(
+    const Pixel* row, Py_ssize_t stride, const Mix* mix, Real low, int count, float* out
+) noexcept nogil:
+    """Name the common steps, for the compiler vectorises only constant ones."""
+    cdef Py_ssize_t step = stride // <Py_ssize_t>sizeof(Pixel)
+    cdef Py_ssize_t channel_step = mix.channel_stride // <Py_ssize_t>sizeof(Pixel)
+    if step == 1:
+        mix_pixels(row, 1, channel_step, mix, low, count, out)
+    elif step == 3 and channel_step == 1:
+        mix_pixels(row, 3, 1, mix, low, count, out)
+    elif step == 4 and channel_step == 1:
+        mix_pixels(row, 4, 1, mix, low, count, out)
+    else:
+        mix_pixels(row, step, channel_step, mix, low, count, out)
+
+
+cdef bint mix_row(const Column* row, const Mix* mix, int count, float* out) noexcept nogil:
+    """Convert native uint8, uint16, float32 or float64; return whether any came out not finite."""
+    cdef float low = <float>mix.low
+    cdef floats faults = spread(0)
+    cdef floats value
+    cdef int vector, i
+    if row.kind == Kind.UINT8:
+        mix_layout(<const uint8_t*>row.data, row.stride, mix, low, count, out)
+        return False
+    if row.kind == Kind.UINT16:
+        mix_layout(<const uint16_t*>row.data, row.stride, mix, low, count, out)
+        return False
+    if row.kind == Kind.FLOAT32:
+        mix_layout(<const float*>row.data, row.stride, mix, low, count, out)
+    else:
+        mix_layout(<const double*>row.data, row.stride, mix, mix.low, count, out)
+    put(out + count, faults)
+    for vector in range(vectors(count)):
+        i = vector * WIDTH
+        value = fetch(out + i)
+        faults = faults + (value - value)
+        put(out + i, lesser(greater(value, spread(-HOTTEST)), spread(HOTTEST)))
+    return lane_sum(faults) != 0
+
+
+cdef void halve_row(const float* row, int count, float* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = row[2 * i]
+
+
+cdef inline floats binomial(floats a, floats b, floats c, floats d, floats e) noexcept nogil:
+    return muladd(spread(0.375), c, muladd(spread(0.25), b + d, spread(0.0625) * (a + e)))
+
+
+cdef inline floats binomial_about(const float* at) noexcept nogil:
+    return binomial(fetch(at - 2), fetch(at - 1), fetch(at), fetch(at + 1), fetch(at + 2))
+
+
+cdef void smooth_across(float* row, int count, float* out) noexcept nogil:
+    """The row needs room for two more values before it, and a vector and two after it."""
+    cdef int vector, i
+    (row - 1)[0] = (row - 2)[0] = row[0]
+    put(row + count + 2, spread(row[count - 1]))
+    row[count] = row[count + 1] = row[count - 1]
+    for vector in range(vectors(count)):
+        i = vector * WIDTH
+        put(out + i, binomial_about(row + i))
+
+
+cdef void smooth_down(const float** rows, int count, float* out) noexcept nogil:
+    cdef const float* a = rows[0]
+    cdef const float* b = rows[1]
+    cdef const float* c = rows[2]
+    cdef const float* d = rows[3]
+    cdef const float* e = rows[4]
+    cdef int vector, i
+    for vector in range(vectors(count)):
+        i = vector * WIDTH
+        put(out + i, binomial(fetch(a + i), fetch(b + i), fetch(c + i), fetch(d + i), fetch(e + i)))

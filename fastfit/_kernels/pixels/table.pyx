@@ -1,0 +1,28 @@
+# Gathers the pixel kernels into the table that one instruction set exports.
+from cpython.pycapsule cimport PyCapsule_New
+
+from fastfit._kernels.pixel_table cimport PixelKernels
+
+include "rows.pyx"
+include "edges.pyx"
+include "rays.pyx"
+include "grids.pyx"
+
+cdef PixelKernels kernels
+kernels.mix_row = mix_row
+kernels.halve_row = halve_row
+kernels.smooth_across = smooth_across
+kernels.smooth_down = smooth_down
+kernels.find_edges = find_edges
+kernels.probe = probe
+kernels.sample_profiles = sample_profiles
+kernels.pick_edges = pick_edges
+kernels.blend_rays = blend_rays
+kernels.weighted_sum = weighted_sum
+kernels.sum_rays = sum_rays
+kernels.apply_rbf = apply_rbf
+kernels.shrink = shrink
+kernels.extrapolate = extrapolate
+kernels.duality_gap = duality_gap
+
+table = PyCapsule_New(&kernels, NULL, NULL)
