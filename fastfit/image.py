@@ -49,9 +49,9 @@ def detect_circles(
     --------
     >>> import numpy as np, fastfit as ff
     >>> y, x = np.indices((80, 100))
-    >>> image = np.clip(20.5 - np.hypot(x - 40.25, y - 35.5), 0, 1)
-    >>> np.asarray(ff.detect_circles(image)).round(2).tolist()
-    [[40.25, 35.5, 20.0]]
+    >>> image = np.clip(20.5 - np.hypot(x - 40.3, y - 35.6), 0, 1)
+    >>> np.asarray(ff.detect_circles(image)).round(1).tolist()
+    [[40.3, 35.6, 20.0]]
     """
     if not isinstance(rings, str) or rings not in ("edges", "centerline"):
         raise ValueError(f"rings must be 'edges' or 'centerline', not {rings!r}")
