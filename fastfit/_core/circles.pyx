@@ -1,7 +1,7 @@
 """Fit one circle: check the points, choose the solver, and work out the uncertainty."""
 
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport NAN, fabs, ldexp, sqrt
+from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 
 from fastfit._core.algebraic cimport algebraic_arcs, circle_through
 from fastfit._core.geometric cimport Solution, assess, fit_free, fit_radius
@@ -27,6 +27,8 @@ from fastfit._kernels.point_table cimport BLOCK, RUN, Arc, Model, X, Y
 cdef double FLATTEST = 500
 # Noise under this share of the points' minor spread changes their scatter by as little.
 cdef double QUIET = 0.01
+# Two circles can be averaged if their centres are within this share of the radius.
+cdef double ALIKE = 0.01
 
 
 cdef inline bint is_collinear(
@@ -286,14 +288,35 @@ cdef int fit_measured_circle(
     return finish_circle(cloud, &best, fit)
 
 
+cdef int match_geometric_bias(
+    Cloud* cloud, Options options, Precision relative, Model* taubin
+) except -1 nogil:
+    """The geometric radius's bias is midway between Taubin's and Hyper's. Many points show it."""
+    cdef Fit hyper
+    options.method = Method.HYPER
+    options.radius_low, options.radius_high = 0, INFINITY
+    if fit_measured_circle(cloud, &options, relative, &hyper):
+        return 0
+    if fabs(hyper.model.x - taubin.x) + fabs(hyper.model.y - taubin.y) < ALIKE * taubin.level:
+        taubin.x += 0.5 * (hyper.model.x - taubin.x)
+        taubin.y += 0.5 * (hyper.model.y - taubin.y)
+        taubin.level += 0.5 * (hyper.model.level - taubin.level)
+    return 0
+
+
 cdef int fit_long_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:
+    cdef int status
     cdef Moments moments
     cdef Cloud cloud
     cloud.points = points
     cloud.moments = &moments
     if measure(points, Purpose.CIRCLE, &moments):
         return Status.BAD_VALUE
-    return fit_measured_circle(&cloud, options, precision_of(points), fit)
+    status = fit_measured_circle(&cloud, options, precision_of(points), fit)
+    if status == Status.OK and options.draft and options.method == Method.GEOMETRIC:
+        if options.radius_low < fit.model.level < options.radius_high:
+            match_geometric_bias(&cloud, options[0], precision_of(points), &fit.model)
+    return status
 
 
 cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil:

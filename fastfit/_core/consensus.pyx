@@ -35,6 +35,7 @@ cdef double GROWTH = 1.5
 # Once the record is clear, a rival first gets a glimpse: points enough to hold this many of the
 # record holder's. It is judged in full only if a band somewhat wider holds a fair part of that.
 cdef double CLEAR_RECORD = 40
+cdef double UNCLUMPED = 0.9  # a clumpy record can fall to a rival with far fewer points
 cdef double GLIMPSE_INLIERS = 18
 cdef double GLIMPSE_WIDTH = 2
 cdef double GLIMPSE_SLACK = 0.6
@@ -138,7 +139,11 @@ cdef inline bint beats(
     """Judge the trial, no further than it takes to see that it falls short of the record."""
     cdef double residuals[PADDED]
     cdef Block glimpse = scored[0]
-    if scored.count == SCORED and min(record.gain, record.count) >= CLEAR_RECORD:
+    if (
+        scored.count == SCORED
+        and min(record.gain, record.count) >= CLEAR_RECORD
+        and record.spread_count >= UNCLUMPED * record.count
+    ):
         glimpse.count = <int>(SCORED * GLIMPSE_INLIERS / record.count)
         problem.shape.rough_residuals(&glimpse, &trial.model, residuals)
         if (

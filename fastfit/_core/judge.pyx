@@ -194,12 +194,11 @@ cdef void judge(
     const Problem* problem, const Block* block, Candidate* candidate, double* residuals
 ) noexcept nogil:
     """Score the candidate's model, and leave its residuals for the caller."""
+    problem.shape.rough_residuals(block, &candidate.model, residuals)
     if problem.options.threshold:
-        problem.shape.rough_residuals(block, &candidate.model, residuals)
         candidate.threshold = candidate.narrowest = problem.options.threshold
         candidate.gain = kernels.support(residuals, block.count, candidate.threshold)
     else:
-        problem.shape.residuals(block, &candidate.model, residuals)
         judge_against_chance(problem, residuals, block.count, candidate)
 
 
@@ -284,10 +283,16 @@ cdef double surprise(const Problem* problem, const Candidate* candidate, int cou
 cdef double surprise_of(
     const Problem* problem, const Block* block, const Candidate* best
 ) noexcept nogil:
-    """The same for a search's winner, which a given threshold has kept from this test so far."""
+    """The same for a search's winner, by its exact residuals."""
     cdef double residuals[PADDED]
     cdef Candidate tested = best[0]
-    if problem.options.threshold and best.gain > 0:
-        problem.shape.residuals(block, &best.model, residuals)
-        judge_against_chance(problem, residuals, block.count, &tested)
-    return surprise(problem, &tested, block.count)
+    cdef double searched = INFINITY
+    if not best.gain > 0:
+        return -INFINITY
+    if not problem.options.threshold:
+        searched = surprise(problem, best, block.count)
+        if problem.shape.residuals == problem.shape.rough_residuals:
+            return searched
+    problem.shape.residuals(block, &best.model, residuals)
+    judge_against_chance(problem, residuals, block.count, &tested)
+    return min(searched, surprise(problem, &tested, block.count))

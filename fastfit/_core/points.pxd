@@ -56,6 +56,7 @@ cdef int read_run(const Points* groups, int count, Buffer* buffer, Block* blocks
 cdef void read_in_place(
     const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
 ) noexcept nogil
+cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil
 cdef int sweep(
     const Points* points, const Scale* scale, const Pass* trip, const void* settings, void* state
 ) except -1 nogil

@@ -188,6 +188,16 @@ cdef void read_in_place(
         block.values[X] = buffer.values[X]
 
 
+cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil:
+    """If the points fit in the buffer, view them there, so that many passes convert them once."""
+    cdef Block block
+    cdef int column
+    if points.count <= BLOCK:
+        fetch_block(points, 0, buffer, 0, &block)
+        for column in range(points.columns):
+            points.values[column] = plain_column(block.values[column])
+
+
 cdef inline int sweep_range(
     const Points* points, const Scale* scale, const Pass* trip, const void* settings,
     Py_ssize_t start, Py_ssize_t stop, void* state,

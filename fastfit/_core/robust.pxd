@@ -10,5 +10,5 @@ cdef void pose(
 ) noexcept nogil
 cdef void allow_for_truncation(Fit* fit, double threshold) noexcept nogil
 cdef int fit_robust(
-    const Points* points, const Options* options, Fit* fit, uint8_t* inliers
+    const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil

@@ -16,7 +16,7 @@ from fastfit._core.consensus cimport (
 from fastfit._core.inliers cimport Band, mark_inliers
 from fastfit._core.judge cimport Candidate, is_piece_of, surprise, surprise_of
 from fastfit._core.mixture cimport settle, truncation_factor
-from fastfit._core.points cimport kernels, precision
+from fastfit._core.points cimport Buffer, convert_if_short, kernels, precision
 from fastfit._core.pool cimport Pool, fill_pool, select_pool, survey
 from fastfit._core.resolution cimport find_steps
 from fastfit._core.shapes cimport LARGEST_SAMPLE, Metric, choose_shape
@@ -50,7 +50,7 @@ cdef int SHORT_LOOK = 64
 cdef int MOST_REFITS = 200
 # Cheap drafts stand in for the full fit until the inliers have nearly stopped changing.
 cdef int MOST_DRAFTS = 20
-cdef int FEW_CHANGES = 8
+cdef int FEW_CHANGES = 4
 
 
 cdef void pose(
@@ -134,7 +134,7 @@ cdef int seek_bulk(
     cdef Problem problem = thin[0]
     problem.allows_clumps = True
     search(&problem, pool, SHORT_LOOK, ~random, best)
-    return stands_out(&problem, best, pool.count, MARGIN)
+    return surprise_of(&problem, pool, best) > MARGIN
 
 
 cdef int count_votes(
@@ -228,7 +228,7 @@ cdef int fit_all(
 
 
 cdef int fit_robust(
-    const Points* points, const Options* options, Fit* fit, uint8_t* inliers
+    const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     cdef uint64_t random = options.seed
     cdef bint significant = False
@@ -239,9 +239,13 @@ cdef int fit_robust(
     cdef Block judged
     cdef double free
     cdef int samples
+    cdef Points converted = given[0]
+    cdef const Points* points = &converted
+    cdef Buffer buffer
+    convert_if_short(&converted, &buffer)
     if check_sigmas(points, NULL) or fill_pool(points, &random, &pool):
         return Status.BAD_VALUE
-    pose(points, &pool.block, options, &problem)
+    pose(given, &pool.block, options, &problem)
     best.gain = 0
     if pool.block.count > problem.shape.sample_size and 0 < problem.scene.reach <= DBL_MAX:
         samples = options.samples or samples_needed(
@@ -268,7 +272,7 @@ cdef int fit_robust(
                 status = Status.NO_CONSENSUS
     if status:
         significant = False
-        status = fit_all(points, &problem, fit, inliers)
+        status = fit_all(given, &problem, fit, inliers)
     if status:
         return status
     fit.flags |= TESTED | (SIGNIFICANT if significant else 0)

@@ -31,7 +31,7 @@ cdef struct Shape:
     bint (*through_sample)(const double*, const double*, const Options*, Model*) noexcept nogil
     BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
     ResidualKernel residuals
-    ResidualKernel rough_residuals  # cheaper, and right only near the model
+    ResidualKernel rough_residuals  # cheaper; true near the model, and in step with area beyond
     PlaceKernel places
     Fitter fit
     RunFitter fit_run  # or NULL

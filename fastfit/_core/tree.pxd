@@ -4,7 +4,7 @@ from fastfit._core.shapes cimport Shape
 from fastfit._kernels.point_table cimport Model
 
 cdef enum:
-    LEAF = 20  # the most points that a node may hold without being split
+    LEAF = 28  # the most points that a node may hold without being split
     LEAST_LEAF = 3
 
 
