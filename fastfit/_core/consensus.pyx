@@ -190,7 +190,7 @@ cdef inline double smallest_rival(
     """Return the least share of the points that a better model is taken to need."""
     cdef double share = best.spread_count / count
     if problem.options.threshold:
-        return best.gain / count
+        return 0.5 * (best.gain / count + share)
     return share * min((share / best.expected - 1) / SHARP, 1.0) * best.spread_count / best.count
 
 
