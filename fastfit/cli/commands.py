@@ -1,0 +1,148 @@
+"""What each command does: read, call the library, and write."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+import fastfit
+from fastfit._extras import needing
+from fastfit.cli.output import (
+    Record,
+    check_plot,
+    explain,
+    records_of,
+    save_plot,
+    warn,
+    write_json,
+    write_table,
+)
+from fastfit.cli.points import Points, read_points
+
+
+def _given(options: Namespace, *names: str) -> Record:
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def _solve(options: Namespace, points: Points) -> Any:
+    settings = _given(options, "threshold", "radius", "through", "method", "nan_policy", "seed")
+    settings |= points.values
+    if options.find:
+        return getattr(fastfit, f"find_{options.command}s")(**settings)
+    settings["robust"] = options.robust
+    if points.groups is not None:
+        return getattr(fastfit, f"fit_{options.command}s")(**settings, groups=points.groups)
+    return getattr(fastfit, f"fit_{options.command}")(**settings)
+
+
+def _write_one(shape: fastfit.Line | fastfit.Circle, as_json: bool) -> None:
+    kind = fastfit.Lines if isinstance(shape, fastfit.Line) else fastfit.Circles
+    (record,) = records_of(kind(shape._record().reshape(1), shape.method))
+    if shape.inliers is not None:
+        outliers = np.flatnonzero(~shape.inliers).tolist()
+        record |= {"threshold": shape.threshold, "significant": shape.significant}
+        record |= {"outliers": outliers} if as_json else {"n": f"{shape.n} of {len(shape.inliers)}"}
+    if as_json:
+        write_json(record)
+    else:
+        write_table([record], downwards=True)
+
+
+def _write_many(shapes: fastfit.Lines | fastfit.Circles, names: list[str], as_json: bool) -> None:
+    records = records_of(shapes)
+    if shapes.keys is not None:
+        records = [{"group": names[record.pop("key")], **record} for record in records]
+    if as_json:
+        write_json(records)
+    else:
+        write_table(records)
+    if failed := np.count_nonzero(shapes.status):
+        warn(f"{failed} of the {len(shapes)} groups could not be fitted; see their status")
+    elif not records:
+        warn("nothing was found")
+
+
+def fit(options: Namespace) -> int:
+    """Run ``fastfit line`` or ``fastfit circle``."""
+    if options.plot:
+        check_plot(options.plot, [options.file])
+    points = read_points(options)
+    result = _solve(options, points)
+    if isinstance(result, (fastfit.Line, fastfit.Circle)):
+        _write_one(result, options.json)
+    else:
+        _write_many(result, points.group_names, options.json)
+    if options.plot:
+        labels = {f"{axis}label": points.titles[axis] for axis in "xy"}
+        x, y = points.values["x"], points.values["y"]
+        save_plot(options.plot, labels, points.group_names, result, x, y, groups=points.groups)
+    return int(points.groups is not None and bool(result.status.all()))
+
+
+def _with_progress(paths: list[str]) -> Iterable[str]:
+    if len(paths) < 2 or not sys.stderr.isatty():
+        return paths
+    with needing("cli"):
+        from tqdm import tqdm
+
+    return tqdm(paths, unit="image", leave=False)  # type: ignore[no-any-return]
+
+
+def _plot_name(pattern: str, number: int, is_only: bool) -> str:
+    stem, suffix = os.path.splitext(pattern)
+    return pattern if is_only else f"{stem}-{number}{suffix}"
+
+
+def _detect_all(options: Namespace, reports: list[Record]) -> None:
+    with needing("cli"):
+        from fastfit.cli.images import UNREADABLE, read_pages
+
+    settings = _given(options, "radius", "max_circles", "rings")
+    fastfit.detect_circles(np.zeros((8, 8)), **settings)  # a bad option is not each image's fault
+    for path in _with_progress(options.images):
+        try:
+            with closing(read_pages(path)) as pages:
+                for name, pixels in pages:
+                    circles = fastfit.detect_circles(pixels, **settings)
+                    reports.append({"image": name, "circles": records_of(circles)})
+                    if options.plot:
+                        is_only = [name] == options.images
+                        target = _plot_name(options.plot, len(reports), is_only)
+                        check_plot(target, options.images)
+                        save_plot(target, {"title": name}, [], circles, image=pixels)
+        except UNREADABLE as error:
+            reports.append({"image": path, "error": explain(error).removeprefix(f"{path}: ")})
+
+
+def detect(options: Namespace) -> int:
+    """Run ``fastfit detect``."""
+    if options.plot:
+        check_plot(options.plot, options.images)
+    reports: list[Record] = []
+    try:
+        _detect_all(options, reports)
+    finally:  # after Ctrl-C too, the finished images' results are written
+        if reports:
+            _write_reports(reports, options.json)
+    return int(any("error" in report for report in reports))
+
+
+def _write_reports(reports: list[Record], as_json: bool) -> None:
+    if as_json:
+        write_json(reports)
+    else:
+        shown = "center_x", "center_y", "radius", "coverage", "score"
+        write_table([
+            {"image": report["image"], **{name: round(circle[name], 3) for name in shown}}
+            for report in reports
+            for circle in report.get("circles", ())
+        ])  # fmt: skip
+    for report in reports:
+        if "error" in report:
+            warn(f"error: {report['image']}: {report['error']}")
+        elif not (report["circles"] or as_json):
+            warn(f"{report['image']}: no circles")

@@ -1,0 +1,117 @@
+"""Write results as text, JSON and pictures."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import fastfit
+from fastfit._extras import needing
+
+Record = dict[str, Any]
+
+# Enough for survey coordinates to the millimetre; --json has them all.
+DIGITS = 10
+ERROR_DIGITS = 4
+# What a table of text shows, of the fields that a result has.
+SHOWN = (
+    "image", "group", "slope", "slope_stderr", "intercept", "intercept_stderr", "x_intercept",
+    "center_x", "center_y", "radius", "radius_stderr", "start_x", "start_y", "end_x", "end_y",
+    "rms", "r_squared", "n", "threshold", "significant", "coverage", "score", "status",
+)  # fmt: skip
+STATISTICS = ("rms", "threshold", "coverage", "score")
+
+
+def printable(text: str) -> str:
+    """Keep a name on one line, and its control characters away from the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or type(error).__name__
+
+
+def warn(message: str) -> None:
+    print(f"fastfit: {printable(message)}", file=sys.stderr)
+
+
+def records_of(shapes: fastfit.Lines | fastfit.Circles) -> list[Record]:
+    """Return a record for each shape. What is not finite is None, for JSON has no such numbers."""
+    columns = {name: values.tolist() for name, values in shapes.to_dict().items()}
+    if isinstance(shapes, fastfit.Lines):
+        upright = zip(columns["slope"], columns["point_x"], strict=True)
+        columns["x_intercept"] = [x if math.isinf(slope) else None for slope, x in upright]
+    columns["status"] = [fastfit.Status(code).name.lower() for code in columns["status"]]
+    columns["method"] = [shapes.method] * len(columns["status"])
+    for name, values in columns.items():
+        if values and isinstance(values[0], float):
+            columns[name] = [value if math.isfinite(value) else None for value in values]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def write_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def _cell(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        is_rough = name.endswith("_stderr") or name in STATISTICS
+        return f"{value:.{ERROR_DIGITS if is_rough else DIGITS}g}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else printable(str(value))
+
+
+def write_table(records: list[Record], *, downwards: bool = False) -> None:
+    """Print aligned columns, leaving out those that say nothing."""
+    records = [
+        record if record.get("x_intercept") is None else record | {"slope": "vertical"}
+        for record in records
+    ]
+    rows = [
+        [name, *(_cell(name, record.get(name)) for record in records)]
+        for name in SHOWN
+        if any(
+            record.get(name) not in (None, "ok" if name == "status" else None) for record in records
+        )
+    ]
+    if not downwards:
+        rows = list(map(list, zip(*rows, strict=True)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def check_plot(path: str, inputs: Iterable[str]) -> None:
+    """Refuse before the work what would fail, or do harm, after it."""
+    with needing("plot"):
+        from matplotlib.backend_bases import FigureCanvasBase
+
+    if os.path.splitext(path)[1][1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"--plot {path}: the name must end in a format, such as .png or .pdf")
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise ValueError(f"--plot {path}: there is no such folder")
+    if os.path.exists(path) and any(
+        os.path.exists(p) and os.path.samefile(p, path) for p in inputs
+    ):
+        raise ValueError(f"--plot {path} would overwrite an input")
+
+
+def save_plot(
+    path: str, labels: Record, group_names: list[str], *arguments: Any, **options: Any
+) -> None:
+    """Draw as `fastfit.plot` does; `labels` are for the axes, such as ``xlabel``."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((7, 5.5), dpi=130, layout="constrained")
+    ax = fastfit.plot(*arguments, **options, ax=figure.add_subplot())
+    for name, text in labels.items():
+        getattr(ax, f"set_{name}")(printable(text), parse_math=False)
+    for entry in legend.get_texts() if (legend := ax.get_legend()) and group_names else ():
+        if entry.get_text().isdecimal():  # groups were fitted by their numbers
+            entry.set_text(printable(group_names[int(entry.get_text())]))
+    figure.savefig(path)

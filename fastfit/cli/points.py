@@ -1,0 +1,115 @@
+"""Read the columns that the options ask for, from a text table or a .npy file."""
+
+import io
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfit.cli.cells import read_cells
+from fastfit.cli.layout import find_layout
+from fastfit.cli.output import warn
+
+Array = NDArray[Any]
+
+NPY_MAGIC = b"\x93NUMPY"
+EXTRA_COLUMNS = ("weights", "sigma_x", "sigma_y")
+# A message lists no more of a wide table's names than this.
+MOST_LISTED = 12
+
+
+class Points(NamedTuple):
+    values: dict[str, Array]  # by the library's name for them: x, y, weights and so on
+    titles: dict[str, str]  # the file's name for each
+    groups: Array | None  # each point's place in `group_names`
+    group_names: list[str]
+
+
+def _listed(names: list[str], indices: Any) -> str:
+    shown = [names[i] or str(i + 1) for i in indices]
+    return ", ".join(shown[:MOST_LISTED]) + ", ..." * (len(shown) > MOST_LISTED)
+
+
+def find_column(names: list[str], wanted: str) -> int:
+    """Return the index of a column given by its name, in any case, or by its number from 1."""
+    wanted = wanted.strip()
+    for spelling in (str, str.casefold):
+        matches = [i for i, name in enumerate(names) if spelling(name) == spelling(wanted)]
+        if len(matches) > 1:
+            raise ValueError(f"several columns are named {wanted!r}; give a number instead")
+        if matches:
+            return matches[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    raise ValueError(f"no column {wanted!r}; the columns are {_listed(names, range(len(names)))}")
+
+
+def choose_columns(names: list[str], numeric: list[int], options: Namespace) -> dict[str, int]:
+    """Return the index of x, y, and whichever other columns the options name."""
+    asked = {role: getattr(options, role, None) for role in (*EXTRA_COLUMNS, "group_by")}
+    chosen = {role: find_column(names, name) for role, name in asked.items() if name is not None}
+    free = [index for index in numeric if index not in chosen.values()]
+    if options.columns or {"x", "y"} <= {name.casefold() for name in names}:
+        free = [find_column(names, name) for name in options.columns or "xy"]
+    elif len(free) > 2:
+        raise ValueError(
+            f"{len(free)} columns hold numbers ({_listed(names, free)}); choose two with --columns"
+        )
+    elif len(free) < 2:
+        raise ValueError(
+            f"x and y need two columns of numbers, but there {'is one' if free else 'are none'}; "
+            "check --delimiter and --columns"
+        )
+    return {"x": free[0], "y": free[1], **chosen}
+
+
+def _titles(names: list[str], chosen: dict[str, int]) -> dict[str, str]:
+    return {role: names[index] or f"column {index + 1}" for role, index in chosen.items()}
+
+
+def _from_npy(data: bytes, options: Namespace) -> Points:
+    if options.delimiter or options.decimal or options.skip_rows:
+        raise ValueError("--delimiter, --decimal and --skip-rows are for text, and this is .npy")
+    array = np.load(io.BytesIO(data), allow_pickle=False)
+    if array.shape[1:] == (1, 2):
+        array = array[:, 0]
+    if array.ndim != (1 if array.dtype.names else 2):
+        raise ValueError(f"the array must have a row for each point, not shape {array.shape}")
+    names = list(array.dtype.names or [""] * array.shape[1])
+    columns = [array[name] for name in names] if array.dtype.names else array.T
+    numeric = [index for index, column in enumerate(columns) if column.dtype.kind in "biuf"]
+    chosen = choose_columns(names, numeric, options)
+    values = {role: columns[index] for role, index in chosen.items()}
+    if "group_by" not in values:
+        return Points(values, _titles(names, chosen), None, [])
+    keys, groups = np.unique(values.pop("group_by"), return_inverse=True)
+    return Points(values, _titles(names, chosen), groups, [str(key) for key in keys])
+
+
+def _from_text(data: bytes, options: Namespace) -> Points:
+    layout = find_layout(data, options)
+    chosen = choose_columns(layout.names, layout.numeric, options)
+    titles = _titles(layout.names, chosen)
+    group = chosen.pop("group_by", None)
+    cells = read_cells(layout, list(chosen.values()), group, options)
+    return Points(dict(zip(chosen, cells.numbers, strict=True)), titles, cells.groups, cells.names)
+
+
+def read_points(options: Namespace) -> Points:
+    """Read the file or standard input."""
+    if options.file == "-" and sys.stdin.isatty():
+        raise ValueError("give a file, or pipe a table to standard input")
+    data = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
+    try:
+        points = (_from_npy if data.startswith(NPY_MAGIC) else _from_text)(data, options)
+    except (ValueError, EOFError) as error:
+        source = "standard input" if options.file == "-" else options.file
+        raise ValueError(f"{source}: {error}") from None
+    if options.nan_policy == "omit":
+        missing = np.count_nonzero(~np.isfinite(list(points.values.values())).all(axis=0))
+        if missing:
+            warn(f"left out {missing} of {len(points.values['x'])} rows for their missing cells")
+    return points

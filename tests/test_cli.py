@@ -1,0 +1,302 @@
+"""The command, on tables and images as people save them."""
+
+import io
+import json
+import subprocess
+import sys
+
+import clouds
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pytest import approx
+
+import fastfit as ff
+from fastfit.cli import cells, main
+
+X = [27.5, -8.25, 1007.125, 16, 44.75, 0.35, 43.5]
+Y = [39.5, 5.75, 900.5, -22.25, 71, 4e-05, 57.125]
+CLEAN = "x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True))
+BODY = CLEAN.removeprefix("x,y\n")
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + BODY,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.strip(),
+    "no header": BODY,
+    "upper case, swapped": "Y,X\n" + "".join(f"{y},{x}\n" for x, y in zip(X, Y, strict=True)),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "comma and space": CLEAN.replace(",", ", "),
+    "space and comma": CLEAN.replace(",", " ,"),
+    "aligned": "".join(f"{x:>12} \t{y:<9}\n" for x, y in zip(X, Y, strict=True)),
+    "savetxt": "# made in 2024\n# x y\n" + BODY.replace(",", " "),
+    "decimal commas": GERMAN,
+    "decimal commas, no header": GERMAN.partition("\n")[2],
+    "decimal commas, tabs": GERMAN.replace(";", "\t"),
+    "decimal commas, spaces": GERMAN.replace(";", " "),
+    "decimal commas, quoted": '"' + GERMAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "thousands": GERMAN.replace("1007,", "1.007,"),
+    "title": "Survey of 3 May, 2024, by the river\n\n" + CLEAN,
+    "title as wide as the data": "Run 7\n" + CLEAN.replace(",", " "),
+    "title, no header": "My points\n" + BODY,
+    "spreadsheet": ("\ufeffsep=;\nMessung;\n;\n" + GERMAN + ";\n;\n").replace("\n", "\r\n"),
+    "units": "x,y\nmm,mm\n" + BODY,
+    "blank rows": "\n \n" + CLEAN.replace("\n", "\n\n"),
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "text column": "name,a,b\n" + "".join(f'"#1, b",{row}\n' for row in BODY.split()),
+    "pandas": pd.DataFrame({"x": X, "y": Y}).to_csv(),
+    "comment": CLEAN.replace("\n16", "\n# 9,9\n16"),
+    "Windows-1252": ("t (\xb5s),d (\xb0)\n" + BODY).encode("cp1252"),
+}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command on a file called "in"; return the status, and what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(content, command):
+        (tmp_path / "in").write_bytes(content.encode() if isinstance(content, str) else content)
+        try:
+            status = main(command.split())
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        strictly = {"parse_constant": pytest.fail}
+        return status, json.loads(out, **strictly) if out and "--json" in command else out, err
+
+    return run
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_of_saving_gives_the_same_line(run, monkeypatch, form, in_bulk):
+    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
+    status, line, err = run(SAVED[form], "line in --method ols --json")
+    assert status == 0, err
+    assert [line["slope"], line["intercept"], line["n"]] == approx([*np.polyfit(X, Y, 1), 7], 1e-13)
+    doubtful = ("title as wide as the data", "title, no header", "units", "comment")
+    assert ("skipped" in err) == (form in doubtful)
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN.replace("16,", "1b,"), "", "line 5, column x: '1b' is not a number"),
+        (BODY.replace("39.5", "about 40"), "", "line 1, column 2: 'about 40' is not a number"),
+        ("Title\n\n" + CLEAN.replace("16,", ","), "", "line 7, column x: the cell is empty"),
+        (CLEAN.replace("27.5,39.5", "NA,NA"), "", "line 2, column x: the cell is 'NA'"),
+        (CLEAN.replace("16,", "#DIV/0!,"), "", "line 5, column x: '#DIV/0!' is not"),
+        (CLEAN.replace("16,", "1e999,"), "", "line 5, column x: the cell is '1e999'"),
+        (CLEAN.replace("16,", "16,5,"), "", "line 5: most rows have 2 cells, and this 3"),
+        (CLEAN.replace("16,", ""), "", "line 5: most rows have 2 cells, and this 1"),
+        (CLEAN.replace("27.5,", ""), "", "line 2: most rows have 2 cells, and this 1"),
+        (CLEAN.replace("16,", '"16,'), "", "line 5: a quotation mark"),
+        (GERMAN.replace("16;", "1.600;"), "", "line 5, column x: '1.600' holds '.'"),
+        ("1,200\t5\n3,400\t6\n950\t7\n", "", "line 1, column 1: '1,200' may hold a decimal comma"),
+        ("1,5 oak 2,5\n3,5 ash 4,5\n", "", "give --delimiter"),
+        ("a,b,c\n1,2,3\n4,5,6\n", "", "3 columns hold numbers (a, b, c); choose two"),
+        ("id,x,y\na,1,2\nb,2,5\nc,3,5\nTotal,6,12\n", "", "looks like a summary"),
+        (CLEAN, "--columns x,z", "no column 'z'; the columns are x, y"),
+        ("a,A,b\n1,2,3\n4,5,7\n", "--columns b,4", "no column '4'"),
+        ("x,x,y\n1,2,3\n4,5,7\n", "", "several columns are named 'x'"),
+        ("x,y\n", "", "no rows of numbers"),
+        ("", "", "empty"),
+        (CLEAN.encode("utf-16"), "", "--encoding"),
+        ("1,1\n1,1\n", "", "identical"),
+        (CLEAN, "--threshold 1", "needs --robust"),
+        (CLEAN, "--find --weights x", "--weights cannot be used with --find"),
+        (CLEAN, "--through 1", "--through"),
+        (CLEAN, "--plot out.xyz", "must end in a format"),
+    ],
+)
+def test_errors_are_one_line(run, monkeypatch, content, options, message, in_bulk):
+    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
+    monkeypatch.setattr(cells, "FIRST_ROWS", 1)
+    status, out, err = run(content, f"line in {options}")
+    assert (bool(status), out, err.count("\n")) == (True, "", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "slope"),
+    [
+        ("1,200\t5\n3,200\t6\n", "--decimal ,", 0.5),
+        ("1,200\t5\n3,200\t6\n", "--decimal .", 0.0005),
+        ("1,5 oak 2,5\n3,5 ash 3,5\n", "--delimiter space", 0.5),
+        ("0,1\n1,2\n3,3\n", "--skip-rows 1", 0.5),
+        ("1:2\n3:3\n", "--delimiter :", 0.5),
+        (",0,1\n0,1,2\n1,3,3\n", "--columns 2,3", 0.5),
+        ("Time,Volts,Amps\ns,V,A\n1,2,0\n3,3,0\n", "--columns time,VOLTS", 0.5),
+        ("1,2\n3,3\n".encode("utf-16"), "--encoding utf-16", 0.5),
+    ],
+)
+def test_options_settle_what_is_ambiguous(run, content, options, slope):
+    line = run(content, f"line in --json {options}")[1]
+    assert (line["slope"], line["n"]) == approx((slope, 2))
+
+
+def test_no_row_is_dropped_in_silence(run):
+    pieces = ["", " ", ",", ";", "\n", '"', "#", "x", "1", "-", ".", "NA", "\t", "\n# ", "\r"]
+
+    @given(st.lists(st.tuples(st.integers(0, len(CLEAN)), st.sampled_from(pieces)), max_size=3))
+    def check(edits):
+        text = CLEAN
+        for place, piece in edits:
+            text = text[:place] + piece + text[place:]
+        status, line, err = run(text, "line in --json")
+        assert err.startswith("fastfit: ") if status or line["n"] < 7 else line["status"] == "ok"
+
+    check()
+
+
+def test_omitted_rows_are_counted(run):
+    status, line, err = run(CLEAN.replace("16,", "n/a,"), "line in --json --nan-policy omit")
+    assert (status, line["n"]) == (0, 6)
+    assert "left out 1 of 7 rows" in err
+
+
+def test_vertical_line(run):
+    line = run("2 0\n2 5\n2 6\n", "line in --json")[1]
+    assert (line["slope"], line["x_intercept"], line["direction_y"]) == (None, 2, 1)
+    assert run("2 0\n2 5\n", "line in")[1].split()[:4] == ["slope", "vertical", "x_intercept", "2"]
+
+
+def test_options_reach_the_library(run, rng):
+    points = clouds.circle_scene(rng, 80, 0.2)[0]
+    w = rng.uniform(1, 2, 80)
+    table = pd.DataFrame(points, columns=["a", "b"]).assign(w=w).to_csv(index=False)
+    circle = ff.fit_circle(points, weights=w, robust=True, threshold=2, radius=(9, None), seed=3)
+    found = run(table, "circle in --weights w --robust --threshold 2 --radius 9: --seed 3 --json")[1]
+    assert (found["radius"], found["threshold"]) == (circle.radius, 2)
+    assert found["outliers"] == np.flatnonzero(~circle.inliers).tolist()
+    line = ff.fit_line(points, sigma_y=w, through=(-1, 2))
+    assert run(table, "line in --sigma-y 3 --through=-1,2 --json")[1]["slope"] == line.slope
+    found = run(table, "circle in --columns 1,2 --find --json")[1]
+    assert [each["radius"] for each in found] == ff.find_circles(points).radius.tolist()
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_groups_keep_their_names(run, monkeypatch, in_bulk):
+    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
+    names = ["007", "7", "$^$", "\x1b[31m"]
+    rows = [f"{name},{x},{x * k}\n" for x in (1, 2) for k, name in enumerate(names)]
+    table = "".join(["id,a,b\n", *rows, "NA,1,1\n"])
+    status, lines, err = run(table, "line in --group-by ID --json --plot out.svg")
+    assert [(line["group"], line["slope"]) for line in lines] == [
+        *zip(names, range(4), strict=True),
+        ("NA", None),
+    ]
+    assert (status, lines[-1]["status"]) == (0, "too_few_points")
+    assert "1 of the 5 groups" in err
+    with open("out.svg", encoding="utf-8") as picture:
+        assert "007" in picture.read()
+    assert "\\x1b[31m" in run(table, "line in --group-by 1")[1]
+
+
+def test_npy(run):
+    def saved(array):
+        np.save(file := io.BytesIO(), array)
+        return file.getvalue()
+
+    pairs, slope = np.column_stack([X, Y]), ff.fit_line(X, Y).slope
+    records = np.rec.fromarrays([["a"] * 7, Y, X], names="id,y,x")
+    assert run(saved(pairs), "line in --json")[1]["slope"] == slope
+    assert run(saved(pairs[:, [1, 1, 0]]), "line in --json --columns 3,1")[1]["slope"] == slope
+    assert run(saved(records), "line in --json --group-by id")[1][0]["slope"] == slope
+    for content in (saved(pairs.astype(object)), saved(pairs)[:-9], saved(X), saved(pairs.T)):
+        status, _, err = run(content, "line in")
+        assert (status, err.count("\n")) == (1, 1)
+
+
+def command(folder, *arguments, hide="", **options):
+    start = f"import runpy, sys; sys.modules.update(dict.fromkeys({hide.split()}))"
+    code = f"{start}; runpy.run_module('fastfit', run_name='__main__')"
+    return subprocess.run(
+        [sys.executable, "-c", code, *arguments], cwd=folder, capture_output=True, **options
+    )
+
+
+def test_standard_input(tmp_path):
+    done = command(tmp_path, "circle", "--json", input=b"0 0\n6 0\n0 8\n")
+    assert json.loads(done.stdout)["radius"] == approx(5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extra"), [("line", "cli"), ("detect a.png", "cli"), ("line --plot a.png", "plot")]
+)
+def test_a_missing_extra_says_how_to_install_it(tmp_path, arguments, extra):
+    hide = "clevercsv PIL matplotlib"
+    done = command(tmp_path, *arguments.split(), hide=hide, input=GERMAN, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert f'pip install ".[{extra}]"' in done.stderr
+
+
+def disc():
+    """Return a disc at (40.3, 25.6) of radius 15.2, with values from 0 to 1."""
+    row, column = np.mgrid[:60, :90]
+    return np.clip(15.7 - np.hypot(column - 40.3, row - 25.6), 0, 1)
+
+
+def encoded(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+GREY = Image.fromarray((255 * disc()).astype(np.uint8))
+DEEP = Image.fromarray((1000 + 100 * disc()).astype(np.uint16))  # flat if cut to eight bits
+SIDEWAYS = Image.Exif()
+SIDEWAYS[0x0112] = 6
+IMAGES = {
+    "PNG": encoded(GREY, "PNG"),
+    "palette PNG": encoded(GREY.convert("RGB").quantize(), "PNG"),
+    "transparent PNG": encoded(Image.merge("LA", [GREY.point(lambda _: 0), GREY]), "PNG"),
+    "16-bit PNG": encoded(DEEP, "PNG"),
+    "JPEG": encoded(GREY.convert("RGB"), "JPEG", quality=95),
+    "turned JPEG": encoded(GREY.rotate(90, expand=True), "JPEG", quality=95, exif=SIDEWAYS),
+    "16-bit TIFF": encoded(DEEP, "TIFF", compression="tiff_lzw"),
+    "float TIFF": encoded(Image.fromarray(disc().astype(np.float32) * 1e-6), "TIFF"),
+}
+
+
+@pytest.mark.parametrize("form", IMAGES)
+def test_detect_in_every_format(run, form):
+    status, (report,), _ = run(IMAGES[form], "detect in --radius 5:30 --json")
+    (circle,) = report["circles"]
+    found = [status, circle["center_x"], circle["center_y"], circle["radius"]]
+    assert found == approx([0, 40.3, 25.6, 15.2], abs=0.1)
+
+
+def test_a_bad_image_loses_no_other(run, tmp_path):
+    (tmp_path / "cut.png").write_bytes(IMAGES["PNG"][:200])
+    (tmp_path / "text.png").write_text("no picture")
+    stack = encoded(DEEP, "TIFF", save_all=True, append_images=[Image.new("L", (30, 30))])
+    status, reports, err = run(stack, "detect cut.png in text.png gone.png --json --plot out.png")
+    outcomes = [(report["image"], len(report.get("circles", "???"))) for report in reports]
+    assert outcomes == [("cut.png", 3), ("in[1]", 1), ("in[2]", 0), ("text.png", 3), ("gone.png", 3)]
+    assert (status, err.count("error:"), err.count("\n")) == (1, 3, 3)
+    assert sorted(path.name for path in tmp_path.glob("out*")) == ["out-2.png", "out-3.png"]
+    assert "15." in run(stack, "detect cut.png in")[1].splitlines()[1]
+
+
+def test_plot_never_overwrites_its_input(run, tmp_path):
+    (tmp_path / "a.png").write_bytes(IMAGES["PNG"])
+    assert "overwrite" in run("", "detect a.png --plot ./a.png")[2]
+    assert (tmp_path / "a.png").read_bytes() == IMAGES["PNG"]
+    assert run("", "detect a.png --plot b.png")[0] == 0
+    with Image.open(tmp_path / "b.png") as picture:
+        red, green, blue = np.moveaxis(np.asarray(picture.convert("RGB"), int), -1, 0)
+    assert np.sum(green - np.maximum(red, blue) > 150) > 500  # the circle's outline
+
+
+def test_progress_bar_on_a_terminal(run, monkeypatch):
+    assert run(IMAGES["PNG"], "detect in in in")[2] == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "0/3" in run(IMAGES["PNG"], "detect in in in")[2]
