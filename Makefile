@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PYTEST = $(BIN)/pytest $(if $(DATA),--data=$(DATA))
 SOURCES := pyproject.toml setup.py $(shell find fastfit -type f ! -name '*.so' ! -name '*.pyc')
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench wheels emulated clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
@@ -13,6 +13,7 @@ demo: $(VENV)/installed
 test: $(VENV)/installed $(VENV)/extra-test
 	$(PYTEST) $(ARGS)
 	FASTFIT_KERNELS=baseline $(PYTEST) $(ARGS)
+	cd $(VENV) && bin/stubtest fastfit --mypy-config-file $(CURDIR)/pyproject.toml
 
 lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .
@@ -22,6 +23,13 @@ lint: $(VENV)/extra-lint
 
 bench: $(VENV)/installed $(VENV)/extra-bench
 	$(PYTEST) bench -q --benchmark-quiet --benchmark-columns=min $(ARGS)
+
+# PYTHONS names the interpreters to build for; by default, every supported one on the machine.
+wheels: $(VENV)/extra-wheels
+	PATH="$(abspath $(BIN)):$$PATH" .ci/wheels all $(PYTHONS)
+
+emulated: $(VENV)/extra-wheels
+	PATH="$(abspath $(BIN)):$$PATH" .ci/wheels emulated
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+NEED_EXTRAS = ("test_cli", "test_dask", "test_docs", "test_plot")
 
 # `python -m pytest` puts the checkout first on the path, where it would hide the installed copy.
 if not any((ROOT / f"fastfit/_kernels/dispatch{end}").exists() for end in EXTENSION_SUFFIXES):
@@ -15,6 +16,11 @@ if not any((ROOT / f"fastfit/_kernels/dispatch{end}").exists() for end in EXTENS
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder of reference data (points/, images/)")
+    parser.addoption("--core", action="store_true", help="leave out the tests of the extras")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("--core") and collection_path.stem in NEED_EXTRAS) or None
 
 
 @pytest.fixture(scope="session")

@@ -201,7 +201,7 @@ def find_layout(raw: bytes, options: Namespace) -> Layout:
     if not lines:
         raise ValueError("the table is empty")
     dialect = _detect_dialect(lines, options.delimiter)
-    sample = [row for _, row in dialect.rows("\n".join(lines).encode(), strict=False)]
+    sample = [row for line in lines for _, row in dialect.rows(line.encode(), strict=False)]
     widths = range(_commonest(map(_filled_width, sample)), _commonest(map(len, sample)) + 1)
     numeric = _numeric_columns(sample, widths.stop - 1)
     if not any(_is_data(row, numeric, widths) for row in sample):
