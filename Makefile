@@ -13,7 +13,8 @@ demo: $(VENV)/installed
 test: $(VENV)/installed $(VENV)/extra-test
 	$(PYTEST) $(ARGS)
 	FASTFIT_KERNELS=baseline $(PYTEST) $(ARGS)
-	cd $(VENV) && bin/stubtest fastfit --mypy-config-file $(CURDIR)/pyproject.toml
+	cd $(VENV) && bin/stubtest fastfit --mypy-config-file $(CURDIR)/pyproject.toml \
+		--allowlist $(CURDIR)/tests/stubtest.txt --ignore-unused-allowlist
 
 lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .

@@ -16,21 +16,30 @@ from typing import TYPE_CHECKING, Any
 
 from fastfit._core.errors import ConvergenceError, DegenerateError
 from fastfit._core.results import Circle, Line
-from fastfit.batch import fit_circles, fit_lines
 from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
-from fastfit.find import find_circles, find_lines
 from fastfit.line import fit_line, trim_line
-from fastfit.moments import Moments
-from fastfit.plotting import plot
-from fastfit.polynomial import PolynomialFit, fit_polynomial
-from fastfit.shapes import Circles, Lines, Status
 
-# The image modules take longer to load than all the rest, so they wait until first used.
-_LAZY = {"detect_circles": "fastfit.image", "SVRCircleDetector": "fastfit.svr"}
+# Each compiled module adds to the time of the import, so these wait until first used.
+_LAZY = {
+    **dict.fromkeys(("fit_circles", "fit_lines"), "fastfit.batch"),
+    **dict.fromkeys(("find_circles", "find_lines"), "fastfit.find"),
+    **dict.fromkeys(("PolynomialFit", "fit_polynomial"), "fastfit.polynomial"),
+    **dict.fromkeys(("Circles", "Lines", "Status"), "fastfit.shapes"),
+    "detect_circles": "fastfit.image",
+    "Moments": "fastfit.moments",
+    "plot": "fastfit.plotting",
+    "SVRCircleDetector": "fastfit.svr",
+}
 
 if TYPE_CHECKING:
+    from fastfit.batch import fit_circles, fit_lines
+    from fastfit.find import find_circles, find_lines
     from fastfit.image import detect_circles
+    from fastfit.moments import Moments
+    from fastfit.plotting import plot
+    from fastfit.polynomial import PolynomialFit, fit_polynomial
+    from fastfit.shapes import Circles, Lines, Status
     from fastfit.svr import SVRCircleDetector
 else:
 

@@ -174,7 +174,9 @@ def test_options_reach_the_library(run, rng):
     w = rng.uniform(1, 2, 80)
     table = pd.DataFrame(points, columns=["a", "b"]).assign(w=w).to_csv(index=False)
     circle = ff.fit_circle(points, weights=w, robust=True, threshold=2, radius=(9, None), seed=3)
-    found = run(table, "circle in --weights w --robust --threshold 2 --radius 9: --seed 3 --json")[1]
+    found = run(table, "circle in --weights w --robust --threshold 2 --radius 9: --seed 3 --json")[
+        1
+    ]
     assert (found["radius"], found["threshold"]) == (circle.radius, 2)
     assert found["outliers"] == np.flatnonzero(~circle.inliers).tolist()
     line = ff.fit_line(points, sigma_y=w, through=(-1, 2))
@@ -230,7 +232,8 @@ def test_standard_input(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [("line", "cli"), ("detect a.png", "cli"), ("line --plot a.png", "plot")]
+    ("arguments", "extra"),
+    [("line", "cli"), ("detect a.png", "cli"), ("line --plot a.png", "plot")],
 )
 def test_a_missing_extra_says_how_to_install_it(tmp_path, arguments, extra):
     hide = "clevercsv PIL matplotlib"
@@ -280,7 +283,13 @@ def test_a_bad_image_loses_no_other(run, tmp_path):
     stack = encoded(DEEP, "TIFF", save_all=True, append_images=[Image.new("L", (30, 30))])
     status, reports, err = run(stack, "detect cut.png in text.png gone.png --json --plot out.png")
     outcomes = [(report["image"], len(report.get("circles", "???"))) for report in reports]
-    assert outcomes == [("cut.png", 3), ("in[1]", 1), ("in[2]", 0), ("text.png", 3), ("gone.png", 3)]
+    assert outcomes == [
+        ("cut.png", 3),
+        ("in[1]", 1),
+        ("in[2]", 0),
+        ("text.png", 3),
+        ("gone.png", 3),
+    ]
     assert (status, err.count("error:"), err.count("\n")) == (1, 3, 3)
     assert sorted(path.name for path in tmp_path.glob("out*")) == ["out-2.png", "out-3.png"]
     assert "15." in run(stack, "detect cut.png in")[1].splitlines()[1]

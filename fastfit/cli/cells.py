@@ -126,7 +126,9 @@ def _read_in_bulk(reader: RowReader, group: int | None) -> Cells | None:
             csv.read_csv(
                 pa.BufferReader(memoryview(layout.data)[_start_of(layout) :]),
                 csv.ReadOptions(column_names=list(map(str, range(len(layout.names))))),
-                csv.ParseOptions(delimiter=layout.dialect.delimiter, quote_char=layout.dialect.quote),
+                csv.ParseOptions(
+                    delimiter=layout.dialect.delimiter, quote_char=layout.dialect.quote
+                ),
                 csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),

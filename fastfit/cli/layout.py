@@ -109,7 +109,9 @@ def _detect_dialect(lines: list[str], delimiter: str | None) -> Dialect:
     present = [each for each in DELIMITERS if each in sample]
     if delimiter or len(present) < 2:  # nothing to choose, and CleverCSV is slow to import
         return Dialect(delimiter or "".join(present) or ",", '"')
-    if " " in present and all(is_number(word) and word == word.strip(",") for word in sample.split()):
+    if " " in present and all(
+        is_number(word) and word == word.strip(",") for word in sample.split()
+    ):
         return Dialect(" ", '"')  # CleverCSV would cut "1,5 2,5" at the commas
     with needing("cli"):
         from clevercsv import Detector
