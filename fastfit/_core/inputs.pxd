@@ -6,6 +6,7 @@ from fastfit._kernels.point_table cimport Column
 cdef tuple COLUMN_NAMES
 
 cdef cnp.ndarray real_array(object values, str name)
+cdef cnp.ndarray contiguous_floats(object values, str name)
 cdef object mask_of(object values)
 cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept
 cdef object view_points(object x, object y, Points* points)

@@ -63,6 +63,10 @@ cdef tuple pair(object values, str complaint):
     return first, second
 
 
+cdef inline bint has_axes(object values) except -1:
+    return not (values is None or isinstance(values, (float, int))) and np.ndim(values) > 0
+
+
 cdef int choose_errors(
     Options* options, object weights, object sigma_x, object sigma_y, object correlation
 ) except -1:
@@ -74,7 +78,7 @@ cdef int choose_errors(
         options.method = Method.OLS
     elif options.method == Method.OLS:
         raise ValueError("method='ols' takes x as exact, which contradicts sigma_x")
-    elif any([np.ndim(values) for values in (sigma_x, sigma_y, correlation)]):
+    elif has_axes(sigma_x) or has_axes(sigma_y) or has_axes(correlation):
         options.method = Method.YORK
     else:
         options.method = Method.DEMING
@@ -106,7 +110,7 @@ cdef int choose_circle(Options* options, object method, object radius) except -1
         return 0
     if options.method != Method.GEOMETRIC:
         raise ValueError(f"radius needs method='geometric': {method!r} cannot constrain it")
-    if isinstance(radius, (float, int)) or not isinstance(radius, tuple) and np.ndim(radius) == 0:
+    if not (isinstance(radius, tuple) or has_axes(radius)):
         options.radius_low = options.radius_high = positive_number(radius, "radius")
         return 0
     low, high = pair(radius, "radius must be a number or (low, high)")

@@ -15,7 +15,7 @@ from fastfit._core.stored import VERSION, check_version
 
 from fastfit._core.fields cimport Field
 from fastfit._core.inliers cimport Band, write_residuals
-from fastfit._core.inputs cimport view_points
+from fastfit._core.inputs cimport contiguous_floats, view_points
 from fastfit._core.options cimport METHOD_NAMES
 from fastfit._core.points cimport kernels
 from fastfit._core.types cimport (
@@ -28,6 +28,7 @@ from fastfit._core.types cimport (
     Method,
     Points,
 )
+from fastfit._kernels.point_table cimport Model
 
 cnp.import_array()
 
@@ -212,13 +213,18 @@ cdef class Line(Result):
 
     def predict(self, x):
         """Return the line's y at x."""
+        cdef Model line = self.fit.model
         if fabs(self.fit.details[SLOPE]) == INFINITY:
             raise DegenerateError(f"the line is vertical, at x = {self.fit.model.x}: it has no y")
-        run = float_values(x, "x") - self.fit.model.x
-        run *= self.fit.details[SLOPE]
-        run += self.fit.model.level / self.fit.model.normal_y
-        run += self.fit.model.y
-        return run
+        values = contiguous_floats(x, "x")
+        line.level /= line.normal_y
+        line.normal_x = -self.fit.details[SLOPE]
+        y = cnp.PyArray_EMPTY(cnp.PyArray_NDIM(values), cnp.PyArray_DIMS(values), cnp.NPY_DOUBLE, 0)
+        kernels.predict(
+            <const double*>cnp.PyArray_DATA(values), cnp.PyArray_SIZE(values), &line,
+            <double*>cnp.PyArray_DATA(y),
+        )
+        return y if cnp.PyArray_NDIM(values) else y[()]
 
     def _describe(self):
         if fabs(self.fit.details[SLOPE]) == INFINITY:

@@ -123,7 +123,7 @@ def circle_through(p, q, r, /):
     cdef Points points
     corners = [real_array(p, "p"), real_array(q, "q"), real_array(r, "r")]
     for corner in corners:
-        if corner.shape != (2,):
+        if cnp.PyArray_NDIM(corner) != 1 or cnp.PyArray_DIM(corner, 0) != 2:
             raise ValueError(f"p, q and r must each be one point (x, y), not shape {corner.shape}")
     choose_circle(&options, "geometric", None)
     _alive = view_points(np.array(corners), None, &points)

@@ -7,7 +7,7 @@ minimum: they are scanned, and every dip among them is refined.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, M_PI, asin, atan2, cos, fabs, hypot, ldexp, sin, sqrt
+from libc.math cimport INFINITY, M_PI, NAN, asin, atan2, cos, fabs, hypot, ldexp, sin, sqrt
 
 from fastfit._core.lines cimport check_count, squared_correlation
 from fastfit._core.moments cimport (
@@ -16,6 +16,7 @@ from fastfit._core.moments cimport (
     Purpose,
     add_line_block,
     exponent_of,
+    in_range,
     measure,
     merge_lines,
     move_to,
@@ -39,6 +40,7 @@ from fastfit._kernels.point_table cimport (
     PADDED,
     SIGMA_X,
     SIGMA_Y,
+    UNWEIGHTED,
     WEIGHT,
     WEIGHTED,
     WITH_ERRORS,
@@ -62,6 +64,12 @@ cdef enum:
 cdef int POINTS_PER_SCAN = 8192
 cdef int MOST_REFINEMENTS = 200
 cdef double ANGLE_TOLERANCE = 4 * DBL_EPSILON
+# Sigmas within this factor of one need no units of their own.
+cdef double ORDINARY = 1e20
+
+
+cdef struct Ellipse:  # of a point's errors
+    double x, y, correlation
 
 
 cdef struct Task:
@@ -232,8 +240,8 @@ cdef int scan(const Task* task, const Axes* bound, Trial* best) except -1 nogil:
 
 cdef inline double only_value(const Points* points, int column) noexcept nogil:
     """Return the value of a column that was given as a scalar, or else NaN."""
-    cdef double value = INFINITY - INFINITY
-    if points.values[column].stride == 0:
+    cdef double value = NAN
+    if points.values[column].stride == 0 and points.count:
         kernels.convert(&points.values[column], 0, 1, &value)
     return value
 
@@ -338,6 +346,83 @@ cdef int choose_units(
     return Status.OK
 
 
+cdef void add_moments_by_sigma_y(
+    const Block* block, const void* _settings, void* moments
+) noexcept nogil:
+    cdef double weights[PADDED]
+    cdef Block weighted = block[0]
+    kernels.inverse_squares(block.values[SIGMA_Y], block.count, weights)
+    if not kernels.all_within(block.values[SIGMA_Y], block.count, 1 / ORDINARY, ORDINARY):
+        weights[0] = NAN
+    weighted.columns = WEIGHTED
+    weighted.values[WEIGHT] = weights
+    add_line_block(&weighted, NULL, moments)
+
+
+cdef Pass SIGMA_Y_PASS = Pass(
+    add_moments_by_sigma_y, merge_lines, sizeof(Moments), 0.7, Reading.SELECTED
+)
+
+
+cdef inline double scatter(const Moments* moments, double x, double y) noexcept nogil:
+    """Return the sum of squares along (x, y), in a form that does not cancel."""
+    return moments.xx * (x + y * moments.slope) * (x + y * moments.slope) + moments.rss * y * y
+
+
+cdef int fit_in_one_pass(
+    const Points* points, const Options* options, Ellipse errors, Fit* fit
+) except -1 nogil:
+    """Fit from moments alone, where all errors have one shape. Return false on anything unusual."""
+    cdef Points fewer = points[0]
+    cdef Moments moments
+    cdef Trial best
+    cdef Task task
+    cdef double a, b, variance, pull
+    if errors.x == 0 and errors.correlation == 0 and errors.y != errors.y:
+        fewer.columns, fewer.values[SIGMA_X] = SIGMA_Y + 1, points.values[SIGMA_Y]
+        errors.y = 1
+        sweep(&fewer, NULL, &SIGMA_Y_PASS, NULL, &moments)
+    elif sigmas_are_valid(errors.x, errors.y, errors.correlation):
+        fewer.columns = UNWEIGHTED
+        if measure(&fewer, Purpose.REGRESSION, &moments) or moments.scale.x or moments.scale.y:
+            return False
+    else:
+        return False
+    fit.n = moments.count
+    fit.details[R_SQUARED] = squared_correlation(&moments)
+    task.through = options.has_through
+    if task.through:
+        move_to(&moments, options.through_x, options.through_y)
+    if not (
+        moments.count > 2 and moments.xx > 0 and moments.rss > 0
+        and in_range(&moments, Purpose.REGRESSION)
+        and 1 / ORDINARY < errors.y < ORDINARY and errors.x < ORDINARY
+    ) or aim_at_common_ellipse(&moments, errors.x, errors.y, errors.correlation, &task):
+        return False
+    a, b = -task.along_y * errors.x, task.along_x * errors.y
+    variance = (a + errors.correlation * b) ** 2 + (1 - errors.correlation**2) * b * b
+    # Moving a point onto the line the likeliest way takes it this far along for each unit across.
+    pull = (
+        task.along_x * errors.x * (a + errors.correlation * b)
+        + task.along_y * errors.y * (b + errors.correlation * a)
+    ) / variance
+    best.frame = YorkFrame(
+        moments.origin_x + moments.mean_x, moments.origin_y + moments.mean_y, 1, 1, 1,
+        -task.along_y, task.along_x, 0,
+    )
+    best.frame.level = (
+        best.frame.normal_x * ((moments.origin_x - best.frame.x) + moments.mean_x)
+        + best.frame.normal_y * ((moments.origin_y - best.frame.y) + moments.mean_y)
+    )
+    best.chi2 = scatter(&moments, -task.along_y, task.along_x) / variance
+    best.sums.w, best.sums.t = moments.weight / variance, 0
+    best.sums.tt = scatter(
+        &moments, task.along_x + pull * task.along_y, task.along_y - pull * task.along_x
+    ) / variance
+    report(&task, &best, Scale(0, 0, 0), fit)
+    return True
+
+
 cdef int fit_york(const Points* points, const Options* options, Fit* fit) except -1 nogil:
     cdef double sigma_x = only_value(points, SIGMA_X)
     cdef double sigma_y = only_value(points, SIGMA_Y)
@@ -353,6 +438,8 @@ cdef int fit_york(const Points* points, const Options* options, Fit* fit) except
     task.through = options.has_through
     fit.method = options.method
     fit.flags = GIVEN_SIGMAS | (CONSTRAINED if task.through else 0)
+    if fit_in_one_pass(points, options, Ellipse(sigma_x, sigma_y, correlation), fit):
+        return Status.OK
     status = choose_units(points, options, &task, &units, fit)
     if status:
         return status

@@ -181,7 +181,9 @@ cdef struct PointKernels:
     void (*chebyshev_values)(const double*, int, double, double, double*, int) noexcept nogil
     void (*absorb_rows)(double*, int, int, double*) noexcept nogil
     void (*total_weights)(const Block*, const YorkFrame*, double*, double*, double*) noexcept nogil
+    void (*inverse_squares)(const double*, int, double*) noexcept nogil
     void (*york_sums)(const Block*, const YorkFrame*, YorkSums*) noexcept nogil
+    void (*predict)(const double*, Py_ssize_t, const Model*, double*) noexcept nogil
     ResidualKernel standardised_residuals
     ResidualKernel line_residuals
     ResidualKernel circle_residuals

@@ -37,6 +37,9 @@ cdef inline void widen(
     if stride == sizeof(number):  # apart, so that the compiler vectorises it
         for i in range(count):
             out[i] = <double>source[i]
+    elif stride == -<Py_ssize_t>sizeof(number):
+        for i in range(count):
+            out[i] = <double>source[-i]
     else:
         for i in range(count):
             out[i] = <double>(<const number*>(<const char*>source + i * stride))[0]
@@ -47,6 +50,32 @@ cdef inline void widen_pairs(const number* source, int count, double* x, double*
     for i in range(count):
         x[i] = <double>source[2 * i]
         y[i] = <double>source[2 * i + 1]
+
+
+cdef inline double from_small_integer(int64_t value, uint64_t* too_large) noexcept nogil:
+    """Convert below 2^51 by adding into a double's low bits; no vector instruction does it."""
+    cdef uint64_t bits = <uint64_t>value + 0x4338000000000000ULL
+    cdef double shifted
+    too_large[0] |= (<uint64_t>value + (1ULL << 51)) >> 52
+    memcpy(&shifted, &bits, 8)
+    return shifted - 6755399441055744.0
+
+
+cdef bint widen_small_integers(const int64_t* source, int count, double* out) noexcept nogil:
+    cdef uint64_t too_large = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = from_small_integer(source[i], &too_large)
+    return not too_large
+
+
+cdef bint widen_small_pairs(const int64_t* source, int count, double* x, double* y) noexcept nogil:
+    cdef uint64_t too_large = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        x[i] = from_small_integer(source[2 * i], &too_large)
+        y[i] = from_small_integer(source[2 * i + 1], &too_large)
+    return not too_large
 
 
 cdef double from_half(uint16_t bits) noexcept nogil:
@@ -71,7 +100,8 @@ cdef void convert_native(
     elif kind == Kind.FLOAT32:
         widen(<const float*>data, stride, count, out)
     elif kind == Kind.INT64:
-        widen(<const int64_t*>data, stride, count, out)
+        if not (stride == 8 and widen_small_integers(<const int64_t*>data, count, out)):
+            widen(<const int64_t*>data, stride, count, out)
     elif kind == Kind.INT32:
         widen(<const int32_t*>data, stride, count, out)
     elif kind == Kind.INT16:
@@ -100,13 +130,19 @@ cdef enum:
 cdef inline void stage(
     const Column* column, const char* data, int size, int count, char* out
 ) noexcept nogil:
+    cdef Py_ssize_t stride = column.stride
     cdef Py_ssize_t i, byte
-    for i in range(count):
-        if column.swapped:
+    if not column.swapped:
+        for i in range(count):
+            memcpy(out + i * size, data + i * stride, size)
+    elif stride == size:  # apart, so that the compiler vectorises it
+        for i in range(count):
             for byte in range(size):
-                out[i * size + byte] = data[i * column.stride + size - 1 - byte]
-        else:
-            memcpy(out + i * size, data + i * column.stride, size)
+                out[i * size + byte] = data[i * size + size - 1 - byte]
+    else:
+        for i in range(count):
+            for byte in range(size):
+                out[i * size + byte] = data[i * stride + size - 1 - byte]
 
 
 cdef void convert(const Column* column, Py_ssize_t start, int count, double* out) noexcept nogil:
@@ -140,5 +176,5 @@ cdef bint convert_pairs(
     elif kind == Kind.INT32:
         widen_pairs(<const int32_t*>data, count, x, y)
     else:
-        return False
+        return kind == Kind.INT64 and widen_small_pairs(<const int64_t*>data, count, x, y)
     return True

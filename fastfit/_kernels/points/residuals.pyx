@@ -70,6 +70,14 @@ cdef void line_residuals(const Block* block, const Model* line, double* out) noe
     walk_distances(block, line, 1, line_distance, out)
 
 
+cdef void predict(const double* x, Py_ssize_t count, const Model* line, double* y) noexcept nogil:
+    """Give the y of a line whose normal is (-slope, 1)."""
+    cdef Model own = line[0]
+    cdef Py_ssize_t i
+    for i in range(count):
+        y[i] = (own.level - own.normal_x * (x[i] - own.x)) + own.y
+
+
 cdef void circle_residuals(const Block* block, const Model* circle, double* out) noexcept nogil:
     cdef int exponent
     if SMALLEST_PLAIN_RADIUS < circle.level < LARGEST_PLAIN_RADIUS:

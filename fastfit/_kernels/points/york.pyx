@@ -171,3 +171,11 @@ cdef void standardised_residuals(const Block* block, const Model* line, double* 
         line.x, line.y, per, per, 1, line.normal_x, line.normal_y, line.level * per
     )
     walk_errors(block, &frame, store_standardised, out)
+
+
+cdef inline void invert_square(void* out, int index, vec value) noexcept nogil:
+    store(<double*>out + index, splat(1) / (value * value))
+
+
+cdef void inverse_squares(const double* sigmas, int count, double* out) noexcept nogil:
+    walk_values(sigmas, count, 1, invert_square, out)
