@@ -17,8 +17,8 @@ from fastfit._kernels.dispatch import KERNEL_SET
 DETECTORS = {"fastfit": ff.detect_circles, "EdgeDrawing": edge_drawing, "Hough ALT": hough_alt}
 
 
-def least_time(call, *arguments, rounds=3, patience=0.3):
-    """Return the least of a few timings; a call longer than `patience` seconds runs only once."""
+def least_time(call, *arguments, rounds=3, patience=1):
+    """Return the least of a few timings; after `patience` seconds, start no more."""
     seconds = []
     while len(seconds) < rounds and sum(seconds) < patience:
         start = time.perf_counter()
@@ -153,9 +153,9 @@ def test_growth_and_threads(record_table):
         ("10,000 discs", dotted(100, 100)),
         ("textured", SCENES["textured"]((3000, 4000))),
     ]:
-        one = least_time(ff.detect_circles, image, patience=1)
+        one = least_time(ff.detect_circles, image)
         with ff.set_workers(2):
-            two = least_time(ff.detect_circles, image, patience=1)
+            two = least_time(ff.detect_circles, image)
         size = f"{image.size / 1e6:.1f}", len(ff.detect_circles(image))
         per_pixel = duration(one / image.size)
         rows.append([label, *size, duration(one), per_pixel, duration(two), times(one / two)])

@@ -120,7 +120,7 @@ def test_circle_in_perspective(ratio):
 
 
 @pytest.mark.parametrize("colour", [(160, 100, 40), (40, 160, 40)])
-@pytest.mark.parametrize("r", [4, 40])
+@pytest.mark.parametrize("r", [3, 4, 6, 9, 40])
 def test_edge_of_colour_alone(rng, colour, r):
     cover = disc(SHAPE, 100.3, 80.6, r)[..., None]
     image = cover * colour + (1 - cover) * 100 + rng.normal(0, 1, (*SHAPE, 3))

@@ -141,7 +141,9 @@ static inline void locate(floats x, floats y, int stride, int *at) {
 
 #ifdef __GNUC__
 #define lowest_bit __builtin_ctzll
+#define foresee __builtin_prefetch
 #else
+#define foresee(address) ((void)0)
 static inline int lowest_bit(unsigned long long bits) {
     int bit = 0;
     while (!(bits >> bit & 1)) bit++;

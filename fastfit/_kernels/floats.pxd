@@ -18,6 +18,7 @@ cdef extern from "floats.h" nogil:
     floats either(floats mask, floats chosen, floats other)
     int lane_bits(floats mask)
     int lowest_bit(unsigned long long bits)  # of bits that are not all zero
+    void foresee(const float* address)  # a prefetch: any address is safe
     float lane_sum(floats value)
     void locate(floats x, floats y, int stride, int* at)  # whole(y) stride + whole(x)
     void fetch_pairs(const float* source, const int* at, floats* left, floats* right)

@@ -1,33 +1,72 @@
 """Find every circle: search each channel from its finest level to its coarsest."""
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport INFINITY
+
+from fastfit._core.image.lists cimport List
 from fastfit._core.image.pyramid cimport Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image
-from fastfit._core.image.tiles cimport search_level
+from fastfit._core.image.tiles cimport Wanted, search_level
 from fastfit._core.options cimport whole_number
 from fastfit._core.types cimport Method
 
-cdef Py_ssize_t ALL = 2**31 - 1
+# A smaller image costs too little to be worth a glance first.
+cdef int GLANCED_SIDE = 96
+
+
+cdef int search_levels(Pyramid pyramid, Wanted wanted, List* findings) except -1 nogil:
+    cdef int level
+    for level in range(pyramid.levels.count):
+        if search_level(&pyramid.levels, level, &wanted, findings):
+            return True
+    return False
+
+
+cdef list colours_worth_searching(Image image, Pyramid brightness):
+    """Most colour adds no circle to the brightness, as a quarter of the pixels can show."""
+    cdef List none = List(NULL, 0, 0)
+    cdef Pyramid pyramid
+    cdef Image half
+    cdef int channel
+    cdef bint sign
+    if image.channels == 1 or min(image.source.width, image.source.height) < GLANCED_SIDE:
+        return list(range(1, image.channels))
+    half = image.halved()
+    pyramid = Pyramid(half, brightness, 1)
+    worth = []
+    for channel in range(1, image.channels):
+        pyramid.fill(half, channel)
+        with nogil:
+            sign = search_levels(pyramid, Wanted(0, INFINITY, True), &none)
+        worth += [channel] * sign
+    return worth
+
+
+cdef int search_channel(
+    Image image, int channel, Pyramid pyramid, bint centerline, Report report
+) except -1:
+    pyramid.fill(image, channel)
+    with nogil:
+        search_levels(pyramid, Wanted(report.smallest, report.largest, False), &report.findings)
+        report.measure_new(&pyramid.levels, centerline)
+    return 0
 
 
 def detect_circles(pixels, radius, max_circles, bint centerline, mask, /):
     """Return the records, scores and coverages."""
     cdef Report report = Report(radius)
-    cdef Py_ssize_t most = ALL
-    cdef Pyramid pyramid = None
+    cdef Py_ssize_t most = PY_SSIZE_T_MAX
+    cdef Pyramid brightness
+    cdef Pyramid colour = None
     cdef Image image
-    cdef int channel, level
     if max_circles is not None:
-        most = whole_number(max_circles, "max_circles", 0, 2**62)
+        most = whole_number(max_circles, "max_circles", 0, most)
     image = Image(pixels, mask)
-    for channel in range(image.channels):
-        if channel < 2:  # brightness is kept, and the two colours take turns in a second pyramid
-            pyramid = Pyramid(image, pyramid)
-        pyramid.fill(image, channel)
-        with nogil:
-            for level in range(pyramid.levels.count):
-                search_level(
-                    &pyramid.levels, level, report.smallest, report.largest, &report.findings
-                )
-            report.measure_new(&pyramid.levels, centerline)
+    if image.channels:
+        brightness = Pyramid(image)
+        search_channel(image, 0, brightness, centerline, report)
+        for channel in colours_worth_searching(image, brightness):
+            colour = colour or Pyramid(image, brightness)
+            search_channel(image, channel, colour, centerline, report)
     return report.arrays(image, Method.EDGES, most)

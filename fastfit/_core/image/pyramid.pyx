@@ -163,9 +163,12 @@ cdef int build(const Source* source, Levels* levels) except -1 nogil:
 
 
 cdef class Pyramid:
-    """Room for every level of one channel: 5.3 bytes for each pixel of the image."""
+    """Room for every level of one channel: 5.3 bytes for each pixel of the image.
 
-    def __init__(self, Image image, Pyramid brightness=None):
+    A colour is given the pyramid of the brightness, which may be of an image `halvings` larger.
+    """
+
+    def __init__(self, Image image, Pyramid brightness=None, int halvings=0):
         cdef int width = image.source.width
         cdef int height = image.source.height
         cdef cnp.npy_intp size = 0
@@ -178,7 +181,8 @@ cdef class Pyramid:
             level = &self.levels.at[i]
             level.plane = Plane(NULL, width, height, (width + PACK - 1) // PACK * PACK)
             level.scale = 1 << i
-            level.brightness = NULL if brightness is None else brightness.levels.at[i].plane.pixels
+            if brightness is not None:
+                level.brightness = brightness.levels.at[i + halvings].plane.pixels
             self.levels.count += 1
             size += <cnp.npy_intp>level.plane.stride * height
             width, height = (width + 1) // 2, (height + 1) // 2

@@ -23,6 +23,7 @@ cdef class Image:
     cdef int channels  # worth searching: none if it is blank, and 3 if it has colour
     cdef object pixels, mask
 
+    cdef Image halved(self)
     cdef void choose_channel(self, int channel) noexcept
     cdef bint is_masked(self, double x, double y) noexcept
     cdef int check_finite(self) except -1

@@ -234,6 +234,19 @@ cdef class Image:
             self.check_finite()
         self.choose_channel(0)
 
+    cdef Image halved(self):
+        """Return every other row and column, on the same scale."""
+        cdef Image half = Image.__new__(Image)
+        half.source, half.pixels = self.source, self.pixels
+        half.source.width = (self.source.width + 1) // 2
+        half.source.height = (self.source.height + 1) // 2
+        half.source.first_row.stride *= 2
+        half.source.row_stride *= 2
+        if self.mask is not None:
+            half.mask = np.ascontiguousarray(self.mask[::2, ::2])
+            half.source.mask = <const uint8_t*>cnp.PyArray_DATA(half.mask)
+        return half
+
     cdef void choose_channel(self, int channel) noexcept:
         cdef Mix* mix = &self.source.mix
         cdef int i

@@ -26,6 +26,8 @@ cdef double SMALLEST_RADIUS = 2.5
 # A finding with this much support claims the seeds within these pixels of it.
 cdef double CLAIMING_SUPPORT = 0.5
 cdef double CLAIMED = 1.2
+# An edge this many times the weakest may be a small circle at twice the resolution.
+cdef float CLEAR = 2
 # Arcs are paired from this length and radius, each with this many partners at most.
 cdef double SHORTEST_PAIRED = 5
 cdef double SMALLEST_PAIRED = 4
@@ -39,6 +41,7 @@ cdef struct Search:
     const Levels* levels
     int level
     double smallest, largest  # radius of a seed, in the level's pixels
+    bint any_sign
     int across, down  # tiles
     const List* earlier  # findings of finer levels and other channels
     List* found  # for each tile
@@ -184,6 +187,14 @@ cdef int try_arcs(Tile* tile) except -1 nogil:
     return 0
 
 
+cdef bint has_clear_edge(const Edge* edges, int count, const Level* level) noexcept nogil:
+    cdef int i
+    for i in range(1, count + 1):
+        if edges[i].strength > CLEAR * level.weakest:
+            return True
+    return False
+
+
 cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
     cdef const Search* search = <const Search*>context
     cdef const Level* level = &search.levels.at[search.level]
@@ -195,6 +206,8 @@ cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
         count = pixel_kernels.find_edges(
             &level.plane, level.brightness, box, level.weakest, room.cells, room.edges
         )
+        if search.any_sign and level.scale == 1 and has_clear_edge(room.edges, count, level):
+            return True
         find_arcs(room.edges, count, room.cells, room.chain, box, &tile.arcs)
         if tile.arcs.count:
             inherit_claims(&tile, box)
@@ -203,27 +216,31 @@ cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
         free(room)
         release(&tile.arcs)
         release(&tile.claims)
-    return 0
+    return search.any_sign and tile.found.count > 0
 
 
 cdef int search_level(
-    const Levels* levels, int level, double smallest, double largest, List* findings
+    const Levels* levels, int level, const Wanted* wanted, List* findings
 ) except -1 nogil:
-    """Append the circles of about these radii, in the image's pixels, that this level shows."""
+    """Append the circles of about these radii, in the image's pixels, that this level shows.
+
+    Return true, having appended none, only for the sign that `wanted` may ask about.
+    """
     cdef const Level* here = &levels.at[level]
     cdef Search search = Search(
-        levels, level, smallest / here.scale / SLACK, largest / here.scale * SLACK,
-        tile_count(here.plane.width), tile_count(here.plane.height), findings, NULL,
+        levels, level, wanted.smallest / here.scale / SLACK, wanted.largest / here.scale * SLACK,
+        wanted.any_sign, tile_count(here.plane.width), tile_count(here.plane.height), findings, NULL,
     )
     cdef Py_ssize_t tiles = <Py_ssize_t>search.across * search.down
     cdef double pixels = <double>here.plane.width * here.plane.height
     cdef Py_ssize_t tile, i
-    if largest < SMALLEST_RADIUS * here.scale and level:
+    if wanted.largest < SMALLEST_RADIUS * here.scale and level:
         return 0
     search.found = <List*>allocate(tiles * sizeof(List))
     memset(search.found, 0, tiles * sizeof(List))
     try:
-        run_tasks(search_tile, &search, tiles, NANOSECONDS_PER_PIXEL * pixels)
+        if run_tasks(search_tile, &search, tiles, NANOSECONDS_PER_PIXEL * pixels):
+            return True
         for tile in range(tiles):
             for i in range(search.found[tile].count):
                 (<Finding*>append(findings, sizeof(Finding)))[0] = (

@@ -1,6 +1,6 @@
 # Canny's edges below a pixel: peaks of the gradient's size along the axis nearer its direction,
 # placed by a parabola (Devernay's form).
-from libc.math cimport fabsf
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
@@ -10,6 +10,7 @@ from fastfit._kernels.floats cimport (
     either,
     fetch,
     floats,
+    foresee,
     greater,
     lane_bits,
     lowest_bit,
@@ -17,7 +18,6 @@ from fastfit._kernels.floats cimport (
     muladd,
     only,
     put,
-    root,
     spread,
     vectors,
 )
@@ -26,6 +26,8 @@ from fastfit._kernels.pixel_table cimport MAP_STRIDE, MOST_EDGES, Box, Edge, Pla
 
 # A colour's edge is kept if it is this strong against the edge in brightness at the same place.
 cdef float OWN_SHARE = 1.2
+# A tile's rows are too short for the CPU to see them coming.
+cdef int ROWS_AHEAD = 4
 
 
 cdef struct Scan:
@@ -33,20 +35,21 @@ cdef struct Scan:
     const float* brightness  # its row, when the plane is of a colour; else NULL
     int stride
     float* sizes[3]  # of the gradient: the rows above, here and below, from one pixel to the left
-    float weakest
+    float weakest  # in the same units
 
 
 cdef inline floats gradient_size(const float* at, int stride) noexcept nogil:
-    """Return twice the size."""
+    """Return the square of twice the size."""
     cdef floats across = fetch(at + 1) - fetch(at - 1)
     cdef floats down = fetch(at + stride) - fetch(at - stride)
-    return root(muladd(across, across, down * down))
+    return muladd(across, across, down * down)
 
 
 cdef inline void gradient_sizes(const float* row, int stride, int count, float* out) noexcept nogil:
     cdef int vector, i
     for vector in range(vectors(count)):
         i = vector * WIDTH
+        foresee(row + i + ROWS_AHEAD * stride)
         put(out + i, gradient_size(row + i, stride))
 
 
@@ -55,7 +58,7 @@ cdef inline int flag_peaks(const Scan* scan, int x) noexcept nogil:
     cdef const float* at = scan.row + x
     cdef const float* here = scan.sizes[1] + x + 1
     cdef floats size = fetch(here)
-    cdef floats weakest = spread(2 * scan.weakest)
+    cdef floats weakest = spread(scan.weakest)
     cdef floats sideways = above(
         magnitude(fetch(at + 1) - fetch(at - 1)),
         magnitude(fetch(at + scan.stride) - fetch(at - scan.stride)),
@@ -64,7 +67,7 @@ cdef inline int flag_peaks(const Scan* scan, int x) noexcept nogil:
     cdef floats after = either(sideways, fetch(here + 1), fetch(scan.sizes[2] + x + 1))
     if scan.brightness != NULL:
         weakest = greater(
-            spread(OWN_SHARE) * gradient_size(scan.brightness + x, scan.stride), weakest
+            spread(OWN_SHARE * OWN_SHARE) * gradient_size(scan.brightness + x, scan.stride), weakest
         )
     return lane_bits(only(
         only(above(size, weakest), above(size, before)),
@@ -76,10 +79,10 @@ cdef inline void describe_peak(const Scan* scan, int x, int y, Edge* edge) noexc
     cdef float across = scan.row[x + 1] - scan.row[x - 1]
     cdef float down = scan.row[x + scan.stride] - scan.row[x - scan.stride]
     cdef int sideways = fabsf(across) > fabsf(down)  # an index, for a branch is unpredictable
-    cdef float size = scan.sizes[1][x + 1]
-    cdef float rise = size - scan.sizes[sideways][x + 1 - sideways]
-    cdef float fall = fabsf(size - scan.sizes[2 - sideways][x + 1 + sideways])
-    cdef float shift = (rise - fall) / (2 * (rise + fall))
+    cdef float size = sqrtf(scan.sizes[1][x + 1])
+    cdef float rise = size - sqrtf(scan.sizes[sideways][x + 1 - sideways])
+    cdef float fall = fabsf(size - sqrtf(scan.sizes[2 - sideways][x + 1 + sideways]))
+    cdef float shift = (rise - fall) / (2 * (rise + fall) + <float>1e-30)
     cdef float inverse = 1 / size
     edge.x = x + shift * sideways
     edge.y = y + shift * (1 - sideways)
@@ -95,7 +98,7 @@ cdef inline int list_row(
 ) noexcept nogil:
     """Add the row's edges to the `count` before them, and return the new count."""
     cdef int first = 0
-    cdef floats weakest = spread(2 * scan.weakest)
+    cdef floats weakest = spread(scan.weakest)
     cdef floats strongest
     cdef int span, vector
     cdef uint64_t bits
@@ -133,7 +136,7 @@ cdef int find_edges(
     cdef int count = 0
     cdef Scan scan
     cdef int y, i
-    scan.stride, scan.weakest = stride, weakest
+    scan.stride, scan.weakest = stride, 4 * weakest * weakest
     for i in range(3):
         scan.sizes[i] = storage[i]
     memset(storage, 0, sizeof(storage))

@@ -1,11 +1,13 @@
 # Rows of pixels: convert them to floats, halve them, and smooth them by 1 4 6 4 1.
 # Every output may be written up to a whole vector past its end.
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from fastfit._kernels.floats cimport (
     WIDTH,
     fetch,
     floats,
+    foresee,
     greater,
     lane_sum,
     lesser,
@@ -26,6 +28,14 @@ ctypedef fused Pixel:
 ctypedef fused Real:
     float
     double
+
+cdef extern from "Python.h":
+    const bint LITTLE_ENDS "PY_LITTLE_ENDIAN"
+
+cdef enum:
+    WORDS = 256  # pixels unpacked at a time
+    RUN = 8  # pixels, of which one cache line holds at least this many
+    BYTES_AHEAD = 2048  # a prefetch this far on hides the wait for memory
 
 # Times the image's usual range. A hotter pixel is cut to this, so that squares stay finite.
 cdef float HOTTEST = 1e9
@@ -62,10 +72,39 @@ cdef inline void mix_layout(
         mix_pixels(row, 1, channel_step, mix, low, count, out)
     elif step == 3 and channel_step == 1:
         mix_pixels(row, 3, 1, mix, low, count, out)
-    elif step == 4 and channel_step == 1:
-        mix_pixels(row, 4, 1, mix, low, count, out)
+    elif step == 2:
+        mix_pixels(row, 2, channel_step, mix, low, count, out)
     else:
         mix_pixels(row, step, channel_step, mix, low, count, out)
+
+
+cdef inline void mix_colour_bytes(
+    const uint8_t* row, Py_ssize_t step, const Mix* mix, int count, float* out
+) noexcept nogil:
+    """Read each pixel but the last as one word, which compilers unpack far better than bytes."""
+    cdef uint32_t words[WORDS]
+    cdef float first = mix.weights[0]
+    cdef float second = mix.weights[1]
+    cdef float third = mix.weights[2]
+    cdef float base = <float>(1 - mix.low * (mix.weights[0] + mix.weights[1] + mix.weights[2]))
+    cdef Py_ssize_t done = 0
+    cdef Py_ssize_t i, k, length
+    while done < count - 1:
+        length = min(<Py_ssize_t>WORDS, count - 1 - done)
+        for i in range(length // RUN):
+            foresee(<const float*>(row + (done + i * RUN) * step + BYTES_AHEAD))
+            for k in range(RUN):
+                memcpy(&words[i * RUN + k], row + (done + i * RUN + k) * step, 4)
+        for i in range(length // RUN * RUN, length):
+            memcpy(&words[i], row + (done + i) * step, 4)
+        for i in range(length):
+            out[done + i] = base + (
+                first * <int32_t>(words[i] & 255)
+                + third * <int32_t>(words[i] >> 16 & 255)
+                + second * <int32_t>(words[i] >> 8 & 255)
+            )
+        done += length
+    mix_pixels(row + done * step, step, 1, mix, <float>mix.low, 1, out + done)
 
 
 cdef bint mix_row(const Column* row, const Mix* mix, int count, float* out) noexcept nogil:
@@ -74,6 +113,9 @@ cdef bint mix_row(const Column* row, const Mix* mix, int count, float* out) noex
     cdef floats faults = spread(0)
     cdef floats value
     cdef int vector, i
+    if row.kind == Kind.UINT8 and mix.channel_stride == 1 and 3 <= row.stride <= 8 and LITTLE_ENDS:
+        mix_colour_bytes(<const uint8_t*>row.data, row.stride, mix, count, out)
+        return False
     if row.kind == Kind.UINT8:
         mix_layout(<const uint8_t*>row.data, row.stride, mix, low, count, out)
         return False
