@@ -1,5 +1,5 @@
 # What the pixel kernels take and give.
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport uint16_t
 
 from fastfit._kernels.point_table cimport Column
 
@@ -37,9 +37,6 @@ cdef struct Edge:
     float normal_x, normal_y  # toward the bright side
     float strength  # the gradient's size
     int cell  # in the tile's map
-    uint16_t following  # along its chain, with the bright side on the left; 0 at the end
-    uint8_t entries  # how many edges it follows
-    uint8_t visited
 
 
 cdef struct Outline:

@@ -1,12 +1,19 @@
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint8_t, uint16_t
 
 from fastfit._core.image.findings cimport Facet, Seed
 from fastfit._core.image.lists cimport List
-from fastfit._kernels.pixel_table cimport Box, Edge
+from fastfit._kernels.pixel_table cimport MOST_EDGES, Box, Edge
+
+
+cdef struct Links:  # Room for find_arcs to work in. The first two are by edge.
+    uint16_t following[MOST_EDGES + 1]  # along its chain; 0 at the end
+    uint8_t entries[MOST_EDGES + 1]  # how many edges it follows
+    uint16_t starts[MOST_EDGES + 1]
+    uint16_t order[MOST_EDGES + 1]  # of one chain
 
 
 cdef int find_arcs(
-    Edge* edges, int count, const uint16_t* cells, uint16_t* chain, Box box, List* arcs
+    const Edge* edges, int count, const uint16_t* cells, Links* links, Box box, List* arcs
 ) except -1 nogil
 cdef bint stands_alone(const Seed* arc) noexcept nogil
 cdef Facet middle_of(const Seed* arc) noexcept nogil

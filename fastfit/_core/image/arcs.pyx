@@ -1,6 +1,7 @@
 """Link a tile's edges into chains, cut the chains into arcs, and pair arcs of one circle."""
 
 from libc.math cimport M_PI, fabs, sqrt
+from libc.string cimport memset
 
 from fastfit._core.algebraic cimport circle_through
 from fastfit._core.image.findings cimport distance_outside, facing_circle, ovality
@@ -66,11 +67,13 @@ cdef inline float agreement(const Edge* a, const Edge* b) noexcept nogil:
     return a.normal_x * b.normal_x + a.normal_y * b.normal_y
 
 
-cdef void link(Edge* edges, int count, const uint16_t* cells) noexcept nogil:
+cdef void link(const Edge* edges, int count, const uint16_t* cells, Links* links) noexcept nogil:
     cdef const uint16_t* here
     cdef const int* steps
-    cdef Edge* edge
+    cdef const Edge* edge
     cdef int i, k, following, found
+    memset(links.entries, 0, count + 1)
+    links.following[0] = 0
     for i in range(1, count + 1):
         edge = &edges[i]
         steps = STEPS[
@@ -84,8 +87,8 @@ cdef void link(Edge* edges, int count, const uint16_t* cells) noexcept nogil:
             found = here[steps[k]]
             following = found if found else following
         following *= agreement(edge, &edges[following]) > LINKED
-        edge.following = following
-        edges[following].entries += 1
+        links.following[i] = following
+        links.entries[following] += 1
 
 
 cdef struct Chain:
@@ -257,30 +260,44 @@ cdef int take_loop(const Chain* chain, Box box, List* arcs) except -1 nogil:
     return True
 
 
+cdef int list_starts(int count, bint heads, Links* links) noexcept nogil:
+    """List, without a branch, the edges that three more follow: chains' heads, or the others."""
+    cdef const uint16_t* following = links.following
+    cdef int listed = 0
+    cdef bint wanted
+    cdef int i
+    for i in range(1, count + 1):
+        if heads:  # but not of a side branch, which would take the main chain's tail from it
+            wanted = (links.entries[i] == 0) & (links.entries[following[i]] == 1)
+        else:
+            wanted = links.entries[i] > 0
+        links.starts[listed] = i
+        listed += wanted & (following[following[following[i]]] != 0)
+    return listed
+
+
 cdef int find_arcs(
-    Edge* edges, int count, const uint16_t* cells, uint16_t* order, Box box, List* arcs
+    const Edge* edges, int count, const uint16_t* cells, Links* links, Box box, List* arcs
 ) except -1 nogil:
-    """Append a Seed for each arc. `order` is room for the indices of one chain."""
-    cdef Chain chain = Chain(edges, order, 0)
-    cdef int start, index, loops
-    link(edges, count, cells)
-    edges[0].visited = True
-    for loops in range(2):  # open chains from their heads, and then whatever is left
-        for start in range(1, count + 1):
-            if edges[start].visited or not loops and (
-                edges[start].entries or edges[edges[start].following].entries > 1  # a side branch
-            ):
-                continue
-            index = start
+    """Append a Seed for each arc."""
+    cdef Chain chain = Chain(edges, &links.order[0], 0)
+    cdef int i, index, following, sweep
+    cdef bint closed
+    link(edges, count, cells, links)
+    for sweep in range(2):  # what the open chains leave is mostly loops
+        for i in range(list_starts(count, sweep == 0, links)):
+            index = links.starts[i]
             chain.length = 0
-            while not edges[index].visited:
-                edges[index].visited = True
-                order[chain.length] = index
+            while links.following[index]:  # each link is cut once it has been followed
+                links.order[chain.length] = index
                 chain.length += 1
-                index = edges[index].following
-            if chain.length < FEWEST_EDGES:
-                continue
-            if not (index == start and take_loop(&chain, box, arcs)):
+                following = links.following[index]
+                links.following[index] = 0
+                index = following
+            closed = index == links.starts[i]
+            links.order[chain.length] = index
+            chain.length += not closed
+            if chain.length >= FEWEST_EDGES and not (closed and take_loop(&chain, box, arcs)):
                 cut(&chain, box, arcs)
     return 0
 

@@ -5,7 +5,14 @@ from libc.stdint cimport uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from fastfit._core.image.arcs cimport arc_length, find_arcs, join_arcs, middle_of, stands_alone
+from fastfit._core.image.arcs cimport (
+    Links,
+    arc_length,
+    find_arcs,
+    join_arcs,
+    middle_of,
+    stands_alone,
+)
 from fastfit._core.image.findings cimport Facet, Finding, Seed, distance_outside, rescaled
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.lists cimport allocate, append, release
@@ -49,7 +56,7 @@ cdef struct Search:
 
 cdef struct Workspace:
     uint16_t cells[(MOST_TILE + 2) * MAP_STRIDE]
-    uint16_t chain[MOST_EDGES + 1]
+    Links links
     Edge edges[MOST_EDGES + 1]
 
 
@@ -208,7 +215,7 @@ cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
         )
         if search.any_sign and level.scale == 1 and has_clear_edge(room.edges, count, level):
             return True
-        find_arcs(room.edges, count, room.cells, room.chain, box, &tile.arcs)
+        find_arcs(room.edges, count, room.cells, &room.links, box, &tile.arcs)
         if tile.arcs.count:
             inherit_claims(&tile, box)
             try_arcs(&tile)

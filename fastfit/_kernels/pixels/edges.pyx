@@ -90,7 +90,6 @@ cdef inline void describe_peak(const Scan* scan, int x, int y, Edge* edge) noexc
     edge.normal_y = down * inverse
     edge.strength = size / 2
     edge.cell = (y + 1) * MAP_STRIDE + x + 1
-    edge.following = edge.entries = edge.visited = 0
 
 
 cdef inline int list_row(
