@@ -68,7 +68,7 @@ def skimage_hough(image, sigma):
 @cache
 def template(r):
     ring = cv2.circle(np.zeros((2 * r + 5, 2 * r + 5), np.uint8), (r + 2, r + 2), r, 255, 2)
-    return np.float32(ring) / ring.sum()
+    return np.float32(ring / ring.sum())
 
 
 def template_matching(image, sigma):

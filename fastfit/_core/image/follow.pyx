@@ -58,6 +58,9 @@ cdef double LEAST_ELLIPSE = 0.4
 
 # A finer level takes over if it keeps this much of the support.
 cdef double SUPPORT_KEPT = 0.95
+# An edge narrower than a step's is the side of a line, which on the next level moves this far in.
+cdef double LINE_WIDTH = 1.15
+cdef double LINE_SHIFT = 1.5
 # An edge this many times a level's noise is plain there, so what it shows can be trusted.
 cdef double PLAIN = 11
 # Under this radius on a coarse level everything looks round, unless the edge is truly wider.
@@ -80,17 +83,22 @@ cdef void set_doubt(Gate* gate, const double* inverse, double variance) noexcept
         gate.doubt[i] = <float>(variance * inverse[i])
 
 
+cdef void doubt_radius(Gate* gate, double error) noexcept nogil:
+    memset(gate.doubt, 0, sizeof(gate.doubt))
+    gate.doubt[entry(2, 2)] = <float>(error * error)
+    gate.uncertain = True
+
+
 cdef bint doubt_seed(const Seed* seed, Gate* gate) noexcept nogil:
     """Give the gate the seed's uncertainty; return false if its anchors fix no circle."""
     cdef double products[PRODUCTS]
     cdef double inverse[PRODUCTS]
     cdef double terms[3]
     cdef int k, row, column
-    memset(products, 0, sizeof(products))
     if not seed.anchors_fix_it:
-        products[entry(2, 2)] = 1
-        set_doubt(gate, products, seed.error * seed.error)
+        doubt_radius(gate, seed.error)
         return True
+    memset(products, 0, sizeof(products))
     for k in range(seed.anchors):
         terms[0] = (seed.anchor_x[k] - seed.outline.x) / seed.outline.radius
         terms[1] = (seed.anchor_y[k] - seed.outline.y) / seed.outline.radius
@@ -187,6 +195,8 @@ cdef bint confirm_seed(
             &track, here, rescaled(finding.outline, 1 / here.scale), finding.polarity,
             finding.strength, 2 * M_PI * finding.visible * finding.support,
         )
+        if finding.width < LINE_WIDTH:
+            doubt_radius(&track.gate, LINE_SHIFT)
         verdict = grow_and_weigh(&track, finding.strength, &finer)
         if verdict == Verdict.POLYGON and is_plain_finer(levels, finding):
             return False

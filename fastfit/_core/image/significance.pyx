@@ -66,6 +66,9 @@ cdef double SUPPORT_TIMES_SQUARED_RADIUS = 12
 cdef double SUPPORT_PER_OVALITY = 2
 cdef double SUPPORT_PER_TILT = 0.5
 cdef double MOST_SUPPORT = 0.9
+# Pieces on every side of the centre are no mere bend, and each loses its ends to the smoothing.
+cdef double SURROUNDED_RELIEF = 0.06
+cdef double SURROUNDED_RADIUS = 15
 
 # Axes as 3 to 4; and as 3 to 5 for a complete and exact ellipse, which is a circle in perspective.
 cdef double SLIGHT_OVALITY = 0.14
@@ -158,6 +161,15 @@ cdef bint has_corners(const Fan* fan, float strength) noexcept nogil:
     return False
 
 
+cdef inline bint surrounds(uint64_t sectors) noexcept nogil:
+    """Return whether every gap in the sectors is under 24 of the 64, which is 135 degrees."""
+    cdef uint64_t gaps = ~sectors
+    cdef int step
+    for step in range(1, 24):
+        gaps &= ~(sectors << step | sectors >> (SECTORS - step))
+    return gaps == 0
+
+
 cdef double score_of(const Level* level, const Finding* finding, double tilt) noexcept nogil:
     cdef double area = <double>level.plane.width * level.plane.height
     cdef double length = 2 * M_PI * finding.outline.radius / level.scale * finding.visible
@@ -217,6 +229,8 @@ cdef Verdict weigh_outline(
     finding.visible = tally.visible / fan.count
     finding.support = (tally.seen - (1 - REVERSED_WORTH) * tally.reversed) / tally.visible
     finding.needed = support_needed(outline, finding.visible, tilt)
+    if outline.radius > SURROUNDED_RADIUS and surrounds(tally.sectors):
+        finding.needed -= SURROUNDED_RELIEF
     if -tally.turning * fan.count > MOST_FLATNESS * 2 * M_PI * tally.pairs or has_corners(
         &fan, finding.strength
     ):
