@@ -13,6 +13,8 @@ from fastfit._core.types cimport Method
 
 # A smaller image costs too little to be worth a glance first.
 cdef int GLANCED_SIDE = 96
+# The least radius of a hole that can be found.
+cdef double SMALLEST_HOLE = 2.5
 
 
 cdef int search_levels(Pyramid pyramid, Wanted wanted, List* findings) except -1 nogil:
@@ -46,9 +48,12 @@ cdef list colours_worth_searching(Image image, Pyramid brightness):
 cdef int search_channel(
     Image image, int channel, Pyramid pyramid, bint centerline, Report report
 ) except -1:
+    cdef Wanted wanted = Wanted(report.smallest, report.largest, False)
+    if centerline:  # a ring's sides may lie anywhere from its centre to twice its middle
+        wanted.smallest, wanted.largest = min(wanted.smallest, SMALLEST_HOLE), 2 * wanted.largest
     pyramid.fill(image, channel)
     with nogil:
-        search_levels(pyramid, Wanted(report.smallest, report.largest, False), &report.findings)
+        search_levels(pyramid, wanted, &report.findings)
         report.measure_new(&pyramid.levels, centerline)
     return 0
 

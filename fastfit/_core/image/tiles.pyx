@@ -26,7 +26,7 @@ cdef int OVERLAP = 4
 # Gradients are compared with their neighbours', so edges keep this far from the border.
 cdef int BORDER = 2
 cdef double NANOSECONDS_PER_PIXEL = 4
-# A seed's radius may be wrong by this factor, and that of a ring's side differs from its middle's.
+# A seed's radius may be wrong by this factor.
 cdef double SLACK = 1.5
 # A level shows no circle under this radius that a finer one did not.
 cdef double SMALLEST_RADIUS = 2.5
