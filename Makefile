@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PYTEST = $(BIN)/pytest $(if $(DATA),--data=$(DATA))
 SOURCES := pyproject.toml setup.py $(shell find fastfit -type f ! -name '*.so' ! -name '*.pyc')
 
-.PHONY: demo test lint bench wheels emulated clean
+.PHONY: demo test lint bench sweep sanitize wheels emulated clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,13 @@ lint: $(VENV)/extra-lint
 
 bench: $(VENV)/installed $(VENV)/extra-bench
 	$(PYTEST) bench -q --benchmark-quiet --benchmark-columns=min $(ARGS)
+
+sweep: $(VENV)/installed $(VENV)/extra-bench
+	$(BIN)/python bench/sweep.py $(ARGS)
+	FASTFIT_KERNELS=baseline $(BIN)/python bench/sweep.py $(ARGS)
+
+sanitize: $(VENV)/extra-test
+	.ci/sanitize $(BIN)/python $(if $(DATA),--data=$(DATA)) $(ARGS)
 
 # PYTHONS names the interpreters to build for; by default, every supported one on the machine.
 wheels: $(VENV)/extra-wheels

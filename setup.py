@@ -40,6 +40,7 @@ def extension(source: Path) -> Extension:
         flags += SCALAR_FLAGS
     else:
         macros.append(("CYTHON_INLINE", ALWAYS_INLINE))
+    flags += os.environ.get("FASTFIT_CFLAGS", "").split()  # unlike CFLAGS, these come last
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],

@@ -23,6 +23,8 @@ cdef double CLEARLY_ELONGATED = 1e-3
 cdef double ROUNDINGS = 16
 # A given point this far out, in the moments' units, needs a wider scale to be squared.
 cdef double FARTHEST_THROUGH = 1e25
+# A sum of squares under this cannot be squared again.
+cdef double SMALLEST_SPREAD = 1e-150
 
 
 cdef int check_count(const Moments* moments, int needed, Fit* fit) noexcept nogil:
@@ -48,6 +50,8 @@ cdef inline bint is_isotropic(const Moments* moments, const Axes* axes) noexcept
 cdef inline int solve_orthogonal(const Moments* moments, Fit* fit) noexcept nogil:
     cdef Axes axes
     principal_axes(moments, &axes)
+    if not axes.major > SMALLEST_SPREAD:
+        return Status.OUT_OF_RANGE
     if is_isotropic(moments, &axes):
         return Status.ISOTROPIC
     fit.model.normal_x = 0.0 - axes.along_y

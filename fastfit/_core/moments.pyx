@@ -27,6 +27,8 @@ cdef double SMALLEST_SAFE = 1e-50
 cdef double LARGEST_SAFE = 1e50
 # Keeps 2^-exponent a normal double.
 cdef int LARGEST_EXPONENT = 1000
+# A range under this share of the coordinates is far below their rounding.
+cdef double HIDDEN = 1e-25
 
 cdef enum:
     MOST_TRIES = 5  # each gains 16 digits of origin; only extreme weights need more than two
@@ -229,6 +231,15 @@ cdef int exponent_of(double size) noexcept nogil:
     return max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
 
 
+cdef int common_exponent(const Extent* extent) noexcept nogil:
+    """Scale by the coordinates, unless a huge constant one would hide the other's whole range."""
+    cdef int size = exponent_of(max(largest(extent, X), largest(extent, Y)))
+    cdef double width = max(extent.high[X] - extent.low[X], extent.high[Y] - extent.low[Y])
+    if width > 0 and ldexp(width, -size) < HIDDEN:
+        return max(exponent_of(width), size - LARGEST_EXPONENT)
+    return size
+
+
 cdef inline bint is_plain_block(const Points* points) noexcept nogil:
     return (
         0 < points.count <= BLOCK
@@ -261,7 +272,7 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
     scale.y = exponent_of(largest(&extent, Y))
     scale.weight = exponent_of(largest(&extent, WEIGHT))
     if purpose != Purpose.REGRESSION:
-        scale.x = scale.y = exponent_of(max(largest(&extent, X), largest(&extent, Y)))
+        scale.x = scale.y = common_exponent(&extent)
     sweep(points, &scale, trip, NULL, moments)
     moments.scale = scale
     return Status.OK

@@ -8,7 +8,7 @@ from libc.math cimport NAN, ldexp
 from libc.string cimport memcpy, memset
 
 from fastfit._core.types cimport Status
-from fastfit._core.workers cimport run_tasks
+from fastfit._core.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.point_table cimport BLOCK, WEIGHT, WEIGHTED
 
@@ -20,6 +20,7 @@ cdef enum:
     # A long pass is cut into parts by its length alone, so threads cannot change its bits.
     SHORTEST_PART = 64 * BLOCK
     MOST_PARTS = 64
+    UNINTERRUPTED = 1024 * BLOCK  # points between looks for Ctrl-C
 
 
 cdef double precision(const Column* column) noexcept nogil:
@@ -201,7 +202,7 @@ cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil:
 cdef inline int sweep_range(
     const Points* points, const Scale* scale, const Pass* trip, const void* settings,
     Py_ssize_t start, Py_ssize_t stop, void* state,
-) noexcept nogil:
+) except -1 nogil:
     cdef Buffer buffer
     cdef Block block
     cdef bint as_pairs = (
@@ -221,6 +222,8 @@ cdef inline int sweep_range(
         if block.count:
             trip.step(&block, settings, state)
         start += BLOCK
+        if start % UNINTERRUPTED == 0:
+            check_interrupt()
     return Status.OK
 
 

@@ -36,9 +36,14 @@ cdef object pool = None
 cdef int pool_size = 0
 cdef int chosen_workers = 0
 cdef Py_tss_t detached_key
+cdef Py_tss_t abandoned_key  # in a helper, points at its job's flag
 
-if PyThread_tss_create(&detached_key):
+if PyThread_tss_create(&detached_key) or PyThread_tss_create(&abandoned_key):
     raise MemoryError
+
+
+class Abandoned(Exception):
+    pass
 
 
 def _reset_after_fork():
@@ -81,8 +86,16 @@ cdef inline bint is_detached() noexcept nogil:
 
 
 cdef int check_interrupt() except -1 nogil:
+    """Raise Ctrl-C in the main thread, and stop a helper whose caller has left."""
     global last_check
-    if PyThread_get_thread_ident() != main_thread or is_detached():
+    cdef const bint* abandoned
+    if is_detached():
+        return 0
+    if PyThread_get_thread_ident() != main_thread:
+        abandoned = <const bint*>PyThread_tss_get(&abandoned_key)
+        if abandoned != NULL and abandoned[0]:
+            with gil:
+                raise Abandoned
         return 0
     if fabs(time() - last_check) > INTERRUPT_SECONDS:
         with gil:
@@ -98,6 +111,7 @@ cdef class Job:
     cdef void* context
     cdef Py_ssize_t claimed, count
     cdef int status
+    cdef bint abandoned
     cdef PyThread_type_lock lock
 
     def __cinit__(self):
@@ -131,6 +145,15 @@ cdef class Job:
             self.claim(True)
         self.status = self.status or status
 
+    def help(self):
+        PyThread_tss_set(&abandoned_key, &self.abandoned)
+        try:
+            self.work()
+        except Abandoned:
+            pass
+        finally:
+            PyThread_tss_set(&abandoned_key, NULL)
+
 
 cdef list enlist(Job job, int helpers):
     global pool, pool_size
@@ -142,13 +165,13 @@ cdef list enlist(Job job, int helpers):
             pool = ThreadPoolExecutor(helpers, thread_name_prefix="fastfit")
             pool_size = helpers
         for _ in range(helpers):
-            futures.append(pool.submit(job.work))
+            futures.append(pool.submit(job.help))
     except RuntimeError:  # no new threads (at exit, or at a limit): the caller does it all
         pass
     return futures
 
 
-cdef int wait_for(list futures) except -1:
+cdef int wait_for(Job job, list futures) except -1:
     """Wait even through Ctrl-C, for the helpers are using the caller's stack."""
     error = None
     for future in futures:
@@ -156,7 +179,7 @@ cdef int wait_for(list futures) except -1:
             try:
                 future.exception()
             except BaseException as interruption:
-                error = interruption
+                error, job.abandoned = interruption, True
         if not future.cancelled():
             error = error or future.exception()
     if error is not None:
@@ -172,8 +195,11 @@ cdef int share(Task task, void* context, Py_ssize_t count) except -1:
     futures = enlist(job, min(worker_count(), count) - 1)
     try:
         job.work()
+    except BaseException:
+        job.abandoned = True
+        raise
     finally:
-        wait_for(futures)
+        wait_for(job, futures)
     return job.status
 
 
