@@ -50,6 +50,8 @@ def jobs(path):
         table = pd.DataFrame(dict(zip("xy", clouds.noisy_line(rng, rows), strict=True))).round(6)
         table.to_csv(path, index=False)
         yield f"CSV, {rows:,} rows", line, {"np.loadtxt": LOADTXT, "pandas": PANDAS.format("")}
+    np.savetxt(path, table[:1_000_000], "%14.6f")
+    yield "aligned, 1,000,000 rows", line, {"np.loadtxt": NPY.replace("load", "loadtxt")}
     with open(path, "wb") as file:
         np.save(file, table.values)
     yield f".npy, {rows:,} rows", line, {"np.load": NPY}

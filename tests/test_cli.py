@@ -100,6 +100,7 @@ def test_every_way_of_saving_gives_the_same_line(run, monkeypatch, form, in_bulk
         (CLEAN.replace("27.5,", ""), "", "line 2: most rows have 2 cells, and this 1"),
         (CLEAN.replace("16,", '"16,'), "", "line 5: a quotation mark"),
         (GERMAN.replace("16;", "1.600;"), "", "line 5, column x: '1.600' holds '.'"),
+        ('1,2,a\n3,5,b\n4,4,"c\n5,6,d\n7,9,e\n', "", "line 3: a quotation mark"),
         ("1,200\t5\n3,400\t6\n950\t7\n", "", "line 1, column 1: '1,200' may hold a decimal comma"),
         ("1,5 oak 2,5\n3,5 ash 4,5\n", "", "give --delimiter"),
         ("a,b,c\n1,2,3\n4,5,6\n", "", "3 columns hold numbers (a, b, c); choose two"),
@@ -157,7 +158,18 @@ def test_no_row_is_dropped_in_silence(run):
     check()
 
 
-def test_omitted_rows_are_counted(run):
+@pytest.mark.parametrize("form", ["clean", "aligned", "savetxt", "spreadsheet", "blank rows"])
+def test_a_large_table_is_read_in_bulk(run, monkeypatch, form):
+    monkeypatch.setattr(cells, "BULK_BYTES", 0)
+    monkeypatch.setattr(cells.RowReader, "number", lambda *_: 0.0)
+    monkeypatch.setattr(cells, "FIRST_ROWS", 0)
+    content, mark = SAVED[form].lstrip(), "," if form == "spreadsheet" else "."
+    assert run(content, f"line in --json --decimal {mark}")[1]["slope"] == ff.fit_line(X, Y).slope
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_omitted_rows_are_counted(run, monkeypatch, in_bulk):
+    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
     status, line, err = run(CLEAN.replace("16,", "n/a,"), "line in --json --nan-policy omit")
     assert (status, line["n"]) == (0, 6)
     assert "left out 1 of 7 rows" in err

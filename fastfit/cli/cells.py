@@ -2,34 +2,20 @@
 
 import math
 import re
-import unicodedata
 from argparse import Namespace
 from array import array
 from itertools import islice
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastfit._extras import needing
-from fastfit.cli.layout import MISSING, NUMBER, Layout, is_comment
+from fastfit.cli.layout import MISSING, NUMBER, Cells, Layout, is_comment, tidy
 from fastfit.cli.output import warn
 
 # From about here, Arrow's speed repays the time that it takes to import.
 BULK_BYTES = 1 << 21
 # Arrow is told the decimal mark that so many rows show, and stops at any cell that differs.
 FIRST_ROWS = 100
-
-
-class Cells(NamedTuple):
-    numbers: list[NDArray[Any]]
-    groups: NDArray[Any] | None  # each row's place in `names`
-    names: list[str]  # in the order that they first appear
-
-
-def _tidy(name: str) -> str:
-    """Names that look alike are one group, whatever spaces and accents they were typed with."""
-    return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 class RowReader:
@@ -98,71 +84,24 @@ class RowReader:
             if group is not None:
                 if not row[group]:
                     raise ValueError(f"{self.place(line, group)}: the group is empty")
-                groups.append(places.setdefault(_tidy(row[group]), len(places)))
+                groups.append(places.setdefault(tidy(row[group]), len(places)))
         if comments and most is None:
             warn(f"skipped {comments} comment line{'s' * (comments > 1)} among the data")
         codes = None if group is None else np.array(groups)
         return Cells([np.array(values) for values in numbers], codes, list(places))
 
 
-def _read_in_bulk(reader: RowReader, group: int | None) -> Cells | None:
-    """Read a regular table with Arrow. Return None if any row needs the RowReader's care."""
-    layout = reader.layout
-    reader.read(group, FIRST_ROWS)
-    is_doubtful = reader.decimal == "," and not reader.trusts_commas
-    if is_doubtful or group in reader.columns or not layout.dialect.delimiter.isascii():
-        return None
-    if layout.data.find(b"#", _start_of(layout)) >= 0:
-        return None
-    with needing("cli"):
-        import pyarrow as pa
-        from pyarrow import csv
-
-    types = {str(index): pa.float64() for index in reader.columns}
-    if group is not None:
-        types[str(group)] = pa.dictionary(pa.int32(), pa.string())
-    try:
-        table = (
-            csv.read_csv(
-                pa.BufferReader(memoryview(layout.data)[_start_of(layout) :]),
-                csv.ReadOptions(column_names=list(map(str, range(len(layout.names))))),
-                csv.ParseOptions(
-                    delimiter=layout.dialect.delimiter, quote_char=layout.dialect.quote
-                ),
-                csv.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
-                    decimal_point=reader.decimal or ".",
-                    null_values=[],
-                ),
-            )
-            .unify_dictionaries()
-            .combine_chunks()
-        )
-    except pa.ArrowInvalid:
-        return None
-    # Unlike `to_numpy`, this does not import pandas.
-    numbers = [np.from_dlpack(table[str(index)].chunk(0)) for index in reader.columns]
-    if not (reader.omit or all(np.isfinite(values).all() for values in numbers)):
-        return None
-    if group is None:
-        return Cells(numbers, None, [])
-    labels = table[str(group)].chunk(0)
-    names = labels.dictionary.to_pylist()
-    if not all(name and name == _tidy(name) for name in names):
-        return None
-    return Cells(numbers, np.from_dlpack(labels.indices), names)
-
-
-def _start_of(layout: Layout) -> int:
-    ends = islice(re.finditer(rb"\r\n?|\n", layout.data), layout.skip)
-    return max((end.end() for end in ends), default=0)
-
-
 def read_cells(layout: Layout, columns: list[int], group: int | None, options: Namespace) -> Cells:
     """Read these columns as numbers, and the `group` column as text."""
     reader = RowReader(layout, columns, options)
-    cells = _read_in_bulk(reader, group) if len(layout.data) >= BULK_BYTES else None
+    cells = None
+    if len(layout.data) >= BULK_BYTES:
+        reader.read(group, FIRST_ROWS)
+        if reader.decimal != "," or reader.trusts_commas:
+            with needing("cli"):
+                from fastfit.cli.bulk import read_in_bulk
+
+            cells = read_in_bulk(layout, columns, group, reader.decimal or ".", reader.omit)
     cells = cells or reader.read(group)
     if reader.doubt and not reader.trusts_commas:
         raise ValueError(

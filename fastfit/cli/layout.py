@@ -7,11 +7,14 @@ import codecs
 import csv
 import io
 import re
+import unicodedata
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from fastfit._extras import needing
 from fastfit.cli.output import warn
@@ -68,6 +71,17 @@ class Layout(NamedTuple):
     numeric: list[int]  # the columns that hold mostly numbers
     least_width: int  # a row may leave out trailing cells that are mostly empty
     skip: int  # lines before the first row of data
+
+
+class Cells(NamedTuple):
+    numbers: list[NDArray[Any]]
+    groups: NDArray[Any] | None  # each row's place in `names`
+    names: list[str]  # in the order that they first appear
+
+
+def tidy(name: str) -> str:
+    """Names that look alike are one group, whatever spaces and accents they were typed with."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def is_number(cell: str) -> bool:
