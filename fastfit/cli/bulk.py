@@ -14,7 +14,7 @@ from fastfit.cli.layout import MISSING, Cells, Layout, tidy
 SPACE, TAB, RETURN, NEWLINE = b" \t\r\n"
 
 
-def _single_spaced(text: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _single_spaced(text: Any) -> Any:
     """Leave one space between aligned columns, and none at the ends of lines."""
     if np.any(text == TAB):
         text = np.where(text == TAB, np.uint8(SPACE), text)
