@@ -187,6 +187,8 @@ def _read_head(
         starts.append(line)
         if not _has_text(_cells_at(row, numeric)):
             break
+    if not starts:
+        raise ValueError("there are no rows of numbers after the skipped lines")
     candidates = _find_header(text, numeric, widths.stop - 1, wanted)
     header, names = candidates[-1] if candidates and candidates[-1][0] < max(starts) else (0, [])
     start = min(line for line in starts if line > header)
