@@ -119,6 +119,8 @@ def odd_images(draw):
         x, y, r, width = (draw(st.floats(*span)) for span in ((-9, 80), (-9, 80), (1, 40), (1, 40)))
         drawn = (100 * ring(shape, x, y, r, min(width, 2 * r))).T
         image = np.where(image.flat[0] == image.T, drawn.astype(dtype), image.T).astype(dtype).T
+    if draw(st.booleans()):  # large enough for several tiles, and for the glance at colour
+        image = np.tile(image.T, (draw(st.integers(1, 7)), draw(st.integers(1, 7)))).T
     return image[:: draw(st.sampled_from([1, -1])), :: draw(st.sampled_from([1, -1, 2]))]
 
 

@@ -45,6 +45,16 @@ def test_labels_within_the_band_give_a_level_surface(rng, level):
     assert np.abs(surface - labels).max() <= 0.2 + 1e-4
 
 
+def test_solver_converges_on_a_speck_in_a_large_plain_grid():
+    labels = np.full((197, 55), -1.0)
+    labels[90, 20] = 1
+    detector = ff.SVRCircleDetector()
+    around = np.s_[70:111, :41]
+    model, places = sklearn_svr(detector, (41, 41))
+    expected = model.fit(places, labels[around].ravel()).predict(places)
+    assert detector.regress(labels)[around].ravel() == approx(expected, abs=1e-2)
+
+
 @pytest.mark.parametrize("family", rings.FAMILIES)
 @pytest.mark.parametrize(("shape", "count"), [((240, 300), 20), ((480, 640), 4), ((700, 210), 4)])
 def test_noisy_rings(family, shape, count):

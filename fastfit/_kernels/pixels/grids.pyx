@@ -18,6 +18,9 @@ from fastfit._kernels.pixel_table cimport Dual, Gap
 
 # Newton's method on a piecewise linear function ends in two or three; bisection needs the rest.
 cdef int MOST_BIAS_STEPS = 60
+# A plain ground lies on the band's very edge. Its thousands of cells must not add their rounding
+# to the gap, so they are allowed this much.
+cdef float ROUNDING = 2e-5
 
 
 cdef inline void convolve(
@@ -123,6 +126,7 @@ cdef Gap duality_gap(
     It is never negative, so the sum does not cancel.
     """
     cdef floats epsilon = spread(dual.epsilon)
+    cdef floats band = spread(dual.epsilon + ROUNDING)
     cdef floats gap = spread(0)
     cdef floats objective = gap
     cdef floats weight, residual, penalty
@@ -133,7 +137,7 @@ cdef Gap duality_gap(
         residual = fetch(dual.labels + i) - fetch(fitted + i) - spread(bias)
         penalty = epsilon * magnitude(weight) - weight * residual
         gap = gap + muladd(
-            fetch(dual.bounds + i), greater(magnitude(residual) - epsilon, spread(0)), penalty
+            fetch(dual.bounds + i), greater(magnitude(residual) - band, spread(0)), penalty
         )
         objective = objective + (spread(0.5) * weight * fetch(fitted + i) - penalty)
     return Gap(lane_sum(gap), lane_sum(objective))
