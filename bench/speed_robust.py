@@ -24,7 +24,7 @@ def lines(threshold, rng, n):
         "fastfit": Entry(lambda: ff.fit_line(points, robust=True, threshold=threshold), line_slope),
         "skimage ransac": Entry(lambda: peers.skimage_line(points, THRESHOLD), lambda v: v[0]),
         "RANSACRegressor": Entry(lambda: peers.sklearn_line(points, THRESHOLD), lambda v: v[0]),
-        "cv2 Huber": Entry(lambda: peers.huber_line(single)),  # it is pulled off the line
+        "cv2 Huber": Entry(lambda: peers.huber_line(single), lambda v: v[0]),
     }
 
 

@@ -68,7 +68,7 @@ cdef void pose(
         precision(&points.values[Y]),
         &problem.scene,
     )
-    if not options.threshold and problem.shape.metric != Metric.STANDARDISED:
+    if pool.count and not options.threshold and problem.shape.metric != Metric.STANDARDISED:
         find_steps(
             pool.values[X], pool.values[Y], pool.count, problem.shape.metric,
             &problem.scene.resolution,
