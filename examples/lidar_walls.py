@@ -17,5 +17,7 @@ points[door] = np.nan  # no echo
 walls = ff.find_lines(points, nan_policy="omit")
 for wall in walls:
     (x0, y0), (x1, y1) = wall.endpoints
-    print(f"({x0:5.2f}, {y0:5.2f}) to ({x1:5.2f}, {y1:5.2f}): {wall.n} points, rms {wall.rms:.3f} m")
+    print(
+        f"({x0:5.2f}, {y0:5.2f}) to ({x1:5.2f}, {y1:5.2f}): {wall.n} points, rms {wall.rms:.3f} m"
+    )
 print(f"{np.sum(walls.labels[~door] < 0)} echoes belong to no wall")

@@ -5,11 +5,11 @@ from libc.string cimport memset
 
 from fastfit._core.errors import ConvergenceError, DegenerateError
 
+from fastfit._core.deming cimport sigmas_are_valid
 from fastfit._core.inputs cimport COLUMN_NAMES
 from fastfit._core.points cimport Buffer, flag_unmasked, read_in_place
 from fastfit._core.types cimport CONSTRAINED, Method, Status
 from fastfit._core.workers cimport check_interrupt
-from fastfit._core.york cimport sigmas_are_valid
 from fastfit._kernels.point_table cimport (
     BLOCK,
     CORRELATION,

@@ -38,7 +38,10 @@ cdef BandLimits line_limits(
 ) noexcept nogil:
     cdef double across_x = fabs(line.normal_x)
     cdef double across_y = fabs(line.normal_y)
-    cdef double rounding = across_x * grid.rounding_x + across_y * grid.rounding_y
+    cdef double rounding = max(  # a line drawn from a far stray has that point's rounding
+        across_x * grid.rounding_x + across_y * grid.rounding_y,
+        4 * DBL_EPSILON * (across_x * fabs(line.x) + across_y * fabs(line.y)),
+    )
     cdef double step = grid.step
     if across_x * grid.rounding_x <= AXIS_PARALLEL * across_y * grid.rounding_y:
         step = grid.step_y
