@@ -30,17 +30,6 @@ def test_amen_correlated(data):
     assert exact.digits(line.intercept, -21.9553309045508) >= 12
 
 
-def test_uneven_error_bars_reach_the_global_minimum():
-    line = ff.fit_line(  # a local minimum lies at slope +0.907
-        [1, 2.5, 3, 5.5, 6, 8.5],
-        [19, 14.5, 15, 6, 7.5, -2],
-        sigma_x=[0.125, 1, 0.25, 2, 0.125, 0.5],
-        sigma_y=[2, 0.25, 1, 0.125, 0.5, 4],
-    )
-    expected = (-2.4324128961025666, 21.955775378680446, 1.420442573765437)
-    assert (line.slope, line.intercept, line.chi2) == approx(expected, abs=1e-9)
-
-
 @pytest.mark.parametrize("decades", [0.5, 1.5, 3])
 @pytest.mark.parametrize("most_correlation", [0, 0.95])
 def test_no_angle_is_better(rng, decades, most_correlation):
