@@ -29,7 +29,6 @@ from fastfit._kernels.point_table cimport (
     MAX_COLUMNS,
     RUN,
     UNWEIGHTED,
-    WEIGHTED,
     WITH_ERRORS,
     Block,
     Column,
@@ -147,7 +146,7 @@ cdef inline bint slice_run(
         blocks[i].count = points_before(layout, group + i + 1) - start
         blocks[i].columns = whole.columns
         blocks[i].pairs = NULL
-        for column in range(WEIGHTED):
+        for column in range(whole.columns):
             blocks[i].values[column] = whole.values[column] + (start - first)
     return True
 
