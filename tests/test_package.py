@@ -30,7 +30,8 @@ def test_baseline_can_be_forced(tmp_path):
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads the CPU's flags from /proc")
 def test_default_kernels_follow_the_cpu(tmp_path):
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    expected = "avx2" if {"avx2", "fma"} <= flags else "baseline"
+    is_x86 = platform.machine() == "x86_64"  # under emulation, the flags are the host's
+    expected = "avx2" if is_x86 and {"avx2", "fma"} <= flags else "baseline"
     assert f"kernels: {expected}" in python(SHOW, tmp_path, FASTFIT_KERNELS="").stdout
 
 

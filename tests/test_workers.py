@@ -127,6 +127,26 @@ def test_ctrl_c_stops_a_long_call(tmp_path, workers):
     assert run(code, tmp_path).split() == ["20000"]
 
 
+def test_ctrl_c_while_a_helper_starts(tmp_path):
+    """The helper must have stopped before the call's arrays and stack are given up."""
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        submit, futures = ThreadPoolExecutor.submit, []
+        def interrupted(pool, work):
+            futures.append(submit(pool, work))
+            while not futures[0].running():
+                pass
+            raise KeyboardInterrupt
+        ThreadPoolExecutor.submit = interrupted
+        ff.set_workers(2)
+        try:
+            ff.fit_circles(*np.broadcast_to(x.reshape(2, 1, -1), (2, 2_000_000, 180_000)))
+        except KeyboardInterrupt:
+            print(futures[0].result())
+    """
+    assert run(code, tmp_path).split() == ["None"]
+
+
 def test_fits_still_run_at_exit(tmp_path):
     code = "import atexit; ff.set_workers(2); atexit.register(lambda: print(ff.fit_lines(*x)))"
     assert run(code, tmp_path).startswith("Lines(20000")

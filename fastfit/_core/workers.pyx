@@ -21,6 +21,7 @@ from libc.math cimport fabs
 
 cdef extern from "pythread.h" nogil:
     unsigned long PyThread_get_thread_ident()
+    int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int signals)
     int PyThread_tss_create(Py_tss_t* key)
     int PyThread_tss_set(Py_tss_t* key, void* value)
     void* PyThread_tss_get(Py_tss_t* key)
@@ -110,30 +111,45 @@ cdef class Job:
     cdef Task task
     cdef void* context
     cdef Py_ssize_t claimed, count
-    cdef int status
+    cdef PyThread_type_lock claiming
+    # The GIL guards these.
+    cdef int status, working
+    cdef object error
     cdef bint abandoned
-    cdef PyThread_type_lock lock
+    cdef bint is_awaited
+    cdef PyThread_type_lock busy  # held until the last helper that is awaited has finished
 
     def __cinit__(self):
-        self.lock = PyThread_allocate_lock()
-        if self.lock == NULL:
+        self.claiming = PyThread_allocate_lock()
+        self.busy = PyThread_allocate_lock()
+        if self.claiming == NULL or self.busy == NULL:
             raise MemoryError
+        PyThread_acquire_lock(self.busy, WAIT_LOCK)
 
     def __dealloc__(self):
-        if self.lock != NULL:
-            PyThread_free_lock(self.lock)
+        if self.claiming != NULL:
+            PyThread_free_lock(self.claiming)
+        if self.busy != NULL:
+            PyThread_release_lock(self.busy)
+            PyThread_free_lock(self.busy)
 
-    cdef Py_ssize_t claim(self, bint abandon) noexcept nogil:
+    cdef Py_ssize_t claim(self, bint giving_up) noexcept nogil:
         cdef Py_ssize_t index
-        PyThread_acquire_lock(self.lock, WAIT_LOCK)
-        index = self.count if abandon else self.claimed
+        PyThread_acquire_lock(self.claiming, WAIT_LOCK)
+        index = self.count if giving_up else self.claimed
         self.claimed = index + 1
-        PyThread_release_lock(self.lock)
+        PyThread_release_lock(self.claiming)
         return index
 
-    def work(self):
+    cdef void abandon(self, error) noexcept:
+        self.claim(True)
+        self.error = self.error or error
+        self.abandoned = True
+
+    cdef void work(self) noexcept:
         cdef Py_ssize_t index
         cdef int status = 0
+        self.working += 1
         try:
             with nogil:
                 index = self.claim(False)
@@ -141,23 +157,39 @@ cdef class Job:
                     status = self.task(self.context, index)
                     check_interrupt()
                     index = self.claim(status != 0)
-        finally:
-            self.claim(True)
-        self.status = self.status or status
+            self.status = self.status or status
+        except BaseException as error:
+            self.abandon(error)
+        self.working -= 1
+        if self.is_awaited and self.working == 0:
+            self.is_awaited = False
+            PyThread_release_lock(self.busy)
 
     def help(self):
         PyThread_tss_set(&abandoned_key, &self.abandoned)
-        try:
-            self.work()
-        except Abandoned:
-            pass
-        finally:
-            PyThread_tss_set(&abandoned_key, NULL)
+        self.work()
+        PyThread_tss_set(&abandoned_key, NULL)
+
+    cdef void close(self) noexcept:
+        """Wait even through Ctrl-C, for the helpers are using the caller's stack.
+
+        One that starts later finds nothing to claim.
+        """
+        cdef long long microseconds = <long long>(1e6 * INTERRUPT_SECONDS)
+        cdef bint is_finished = self.working == 0
+        self.claim(True)
+        self.is_awaited = not is_finished
+        while not is_finished:
+            try:
+                with nogil:
+                    is_finished = PyThread_acquire_lock_timed(self.busy, microseconds, False)
+                    check_interrupt()
+            except BaseException as error:
+                self.abandon(error)
 
 
-cdef list enlist(Job job, int helpers):
+cdef int enlist(Job job, int helpers) except -1:
     global pool, pool_size
-    futures = []
     try:
         if helpers > pool_size:
             from concurrent.futures import ThreadPoolExecutor
@@ -165,25 +197,9 @@ cdef list enlist(Job job, int helpers):
             pool = ThreadPoolExecutor(helpers, thread_name_prefix="fastfit")
             pool_size = helpers
         for _ in range(helpers):
-            futures.append(pool.submit(job.help))
+            pool.submit(job.help)
     except RuntimeError:  # no new threads (at exit, or at a limit): the caller does it all
         pass
-    return futures
-
-
-cdef int wait_for(Job job, list futures) except -1:
-    """Wait even through Ctrl-C, for the helpers are using the caller's stack."""
-    error = None
-    for future in futures:
-        while not (future.cancel() or future.done()):
-            try:
-                future.exception()
-            except BaseException as interruption:
-                error, job.abandoned = interruption, True
-        if not future.cancelled():
-            error = error or future.exception()
-    if error is not None:
-        raise error
     return 0
 
 
@@ -192,14 +208,14 @@ cdef int share(Task task, void* context, Py_ssize_t count) except -1:
     job.task = task
     job.context = context
     job.count = count
-    futures = enlist(job, min(worker_count(), count) - 1)
     try:
-        job.work()
-    except BaseException:
-        job.abandoned = True
-        raise
-    finally:
-        wait_for(job, futures)
+        enlist(job, min(worker_count(), count) - 1)
+    except BaseException as error:  # Ctrl-C, perhaps with a helper already at work
+        job.abandon(error)
+    job.work()
+    job.close()
+    if job.error is not None:
+        raise job.error
     return job.status
 
 
