@@ -1,6 +1,7 @@
 """Both detectors on every kind of array, on bad ones, on threads, and short of time or memory."""
 
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -177,7 +178,9 @@ def test_memory_is_under_twenty_bytes_a_pixel(large):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_a_long_call(workers):
+def test_ctrl_c_stops_a_long_call(workers, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's: none
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     image = np.broadcast_to(dotted(300, 300, pitch=16, r=4)[..., None], (4800, 4800, 3))
     detect, finished = ff.detect_circles, []
     timer = threading.Timer(0.05, _thread.interrupt_main)
