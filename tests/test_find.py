@@ -111,6 +111,19 @@ def test_pixels_of_a_shallow_line_are_one_line():
     assert ff.find_lines(x, np.rint(0.04 * x).astype(int)).n.tolist() == [200]
 
 
+def test_a_small_exact_corner():
+    steps = np.arange(12)
+    lines = ff.find_lines(np.append(steps, 0 * steps[1:]), np.append(0 * steps, steps[1:]))
+    assert sorted(lines.angle) == [0, np.pi / 2]
+
+
+def test_repeated_points_count_once(rng):
+    points = np.repeat(room(rng, share=0.3), 3, axis=0)
+    lines = ff.find_lines(points)
+    assert (len(lines), len(ff.find_circles(points))) == (4, 1)
+    assert (lines.labels.reshape(-1, 3) == lines.labels[::3, None]).all()
+
+
 def test_limits_keep_the_best(rng):
     truth = np.array([(20, 20, 10), (70, 30, 20), (40, 75, 15)])
     points = np.vstack(

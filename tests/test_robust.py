@@ -162,6 +162,22 @@ def test_nothing_is_rejected_where_nothing_stands_out(rng, kind, n):
     assert quiet >= 55
 
 
+@every_kind
+def test_repeated_points_count_once(rng, kind):
+    for _ in range(20):
+        points = scene(kind, rng, 24, 0.2, 0.3)[0]
+        once, repeated = (FITS[kind](np.tile(points, (k, 1)), robust=True) for k in (1, 4))
+        assert np.array_equal(repeated.inliers, np.tile(once.inliers, 4))
+
+
+def test_a_good_point_far_from_the_rest_is_kept(rng):
+    kept = []
+    for _ in range(100):
+        x = np.append(rng.uniform(0, 10, 30), 500)
+        kept.append(ff.fit_line(x, 2 * x + rng.normal(0, 0.3, 31), robust=True).inliers[-1])
+    assert np.mean(kept) >= 0.9
+
+
 def test_far_outliers_leave_a_weak_trend(rng):
     x = rng.uniform(0, 10, 100)
     y = 0.3 * x + rng.normal(0, 2, 100)

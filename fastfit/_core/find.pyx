@@ -7,7 +7,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY, M_PI, fabs, isfinite
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport free
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from fastfit._core.fields import RECORD
 
@@ -25,6 +25,7 @@ from fastfit._core.options cimport (
 )
 from fastfit._core.points cimport Buffer, read_in_place
 from fastfit._core.pool cimport Pool, fill_pool
+from fastfit._core.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust cimport allow_for_truncation, pose
 from fastfit._core.trace cimport Survey, Trace, choose, choose_band, follow
 from fastfit._core.tree cimport LEAST_LEAF, Node, Strip, Tree
@@ -38,6 +39,9 @@ cnp.import_array()
 cdef Py_ssize_t MOST_POINTS = 100_000_000
 # Labelling and refitting by turns settles in two or three.
 cdef int MOST_RELABELLINGS = 12
+# An exact line of pixels shares its neighbourhood with others, and meets them at its corners.
+cdef double EXACT_SHARE = 0.3
+cdef int CORNERS = 2
 # A shape is dropped unless this share of its points lie in no fuller shape's band.
 cdef double OWN_SHARE = 0.35
 
@@ -80,6 +84,12 @@ cdef void copy_points(const Points* points, Tree* tree) noexcept nogil:
         start += BLOCK
     memset(tree.free, 1, tree.count)
     memset(tree.seeding, 1, tree.count)
+
+
+cdef void set_repeats_aside(Tree* tree) noexcept nogil:
+    """The nodes are not built yet, and have more than the room that this needs."""
+    flag_first_copies(tree.x, tree.y, tree.count, <int32_t*>tree.nodes, tree.free)
+    memcpy(tree.seeding, tree.free, tree.count)
 
 
 cdef struct Labelling:
@@ -219,6 +229,10 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
             if survey.tree.count:
                 pose(&points, &pool.block, options, &sought)
                 pose(&points, &pool.block, &rival_options, &rival)
+                sought.exact_share = rival.exact_share = EXACT_SHARE
+                sought.near_misses = rival.near_misses = CORNERS
+                if repeats_mislead(&sought.scene):
+                    set_repeats_aside(&survey.tree)
                 find_traces(&survey, &sought, &rival, &traces)
         return label(&survey, traces, &sought, points.count, most)
     finally:

@@ -10,6 +10,10 @@ cdef struct Problem:
     Scene scene
     double contrast  # a band must be this many times as crowded as chance would make it
     double widest  # band allowed
+    # A model is exact if over this share of the points are, and at most this many others lie
+    # within a step of the grid.
+    double exact_share
+    int near_misses
     bint allows_clumps
     bint is_whole  # the points being judged are all that there are
 

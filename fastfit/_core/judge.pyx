@@ -78,7 +78,7 @@ cdef inline int bin_reaching(double size) noexcept nogil:
 cdef inline double narrowest_band(
     const Problem* problem, BandLimits limits, const uint16_t* bins, double unit, int count
 ) noexcept nogil:
-    """No band is finer than the grid, unless most points are exact and no other is that near."""
+    """No band is finer than the grid, unless the model is exact."""
     cdef double floor = STEPS_OF_NOISE * limits.step
     cdef int fitted = problem.shape.sample_size
     cdef int exact = 0
@@ -91,11 +91,11 @@ cdef inline double narrowest_band(
     last_exact = bin_reaching(limits.rounding / unit)
     for i in range(last_exact + 1):
         exact += bins[i]
-    if 2 * (exact - fitted) <= count - fitted:
+    if exact - fitted <= problem.exact_share * (count - fitted):
         return floor
     for i in range(last_exact + 1, bin_reaching(floor / unit) + 1):
         near += bins[i]
-    return floor if near else limits.rounding
+    return floor if near > problem.near_misses else limits.rounding
 
 
 cdef inline double histogram_unit(const Scene* scene) noexcept nogil:

@@ -35,6 +35,7 @@ cdef double CLUTTERED = 2.9
 cdef double CUT_SPACING = 0.06
 cdef int CUTS_BELOW = 3
 cdef int CUTS_ABOVE = 4
+cdef int READMITTED = 3
 cdef int MOST_ROUNDS = 40
 # The relative change of sigma at which the threshold has stopped mattering.
 cdef double SETTLED = 0.008
@@ -100,6 +101,25 @@ cdef int match_threshold(
     return 0
 
 
+cdef int readmit(const Problem* problem, const Block* whole, Candidate* candidate) except -1 nogil:
+    """Take the fit of all the points, if only a few lie outside the band and it holds them all.
+
+    A good point far beyond the rest misses their model by that model's own error.
+    """
+    cdef double residuals[PADDED]
+    cdef int outside = 0
+    cdef Model model
+    cdef int i
+    problem.shape.residuals(whole, &candidate.model, residuals)
+    for i in range(whole.count):
+        outside += fabs(residuals[i]) > candidate.threshold
+    if 0 < outside <= READMITTED and not refit_band(problem, whole, residuals, INFINITY, &model):
+        problem.shape.residuals(whole, &model, residuals)
+        if kernels.all_within(residuals, whole.count, -candidate.threshold, candidate.threshold):
+            candidate.model = model
+    return 0
+
+
 cdef int settle(
     const Problem* problem, const Block* whole, double width, Candidate* candidate
 ) except -1 nogil:
@@ -137,6 +157,8 @@ cdef int settle(
     candidate.threshold = max(sigma * sigmas * student_factor(sigmas, freedom), candidate.narrowest)
     if sigmas < CLUTTERED and problem.is_whole:
         match_threshold(problem, pool, candidate)
+    elif problem.is_whole:
+        readmit(problem, whole, candidate)
     return 0
 
 

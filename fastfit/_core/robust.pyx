@@ -2,7 +2,7 @@
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs, ldexp, sqrt
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from fastfit._core.consensus cimport (
@@ -17,7 +17,8 @@ from fastfit._core.inliers cimport Band, mark_inliers
 from fastfit._core.judge cimport Candidate, is_piece_of, surprise, surprise_of
 from fastfit._core.mixture cimport settle, truncation_factor
 from fastfit._core.points cimport Buffer, convert_if_short, kernels, precision
-from fastfit._core.pool cimport Pool, fill_pool, select_pool, survey
+from fastfit._core.pool cimport SCORED, Pool, fill_pool, select_pool, survey
+from fastfit._core.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.resolution cimport find_steps
 from fastfit._core.shapes cimport LARGEST_SAMPLE, Metric, choose_shape
 from fastfit._core.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
@@ -60,6 +61,7 @@ cdef void pose(
     problem.options = options[0]
     problem.contrast = CONTRAST
     problem.widest = INFINITY
+    problem.exact_share, problem.near_misses = 0.5, 0
     problem.is_whole = problem.allows_clumps = False
     survey(
         pool,
@@ -73,6 +75,19 @@ cdef void pose(
             pool.values[X], pool.values[Y], pool.count, problem.shape.metric,
             &problem.scene.resolution,
         )
+
+
+cdef bint drop_repeats(Pool* pool) noexcept nogil:
+    """Keep one copy of each point, if the pool's first points show any; return whether they did."""
+    cdef const double* x = pool.block.values[X]
+    cdef const double* y = pool.block.values[Y]
+    cdef int first = min(pool.block.count, <int>SCORED)
+    cdef int32_t slots[4 * BLOCK]
+    if flag_first_copies(x, y, first, slots, pool.storage.keep) == first:
+        return False
+    flag_first_copies(x, y, pool.block.count, slots, pool.storage.keep)
+    select_pool(&pool.block, pool.storage.keep, pool)
+    return True
 
 
 cdef inline bint stands_out(
@@ -246,6 +261,8 @@ cdef int fit_robust(
     if check_sigmas(points, NULL) or fill_pool(points, &random, &pool):
         return Status.BAD_VALUE
     pose(given, &pool.block, options, &problem)
+    if not options.threshold and repeats_mislead(&problem.scene) and drop_repeats(&pool):
+        pose(given, &pool.block, options, &problem)
     best.gain = 0
     if pool.block.count > problem.shape.sample_size and 0 < problem.scene.reach <= DBL_MAX:
         samples = options.samples or samples_needed(

@@ -9,7 +9,7 @@ cdef struct Spacing:
     bint is_regular
 
 
-cdef void sort_places(double* places, int count, double* spare) noexcept nogil
+cdef int sort_places(double* places, int count, double* spare) noexcept nogil
 cdef Run run_between(const double* places, int count, double low, double high) noexcept nogil
 cdef Spacing measure_spacing(const double* places, Run run, double slack) noexcept nogil
 cdef Run extend_by_evidence(

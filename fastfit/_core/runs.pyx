@@ -63,8 +63,12 @@ cdef void sort_deeper(double* places, int count, double* spare, int depth) noexc
         start = starts[i]
 
 
-cdef void sort_places(double* places, int count, double* spare) noexcept nogil:
-    """Deal into even buckets, then insert. Places lie evenly, and qsort is ten times slower."""
+cdef int sort_places(double* places, int count, double* spare) noexcept nogil:
+    """Sort the places, drop repeats, and return how many are left.
+
+    They lie evenly, so dealing them into buckets is ten times as fast as qsort.
+    """
+    cdef int distinct = min(count, 1)
     cdef double place
     cdef int i, j
     if count > FEW:
@@ -75,6 +79,10 @@ cdef void sort_places(double* places, int count, double* spare) noexcept nogil:
             places[j] = places[j - 1]
             j -= 1
         places[j] = place
+    for i in range(1, count):
+        places[distinct] = places[i]
+        distinct += places[i] != places[distinct - 1]
+    return distinct
 
 
 cdef Run run_between(const double* places, int count, double low, double high) noexcept nogil:

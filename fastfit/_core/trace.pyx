@@ -37,6 +37,8 @@ cdef double STEADY_COUNT = 0.02
 cdef double STEADY_THRESHOLD = 0.1
 # A trace whose band has widened to this share of its length is a clump.
 cdef double CLUMP = 0.25
+# With no clutter to hold it in, a threshold runs this much wider than the band that a search takes.
+cdef double WIDEST_SLACK = 1.3
 # One that is not this many times as crowded as its strip will never stand out.
 cdef double LEAST_CONTRAST = 1.45
 
@@ -135,7 +137,7 @@ cdef bint follow(Survey* survey, Trace* trace) noexcept nogil:
     for i in range(strip.count):
         places[count] = strip.place[i]
         count += fabs(strip.residual[i]) <= threshold
-    sort_places(places, count, strip.spare)
+    count = sort_places(places, count, strip.spare)
     run = run_between(places, count, trace.low - threshold, trace.high + threshold)
     if run.last <= run.first:
         return False
@@ -214,7 +216,8 @@ cdef bint is_hopeless(Survey* survey, const Trace* trace) noexcept nogil:
     cdef const Candidate* band = &trace.band
     cdef double clutter = clutter_rate(survey, trace, True) * (trace.high - trace.low)
     return (
-        band.threshold > min(limits_of(trace).widest, CLUMP * (trace.high - trace.low))
+        band.threshold > WIDEST_SLACK * limits_of(trace).widest
+        or band.threshold > CLUMP * (trace.high - trace.low)
         or band.count - problem.shape.sample_size < LEAST_CONTRAST * clutter
     )
 

@@ -51,7 +51,7 @@ cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil:
     cdef int i
     for i in range(strip.count):
         middle += strip.chosen[i] & (fabs(strip.residual[i]) < 0.5 * trace.rms)
-    return middle + sqrt(trace.band.count) / 2 < HOLLOW * trace.band.count
+    return middle + sqrt(trace.band.count) < HOLLOW * trace.band.count
 
 
 cdef int is_bent(
@@ -144,11 +144,12 @@ cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil:
     cdef double core = max(CORE * noise_band(trace), min(trace.band.narrowest, threshold))
     cdef bint closed = trace.problem.shape.is_closed
     cdef double half = max(threshold, trace.grain)
+    cdef double body = max(min(threshold, NOISE_BAND * trace.rms), trace.grain)
     cdef double width = 0.5 * trace.longest
     cdef Points unused
     if trace.band.count >= PLENTY:
         width = min(width, FAR_ENOUGH * half)
-    if not trace.longest >= SLENDER[closed] * half:
+    if not trace.longest >= max(SLENDER[closed] * body, 3 * half):
         return False
     trace.rank = sqrt(trace.band.count) * min(
         trace.length / max(noise_band(trace), trace.grain), FINEST * trace.band.count
