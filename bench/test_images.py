@@ -15,6 +15,7 @@ import fastfit as ff
 from fastfit._kernels.dispatch import KERNEL_SET
 
 DETECTORS = {"fastfit": ff.detect_circles, "EdgeDrawing": edge_drawing, "Hough ALT": hough_alt}
+FASTFITS = ff.detect_circles, ff.SVRCircleDetector().detect
 
 
 def least_time(call, *arguments, rounds=3, patience=1):
@@ -99,9 +100,6 @@ def test_false_circles(record_table):
     record_table("false-circles", ["200 images of noise", "detect_circles", "SVR"], rows)
 
 
-FASTFITS = ff.detect_circles, ff.SVRCircleDetector().detect
-
-
 def clean(shape):
     """Return slightly noisy discs, one in each 200-pixel square."""
     side = min(200, *shape)
@@ -134,7 +132,7 @@ def test_sweep(scene, record_table):
     rows = []
     for shape, form in SWEEP:
         image = FORMS[form](SCENES[scene](shape))
-        rounds = 30 if image.size < 1e5 else 3
+        rounds = 30 if image.size < 1e5 else 8
         ours, peer, svr = (
             least_time(detect, image, rounds=rounds)
             for detect in (ff.detect_circles, edge_drawing, FASTFITS[1])
@@ -153,9 +151,11 @@ def test_growth_and_threads(record_table):
         ("10,000 discs", dotted(100, 100)),
         ("textured", SCENES["textured"]((3000, 4000))),
     ]:
-        one = least_time(ff.detect_circles, image)
-        with ff.set_workers(2):
-            two = least_time(ff.detect_circles, image)
+        seconds = {1: [], 2: []}
+        for workers in (1, 2) * 4:
+            with ff.set_workers(workers):
+                seconds[workers].append(least_time(ff.detect_circles, image, rounds=2))
+        one, two = map(min, seconds.values())
         size = f"{image.size / 1e6:.1f}", len(ff.detect_circles(image))
         per_pixel = duration(one / image.size)
         rows.append([label, *size, duration(one), per_pixel, duration(two), times(one / two)])

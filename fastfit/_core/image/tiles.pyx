@@ -236,7 +236,8 @@ cdef int search_level(
     cdef const Level* here = &levels.at[level]
     cdef Search search = Search(
         levels, level, wanted.smallest / here.scale / SLACK, wanted.largest / here.scale * SLACK,
-        wanted.any_sign, tile_count(here.plane.width), tile_count(here.plane.height), findings, NULL,
+        wanted.any_sign, tile_count(here.plane.width), tile_count(here.plane.height), findings,
+        NULL,
     )
     cdef Py_ssize_t tiles = <Py_ssize_t>search.across * search.down
     cdef double pixels = <double>here.plane.width * here.plane.height
