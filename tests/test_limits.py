@@ -115,6 +115,7 @@ def test_calls_leak_nothing(rng):
         for _ in range(300):
             exercise()
         gc.collect()
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()  # they hold names
         kept = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()

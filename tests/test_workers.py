@@ -116,6 +116,7 @@ def test_a_forked_child_gets_its_own_pool(tmp_path):
 def test_ctrl_c_stops_a_long_call(tmp_path, workers):
     code = f"""
         ff.set_workers({workers})
+        ff.fit_circles(*x[:, :3000])  # first, for an import can swallow the signal
         endless = np.broadcast_to(x.reshape(2, 1, -1), (2, 2_000_000, 180_000))
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
