@@ -12,7 +12,7 @@ from fastfit._core cimport circles, lines, types
 from fastfit._core.fields cimport Field, Getter
 from fastfit._core.options cimport default_options
 from fastfit._core.points cimport plain_column, start_points
-from fastfit._core.robust cimport fit_robust
+from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.types cimport Fit, Options, Points, public_status
 from fastfit._core.workers cimport detach
 from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, WEIGHTED, X, Y

@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from fastfit._core import find
+from fastfit._core.find import labelling
 from fastfit._types import NanPolicy, Radius, Seed
 from fastfit.shapes import Circles, Lines
 
@@ -48,7 +48,9 @@ def find_lines(
     >>> lines.n, lines.slope
     (array([40, 30]), array([0.75,  inf]))
     """
-    records, labels, ends = find.find_lines(x, y, threshold, max_lines, max_gap, nan_policy, seed)
+    records, labels, ends = labelling.find_lines(
+        x, y, threshold, max_lines, max_gap, nan_policy, seed
+    )
     return Lines(records, "orthogonal", {"endpoints": ends.reshape(-1, 2, 2)}, {"labels": labels})
 
 
@@ -92,7 +94,7 @@ def find_circles(
     >>> circles.n, circles.radius
     (array([60, 40]), array([5., 3.]))
     """
-    records, labels, ends = find.find_circles(
+    records, labels, ends = labelling.find_circles(
         x, y, radius, threshold, max_circles, nan_policy, seed
     )
     return Circles(records, "geometric", {"coverage": ends[:, 0]}, {"labels": labels})

@@ -20,7 +20,7 @@ from fastfit._core.options cimport (
     omits_nan,
 )
 from fastfit._core.points cimport Buffer, is_plain, read_block, read_run, start_points
-from fastfit._core.robust cimport fit_robust
+from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.shapes cimport Shape, choose_shape
 from fastfit._core.types cimport Fit, Method, Options, Points, Status, public_status
 from fastfit._core.workers cimport run_tasks

@@ -27,7 +27,7 @@ from fastfit._core.options cimport (
 )
 from fastfit._core.points cimport LONG_CALL
 from fastfit._core.results cimport Circle, Line, Result
-from fastfit._core.robust cimport fit_robust
+from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.trim cimport trim
 from fastfit._core.types cimport Fit, Fitter, Options, Points
 from fastfit._core.york cimport fit_york

@@ -10,7 +10,7 @@ from fastfit._core.image.lists cimport allocate
 from fastfit._core.options cimport default_options
 from fastfit._core.points cimport plain_column, start_points
 from fastfit._core.random cimport random_below
-from fastfit._core.robust cimport fit_robust
+from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.types cimport Fit, Method, Options, Points
 from fastfit._kernels.pixel_table cimport Outline
 from fastfit._kernels.point_table cimport UNWEIGHTED, Model, X, Y

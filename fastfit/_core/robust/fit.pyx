@@ -5,7 +5,9 @@ from libc.math cimport INFINITY, fabs, ldexp, sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
-from fastfit._core.consensus cimport (
+from fastfit._core.inliers cimport Band, mark_inliers
+from fastfit._core.points cimport Buffer, convert_if_short, kernels, precision
+from fastfit._core.robust.consensus cimport (
     Sampler,
     draw_model,
     reconsider,
@@ -13,13 +15,11 @@ from fastfit._core.consensus cimport (
     search,
     start_sampler,
 )
-from fastfit._core.inliers cimport Band, mark_inliers
-from fastfit._core.judge cimport Candidate, is_piece_of, surprise, surprise_of
-from fastfit._core.mixture cimport settle, truncation_factor
-from fastfit._core.points cimport Buffer, convert_if_short, kernels, precision
-from fastfit._core.pool cimport SCORED, Pool, fill_pool, select_pool, survey
-from fastfit._core.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.resolution cimport find_steps
+from fastfit._core.robust.judge cimport Candidate, is_piece_of, surprise, surprise_of
+from fastfit._core.robust.mixture cimport settle, truncation_factor
+from fastfit._core.robust.pool cimport SCORED, Pool, fill_pool, select_pool, survey
+from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
+from fastfit._core.robust.resolution cimport find_steps
 from fastfit._core.shapes cimport LARGEST_SAMPLE, Metric, choose_shape
 from fastfit._core.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
 from fastfit._core.workers cimport check_interrupt

@@ -1,5 +1,5 @@
-from fastfit._core.judge cimport Candidate, Problem
-from fastfit._core.pool cimport Pool
+from fastfit._core.robust.judge cimport Candidate, Problem
+from fastfit._core.robust.pool cimport Pool
 from fastfit._kernels.point_table cimport Block
 
 

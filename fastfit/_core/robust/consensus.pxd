@@ -1,6 +1,6 @@
 from libc.stdint cimport uint64_t
 
-from fastfit._core.judge cimport Candidate, Problem
+from fastfit._core.robust.judge cimport Candidate, Problem
 from fastfit._kernels.point_table cimport Block, Model
 
 

@@ -1,4 +1,4 @@
-from fastfit._core.pool cimport Scene
+from fastfit._core.robust.pool cimport Scene
 from fastfit._core.shapes cimport Shape
 from fastfit._core.types cimport Options
 from fastfit._kernels.point_table cimport Block, Model

@@ -2,10 +2,10 @@
 
 from libc.math cimport log, log1p
 
-from fastfit._core.judge cimport discount_clumps, judge
 from fastfit._core.points cimport kernels, view_block
-from fastfit._core.pool cimport SCORED
 from fastfit._core.random cimport random_below
+from fastfit._core.robust.judge cimport discount_clumps, judge
+from fastfit._core.robust.pool cimport SCORED
 from fastfit._core.shapes cimport LARGEST_SAMPLE
 from fastfit._core.types cimport Fit, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt

@@ -1,4 +1,4 @@
-from fastfit._core.judge cimport Candidate, Problem
+from fastfit._core.robust.judge cimport Candidate, Problem
 from fastfit._kernels.point_table cimport Block
 
 

@@ -1,5 +1,5 @@
-from fastfit._core.judge cimport Problem
-from fastfit._core.trace cimport Survey, Trace
+from fastfit._core.find.trace cimport Survey, Trace
+from fastfit._core.robust.judge cimport Problem
 
 
 cdef struct Traces:

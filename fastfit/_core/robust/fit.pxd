@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t
 
-from fastfit._core.judge cimport Problem
+from fastfit._core.robust.judge cimport Problem
 from fastfit._core.types cimport Fit, Options, Points
 from fastfit._kernels.point_table cimport Block
 

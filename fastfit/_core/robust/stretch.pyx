@@ -8,7 +8,7 @@ from libc.math cimport fabs, log
 from libc.string cimport memset
 
 from fastfit._core.points cimport kernels
-from fastfit._core.pool cimport select_pool
+from fastfit._core.robust.pool cimport select_pool
 from fastfit._kernels.point_table cimport PADDED, X, Y
 
 cdef enum:

@@ -6,8 +6,8 @@ The cuts are random, so a shape that one tree cuts badly lies whole in a node of
 from libc.math cimport fabs, hypot
 
 from fastfit._core.points cimport kernels, pair_block
-from fastfit._core.pool cimport quantile
 from fastfit._core.random cimport random_below
+from fastfit._core.robust.pool cimport quantile
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 

@@ -1,6 +1,6 @@
-from fastfit._core.judge cimport Problem
-from fastfit._core.trace cimport Survey, Trace
-from fastfit._core.tree cimport Strip
+from fastfit._core.find.trace cimport Survey, Trace
+from fastfit._core.find.tree cimport Strip
+from fastfit._core.robust.judge cimport Problem
 
 
 cdef double noise_band(const Trace* trace) noexcept nogil

@@ -2,8 +2,8 @@
 
 from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
 
-from fastfit._core.judge cimport chance_gain
-from fastfit._core.trace cimport choose, choose_band, grow
+from fastfit._core.find.trace cimport choose, choose_band, grow
+from fastfit._core.robust.judge cimport chance_gain
 from fastfit._core.types cimport Fit, Points
 
 # The surroundings reach half as far as the trace is long. With this many points, so many

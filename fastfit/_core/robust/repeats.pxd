@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t
 
-from fastfit._core.pool cimport Scene
+from fastfit._core.robust.pool cimport Scene
 
 
 cdef bint repeats_mislead(const Scene* scene) noexcept nogil

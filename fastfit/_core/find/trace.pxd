@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
-from fastfit._core.judge cimport Candidate, Problem
-from fastfit._core.tree cimport Strip, Tree
+from fastfit._core.find.tree cimport Strip, Tree
+from fastfit._core.robust.judge cimport Candidate, Problem
 from fastfit._core.types cimport Points
 
 

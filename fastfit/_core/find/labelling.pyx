@@ -12,9 +12,10 @@ from libc.string cimport memcmp, memcpy, memset
 from fastfit._core.fields import RECORD
 
 from fastfit._core.faults cimport raise_fault
-from fastfit._core.finder cimport Traces, find_traces
+from fastfit._core.find.finder cimport Traces, find_traces
+from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
+from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
 from fastfit._core.inputs cimport view_points
-from fastfit._core.judge cimport Problem
 from fastfit._core.options cimport (
     choose_circle,
     choose_robust,
@@ -24,11 +25,10 @@ from fastfit._core.options cimport (
     whole_number,
 )
 from fastfit._core.points cimport Buffer, read_in_place
-from fastfit._core.pool cimport Pool, fill_pool
-from fastfit._core.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.robust cimport allow_for_truncation, pose
-from fastfit._core.trace cimport Survey, Trace, choose, choose_band, follow
-from fastfit._core.tree cimport LEAST_LEAF, Node, Strip, Tree
+from fastfit._core.robust.fit cimport allow_for_truncation, pose
+from fastfit._core.robust.judge cimport Problem
+from fastfit._core.robust.pool cimport Pool, fill_pool
+from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y

@@ -2,11 +2,7 @@
 
 from libc.math cimport INFINITY, M_PI, fabs, sqrt
 
-from fastfit._core.consensus cimport refit_band
-from fastfit._core.mixture cimport settle
-from fastfit._core.points cimport LONG_CALL, pair_block, view_block
-from fastfit._core.pool cimport Pool, Scene, fill_pool
-from fastfit._core.runs cimport (
+from fastfit._core.find.runs cimport (
     Run,
     Spacing,
     extend_by_evidence,
@@ -16,8 +12,12 @@ from fastfit._core.runs cimport (
     run_between,
     sort_places,
 )
+from fastfit._core.find.tree cimport Disc, gather
+from fastfit._core.points cimport LONG_CALL, pair_block, view_block
+from fastfit._core.robust.consensus cimport refit_band
+from fastfit._core.robust.mixture cimport settle
+from fastfit._core.robust.pool cimport Pool, Scene, fill_pool
 from fastfit._core.shapes cimport BandLimits
-from fastfit._core.tree cimport Disc, gather
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 

@@ -1,0 +1,1 @@
+"""Every shape in a cloud."""

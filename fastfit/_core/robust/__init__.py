@@ -1,0 +1,1 @@
+"""One shape among outliers: the consensus loop, its judge, and the threshold."""
