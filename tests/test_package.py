@@ -42,7 +42,7 @@ def test_unknown_kernel_set(tmp_path):
 def test_uncompiled_folder_says_what_to_do(tmp_path):
     binaries = shutil.ignore_patterns("*.so", "*.pyd")
     shutil.copytree(ROOT / "fastfit", tmp_path / "fastfit", ignore=binaries)
-    assert "pip install -e ." in python("import fastfit", tmp_path).stderr
+    assert "pip install -e ." in python("import fastfit", tmp_path, PYTHONSAFEPATH="").stderr
 
 
 def test_import_needs_only_numpy(tmp_path):
