@@ -62,6 +62,14 @@ def test_missing_points_and_pickles():
         fit.rms = 0
 
 
+def test_coefficients_beyond_float64_are_refused():
+    steps = np.arange(5.0)
+    fit = ff.fit_polynomial(1e-200 * steps, steps**2, 2)  # y = 1e400 x^2
+    assert fit.predict(3e-200) == approx(9)
+    with pytest.raises(ValueError, match="power 2 lies outside the range of float64"):
+        _ = fit.coefficients
+
+
 @pytest.mark.parametrize(
     ("x", "degree", "error", "cause"),
     [

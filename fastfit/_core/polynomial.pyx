@@ -4,7 +4,7 @@ import numpy as np
 
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport fabs, ldexp, sqrt
+from libc.math cimport fabs, isfinite, ldexp, sqrt
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
@@ -267,6 +267,11 @@ def power_series(tuple series, double middle, double half, /):
         newer[0] += <double>series[j]
     for k in range(terms):
         out[k] = <double>newer[k]
+        if not isfinite(out[k]):
+            raise ValueError(
+                f"the coefficient of power {k} lies outside the range of float64; predict() does "
+                "not need it, and rescaling x or y brings it in"
+            )
     return out.base
 
 
