@@ -90,6 +90,37 @@ def test_stacked_rows_equal_the_single_call(rng, fit, options):
     assert list(fit(points[..., 0].copy(), points[..., 1].copy(), **options)) == list(shapes)
 
 
+@pytest.mark.parametrize(("fit", "options"), CALLS)
+@pytest.mark.parametrize("dtype", ["f8", "f4", ">f4", "i2"])
+def test_points_along_the_first_axis(rng, fit, options, dtype):
+    frames = ragged(rng, [21] * 45)[0].reshape(45, 21, 2).T.astype(dtype, order="C")
+    options = {k: rng.uniform(0.5, 2, (21, 45)).T if v is EACH else v for k, v in options.items()}
+    assert_rows_equal_single_calls(fit, fit(frames.T, **options), frames.T, range(45), options)
+
+
+@pytest.mark.parametrize("length", [2, 7, 64, 1500])
+@pytest.mark.parametrize(
+    "region", [np.s_[:, :], np.s_[1:, 5:290], np.s_[::-1, ::-3], np.s_[:, :3]], ids=str
+)
+def test_a_line_for_each_pixel_of_a_stack_of_frames(rng, length, region):
+    times, frames = np.arange(length), rng.normal(size=(length, 3, 300)).astype(np.float32)
+    masked = np.ma.array(frames, mask=rng.random(frames.shape) < 0.1)
+    for cube in (frames, masked):
+        series = np.moveaxis(cube, 0, -1)[region]
+        lines = ff.fit_lines(times, series, method="ols")
+        for pixel in list(np.ndindex(lines.shape))[::7]:
+            if np.ma.count(series[pixel]) >= 2:
+                assert lines[pixel] == ff.fit_line(times, series[pixel], method="ols")
+            else:
+                assert lines.status[pixel] == ff.Status.TOO_FEW_POINTS
+
+
+def test_gathered_float32_points_on_a_line_are_still_collinear():
+    x = np.linspace(1, 2, 2000, dtype=np.float32)
+    y = x[:, None] * np.float32([0.3, 0.7, 1.1, 1.3, 1.7])
+    assert (ff.fit_circles(x, y.T).status == ff.Status.DEGENERATE).all()
+
+
 def test_every_short_length_gives_the_same_bits(rng):
     points, offsets = ragged(rng, range(2, 40))
     for fit, options in [CALLS[0], CALLS[9]]:

@@ -4,14 +4,25 @@ import numpy as np
 
 cimport numpy as cnp
 from libc.math cimport NAN
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from fastfit._core.fields import RECORD
 
 from fastfit._core.faults cimport raise_fault
 from fastfit._core.fields cimport prefetch_fit
-from fastfit._core.inputs cimport describe
+from fastfit._core.layout cimport (
+    Layout,
+    gather_tile,
+    lay_out,
+    points_before,
+    shift_column,
+    tile_bytes,
+    tile_width,
+    view_group,
+)
+from fastfit._core.lists cimport allocate
 from fastfit._core.options cimport (
     METHOD_NAMES,
     choose_circle,
@@ -19,40 +30,18 @@ from fastfit._core.options cimport (
     choose_robust,
     omits_nan,
 )
-from fastfit._core.points cimport Buffer, is_plain, read_block, read_run, start_points
+from fastfit._core.points cimport Buffer, read_block, read_run
 from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.shapes cimport Shape, choose_shape
 from fastfit._core.types cimport Fit, Method, Options, Points, Status, public_status
 from fastfit._core.workers cimport run_tasks
-from fastfit._kernels.point_table cimport (
-    BLOCK,
-    MAX_COLUMNS,
-    RUN,
-    UNWEIGHTED,
-    WITH_ERRORS,
-    Block,
-    Column,
-    Model,
-)
+from fastfit._kernels.point_table cimport BLOCK, RUN, UNWEIGHTED, WITH_ERRORS, Block, Column, Model
 from fastfit._kernels.simd cimport prefetch
 
 cnp.import_array()
 
-cdef enum:
-    MOST_AXES = 64  # NumPy's own limit
-
 # A task is a run of groups that takes about this long: short enough to share out evenly.
 cdef double TASK_NANOSECONDS = 1e5
-
-
-cdef struct Layout:
-    Points first  # the view of the first group, or of all the points if there are offsets
-    const int64_t* offsets
-    bint is_consecutive  # each group's points follow on from the last one's, in every column
-    bint is_plain_stack  # the kernels can read each group where it lies
-    int axes  # leading axes of stacked arrays
-    Py_ssize_t sizes[MOST_AXES]
-    Py_ssize_t strides[2 * MAX_COLUMNS][MOST_AXES]  # of the values, then of the masks
 
 
 cdef struct Batch:
@@ -65,38 +54,6 @@ cdef struct Batch:
     bint has_bad_value
 
 
-cdef inline void shift_column(
-    const Layout* layout, int slot, const Column* first, Py_ssize_t group, Column* column
-) noexcept nogil:
-    cdef Py_ssize_t offset = 0
-    cdef int axis
-    if layout.offsets != NULL:
-        offset = layout.offsets[group] * first.stride
-    elif layout.axes:
-        for axis in range(layout.axes - 1, 0, -1):
-            offset += group % layout.sizes[axis] * layout.strides[slot][axis]
-            group //= layout.sizes[axis]
-        offset += group * layout.strides[slot][0]
-    column.data = first.data + offset
-
-
-cdef inline Py_ssize_t points_before(const Layout* layout, Py_ssize_t group) noexcept nogil:
-    return group * layout.first.count if layout.offsets == NULL else layout.offsets[group]
-
-
-cdef inline Py_ssize_t view_group(
-    const Layout* layout, Py_ssize_t group, Points* points
-) noexcept nogil:
-    """Move a copy of the first view to this group; return how many points come before it."""
-    cdef int i
-    for i in range(points.columns):
-        shift_column(layout, i, &layout.first.values[i], group, &points.values[i])
-    for i in range(points.mask_count):
-        shift_column(layout, MAX_COLUMNS + i, &layout.first.masks[i], group, &points.masks[i])
-    points.count = points_before(layout, group + 1) - points_before(layout, group)
-    return points_before(layout, group)
-
-
 cdef void blank(Fit* fit, int status) noexcept nogil:
     fit.model = Model(NAN, NAN, NAN, NAN, NAN)
     fit.weight = fit.squares = fit.variance = NAN
@@ -104,15 +61,17 @@ cdef void blank(Fit* fit, int status) noexcept nogil:
     fit.status = public_status(status)
 
 
-cdef int fit_alone(const Batch* batch, Py_ssize_t group, Fit* fit) except -1 nogil:
-    cdef Points points = batch.layout.first
-    cdef Py_ssize_t before = view_group(&batch.layout, group, &points)
-    if batch.inliers == NULL:
+cdef int fit_alone(
+    const Batch* batch, const Layout* layout, Py_ssize_t group, Fit* fit, uint8_t* inliers
+) except -1 nogil:
+    cdef Points points = layout.first
+    cdef Py_ssize_t before = view_group(layout, group, &points)
+    if inliers == NULL:
         fit.status = batch.shape.fit(&points, &batch.options, fit)
         return 0
-    fit.status = fit_robust(&points, &batch.options, fit, batch.inliers + before)
+    fit.status = fit_robust(&points, &batch.options, fit, inliers + before)
     if fit.status:
-        memset(batch.inliers + before, 0, points.count)
+        memset(inliers + before, 0, points.count)
         fit.threshold = NAN
     return 0
 
@@ -166,10 +125,10 @@ cdef inline void point_at_run(
 
 
 cdef inline int fit_together(
-    const Batch* batch, Py_ssize_t group, int count, Py_ssize_t size, Points* views, Fit* fits
+    const Batch* batch, const Layout* layout, Py_ssize_t group, int count, Py_ssize_t size,
+    Points* views, Fit* fits,
 ) except -1 nogil:
     """Fit a run of short groups; return nonzero if each needs a fit of its own."""
-    cdef const Layout* layout = &batch.layout
     cdef Buffer buffer
     cdef Block blocks[RUN]
     cdef int i
@@ -185,26 +144,31 @@ cdef inline int fit_together(
     return batch.shape.fit_run(&layout.first, blocks, count, &batch.options, fits)
 
 
-cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
-    cdef Batch* batch = <Batch*>context
-    cdef Py_ssize_t group = task * batch.per_task
-    cdef Py_ssize_t stop = min(group + batch.per_task, batch.groups)
+cdef int fit_range(
+    Batch* batch, const Layout* layout, Py_ssize_t origin, Py_ssize_t group, Py_ssize_t stop
+) except -1 nogil:
+    """Fit some of a layout's groups. Its first is the batch's group `origin`."""
     cdef bint in_runs = batch.inliers == NULL and batch.shape.fit_run != NULL
+    cdef uint8_t* inliers = NULL
     cdef Py_ssize_t size
     cdef int count, i
     cdef Fit* fits
     cdef Points views[RUN]
-    for i in range(min(stop - group, <Py_ssize_t>RUN)):
-        views[i] = batch.layout.first
+    if batch.inliers != NULL:
+        inliers = batch.inliers + points_before(&batch.layout, origin)
+    for i in range(0 if layout.is_plain_stack else min(stop - group, <Py_ssize_t>RUN)):
+        views[i] = layout.first
     while group < stop:
-        if batch.layout.offsets != NULL:
-            prefetch(batch.layout.offsets + group + 8 * RUN)
-        count = count_run(&batch.layout, group, stop, &size)
-        fits = batch.fits + group
+        if layout.offsets != NULL:
+            prefetch(layout.offsets + group + 8 * RUN)
+        count = count_run(layout, group, stop, &size)
+        fits = batch.fits + origin + group
         memset(fits, 0, count * sizeof(Fit))
-        if not in_runs or size > BLOCK or fit_together(batch, group, count, size, views, fits):
+        if not in_runs or size > BLOCK or fit_together(
+            batch, layout, group, count, size, views, fits
+        ):
             for i in range(count):
-                fit_alone(batch, group + i, &fits[i])
+                fit_alone(batch, layout, group + i, &fits[i], inliers)
         for i in range(count):
             prefetch_fit(&fits[i + 2 * RUN])
             if fits[i].status == Status.BAD_VALUE:
@@ -215,61 +179,33 @@ cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
     return 0
 
 
+cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
+    cdef Batch* batch = <Batch*>context
+    cdef Py_ssize_t group = task * batch.per_task
+    cdef Py_ssize_t stop = min(group + batch.per_task, batch.groups)
+    cdef int width = <int>min(<Py_ssize_t>tile_width(&batch.layout), stop - group)
+    cdef double* room
+    cdef Layout tile
+    cdef int count
+    if width <= 1:
+        return fit_range(batch, &batch.layout, 0, group, stop)
+    room = <double*>allocate(tile_bytes(&batch.layout, width))
+    try:
+        while group < stop:
+            count = gather_tile(&batch.layout, group, <int>min(width, stop - group), room, &tile)
+            fit_range(batch, &tile, group, 0, count)
+            group += count
+    finally:
+        free(room)
+    return 0
+
+
 cdef double nanoseconds_of(const Batch* batch, double points) noexcept:
     """Guess the whole job's time, which decides only how it is shared out."""
     cdef double each = 50 + 0.3 * points
     if batch.options.method >= Method.GEOMETRIC or batch.layout.first.columns == WITH_ERRORS:
         each *= 8
     return batch.groups * (20_000 + 8 * each if batch.options.robust else each)
-
-
-cdef inline Column* column_in(Points* points, int slot) noexcept:
-    return &points.values[slot] if slot < MAX_COLUMNS else &points.masks[slot - MAX_COLUMNS]
-
-
-cdef void add_axis(Layout* layout, list slots, int axis) noexcept:
-    """Join it to the last axis if it can be, for each one costs a division to find a group."""
-    cdef cnp.ndarray array = slots[0][1]
-    cdef Py_ssize_t size = cnp.PyArray_DIM(array, axis)
-    cdef bint joins = layout.axes > 0
-    cdef int slot
-    if size == 1:
-        return
-    for slot, array in slots:
-        if joins and layout.strides[slot][layout.axes - 1] != size * array.strides[axis]:
-            joins = False
-    if joins:
-        layout.sizes[layout.axes - 1] *= size
-    else:
-        layout.sizes[layout.axes] = size
-        layout.axes += 1
-    for slot, array in slots:
-        layout.strides[slot][layout.axes - 1] = array.strides[axis]
-
-
-cdef void lay_out(
-    Layout* layout, list columns, list masks, cnp.ndarray offsets, bint omit
-) noexcept:
-    cdef list slots = [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]
-    cdef cnp.ndarray array = columns[0]
-    cdef int last = cnp.PyArray_NDIM(array) - 1
-    cdef Column* column
-    cdef int axis, slot
-    start_points(&layout.first, len(columns), cnp.PyArray_DIM(array, last))
-    layout.first.mask_count = len(masks)
-    layout.first.omit = omit
-    layout.offsets = NULL if offsets is None else <const int64_t*>cnp.PyArray_DATA(offsets)
-    layout.axes = 0
-    for axis in range(last):
-        add_axis(layout, slots, axis)
-    layout.is_consecutive = layout.axes <= 1
-    layout.is_plain_stack = offsets is None and len(slots) == UNWEIGHTED and not omit
-    for slot, array in slots:
-        column = column_in(&layout.first, slot)
-        describe(array, last, column)
-        layout.is_plain_stack &= is_plain(column)
-        if layout.axes and layout.strides[slot][0] != layout.first.count * column.stride:
-            layout.is_consecutive = False
 
 
 cdef class Plan:

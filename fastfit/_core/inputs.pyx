@@ -170,6 +170,7 @@ cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept:
             <int>(Kind.INT64 if cnp.PyTypeNum_ISSIGNED(number) else Kind.UINT64)
             + (size < 8) + (size < 4) + (size < 2)
         )
+    column.stored = column.kind
 
 
 cdef inline void describe_pair(cnp.ndarray array, Column* columns) noexcept:

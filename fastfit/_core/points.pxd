@@ -71,7 +71,10 @@ cdef inline double largest(const Extent* extent, int column) noexcept nogil:
 
 
 cdef inline Column plain_column(const double* values) noexcept nogil:
-    return Column(<const char*>values, sizeof(double), Kind.FLOAT64, sizeof(double), False, False)
+    return Column(
+        <const char*>values, sizeof(double), Kind.FLOAT64, sizeof(double), False, False,
+        Kind.FLOAT64,
+    )
 
 
 cdef inline Block pair_block(const double* x, const double* y, int count) noexcept nogil:

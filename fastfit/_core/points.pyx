@@ -25,9 +25,9 @@ cdef enum:
 
 cdef double precision(const Column* column) noexcept nogil:
     """Return the relative error of a value that was computed and then stored in this column."""
-    if column.kind == Kind.FLOAT32:
+    if column.stored == Kind.FLOAT32:
         return FLT_EPSILON
-    if column.kind == Kind.FLOAT16:
+    if column.stored == Kind.FLOAT16:
         return 1.0 / 1024
     return 4 * DBL_EPSILON
 

@@ -9,6 +9,7 @@ cdef enum:
     # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
     # this many fits through each stage together lets the CPU overlap them.
     RUN = 16
+    MOST_ACROSS = 256  # groups that are converted side by side
     ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
     STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
     CELLS = 256  # into which a grid is hashed
@@ -48,6 +49,7 @@ cdef struct Column:
     uint8_t size
     uint8_t awkward  # unaligned or byte-swapped
     uint8_t swapped
+    uint8_t stored  # the Kind that the user gave, whose rounding a copy keeps
 
 
 cdef struct Block:
@@ -164,6 +166,7 @@ ctypedef void (*PlaceKernel)(const Block*, const Model*, double x, double y, dou
 
 cdef struct PointKernels:
     void (*convert)(const Column*, Py_ssize_t, int, double*) noexcept nogil
+    void (*convert_across)(const Column*, Py_ssize_t, int, int, Py_ssize_t, double*) noexcept nogil
     bint (*convert_pairs)(const char*, Kind, int, double*, double*) noexcept nogil
     bint (*all_within)(const double*, int, double, double) noexcept nogil
     void (*keep_within)(const double*, int, double, double, uint8_t*) noexcept nogil

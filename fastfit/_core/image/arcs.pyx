@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from fastfit._core.algebraic cimport circle_through
 from fastfit._core.image.findings cimport distance_outside, facing_circle, ovality
-from fastfit._core.image.lists cimport append
+from fastfit._core.lists cimport append
 from fastfit._kernels.pixel_table cimport MAP_STRIDE, Outline
 from fastfit._kernels.point_table cimport Model
 

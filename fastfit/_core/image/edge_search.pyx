@@ -3,7 +3,7 @@
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
 
-from fastfit._core.image.lists cimport List
+from fastfit._core.lists cimport List
 from fastfit._core.image.pyramid cimport Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image

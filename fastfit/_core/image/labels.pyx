@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from fastfit._core.image.lists cimport allocate
+from fastfit._core.lists cimport allocate
 from fastfit._core.image.pyramid cimport Level
 from fastfit._kernels.pixel_table cimport Plane
 

@@ -7,7 +7,7 @@ from fastfit._core.fields import RECORD
 cimport numpy as cnp
 
 from fastfit._core.image.findings cimport Finding
-from fastfit._core.image.lists cimport append, release
+from fastfit._core.lists cimport append, release
 from fastfit._core.image.measure cimport measure
 from fastfit._core.image.rivals cimport drop_duplicates, merge_rings
 from fastfit._core.options cimport choose_circle

@@ -13,7 +13,7 @@ from fastfit._core.image.findings cimport (
     ovality,
     place_at,
 )
-from fastfit._core.image.lists cimport allocate
+from fastfit._core.lists cimport allocate
 from fastfit._core.random cimport next_random
 from fastfit._kernels.pixel_table cimport Outline
 

@@ -7,7 +7,7 @@ from libc.stdlib cimport free
 from fastfit._core.image.findings cimport Finding, Seed, rescaled
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.labels cimport Figure, Scene, label_grid
-from fastfit._core.image.lists cimport allocate, append
+from fastfit._core.lists cimport allocate, append
 from fastfit._core.image.pyramid cimport Levels, Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image

@@ -1,4 +1,4 @@
-from fastfit._core.image.lists cimport List
+from fastfit._core.lists cimport List
 from fastfit._core.image.pyramid cimport Levels
 
 

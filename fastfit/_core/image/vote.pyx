@@ -6,7 +6,7 @@ from libc.stdlib cimport free
 
 from fastfit._core.algebraic cimport circle_through
 from fastfit._core.image.findings cimport Facet, facing_circle
-from fastfit._core.image.lists cimport allocate
+from fastfit._core.lists cimport allocate
 from fastfit._core.options cimport default_options
 from fastfit._core.points cimport plain_column, start_points
 from fastfit._core.random cimport random_below

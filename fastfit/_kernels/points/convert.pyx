@@ -12,7 +12,8 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy
 
-from fastfit._kernels.point_table cimport Column, Kind
+from fastfit._kernels.point_table cimport MOST_ACROSS, WIDEST, Column, Kind
+from fastfit._kernels.simd cimport prefetch
 
 ctypedef long double long_double
 
@@ -125,6 +126,7 @@ cdef void convert_native(
 
 cdef enum:
     STAGED = 64  # awkward values are put in order this many at a time
+    ROWS_AHEAD = 16  # the CPU cannot foresee a jump to the next frame
 
 
 cdef inline void stage(
@@ -163,6 +165,30 @@ cdef void convert(const Column* column, Py_ssize_t start, int count, double* out
             stage(column, data + done * column.stride, column.size, part, <char*>staged)
         convert_native(<char*>staged, column.size, column.kind, part, out + done)
         done += part
+
+
+cdef void convert_across(
+    const Column* column, Py_ssize_t across, int width, int count, Py_ssize_t pitch, double* out
+) noexcept nogil:
+    """Convert groups that lie `across` bytes apart, a row at a time; each is padded to WIDEST."""
+    cdef double rows[WIDEST][MOST_ACROSS]
+    cdef int per_line = <int>max(1, 64 // max(across, -across))
+    cdef Column row = column[0]
+    cdef Py_ssize_t start = 0
+    cdef Py_ssize_t group, i
+    row.stride = across
+    while start < count:
+        for i in range(WIDEST):
+            row.data = column.data + min(start + i, count - 1) * column.stride
+            group = 0
+            while group < width + per_line:
+                prefetch(row.data + ROWS_AHEAD * column.stride + group * across)
+                group += per_line
+            convert(&row, 0, width, rows[i])
+        for group in range(width):
+            for i in range(WIDEST):
+                out[group * pitch + start + i] = rows[i][group]
+        start += WIDEST
 
 
 cdef bint convert_pairs(

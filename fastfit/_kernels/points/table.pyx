@@ -16,6 +16,7 @@ include "scoring.pyx"
 
 cdef PointKernels kernels
 kernels.convert = convert
+kernels.convert_across = convert_across
 kernels.convert_pairs = convert_pairs
 kernels.all_within = all_within
 kernels.keep_within = keep_within
