@@ -11,7 +11,6 @@ from libc.string cimport memset
 from fastfit._core.fields import RECORD
 
 from fastfit._core.faults cimport raise_fault
-from fastfit._core.fields cimport prefetch_fit
 from fastfit._core.layout cimport (
     Layout,
     gather_tile,
@@ -116,7 +115,7 @@ cdef inline void point_at_run(
     cdef Column column
     cdef int i, slot
     for i in range(count):
-        blocks[i].count = layout.first.count
+        blocks[i].count = points_before(layout, group + i + 1) - points_before(layout, group + i)
         blocks[i].columns = UNWEIGHTED
         blocks[i].pairs = NULL
         for slot in range(UNWEIGHTED):
@@ -132,7 +131,7 @@ cdef inline int fit_together(
     cdef Buffer buffer
     cdef Block blocks[RUN]
     cdef int i
-    if layout.is_plain_stack:
+    if layout.is_plain:
         point_at_run(layout, group, count, blocks)
     elif not (
         layout.is_consecutive and slice_run(layout, group, count, size, views, &buffer, blocks)
@@ -156,7 +155,7 @@ cdef int fit_range(
     cdef Points views[RUN]
     if batch.inliers != NULL:
         inliers = batch.inliers + points_before(&batch.layout, origin)
-    for i in range(0 if layout.is_plain_stack else min(stop - group, <Py_ssize_t>RUN)):
+    for i in range(0 if layout.is_plain else min(stop - group, <Py_ssize_t>RUN)):
         views[i] = layout.first
     while group < stop:
         if layout.offsets != NULL:
@@ -170,7 +169,6 @@ cdef int fit_range(
             for i in range(count):
                 fit_alone(batch, layout, group + i, &fits[i], inliers)
         for i in range(count):
-            prefetch_fit(&fits[i + 2 * RUN])
             if fits[i].status == Status.BAD_VALUE:
                 batch.has_bad_value = True
             if fits[i].status:

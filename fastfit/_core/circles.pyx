@@ -3,6 +3,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 
+from fastfit._core.ahead cimport prefetch_fits
 from fastfit._core.algebraic cimport algebraic_arcs, circle_through
 from fastfit._core.geometric cimport Solution, assess, fit_free, fit_radius
 from fastfit._core.lines cimport check_count
@@ -268,6 +269,7 @@ cdef int fit_circle_run(
         if fits[i].status == Status.OK and options.method != Method.GEOMETRIC:
             sum_squares(&clouds[i], &blocks[i], &best[i], &fits[i])
     for i in range(count):
+        prefetch_fits(&fits[i])
         if fits[i].status == Status.OK:
             finish_circle(&clouds[i], &best[i], &fits[i])
     return Status.OK

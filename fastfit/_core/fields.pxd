@@ -1,5 +1,4 @@
 from fastfit._core.types cimport Fit
-from fastfit._kernels.simd cimport prefetch
 
 ctypedef void (*Getter)(const Fit* fit, double* out) noexcept nogil
 
@@ -10,10 +9,3 @@ cdef class Field:
     cdef int length  # of each axis
 
     cdef object read(self, const Fit* fit)
-
-
-cdef inline void prefetch_fit(const Fit* fit) noexcept nogil:
-    """Ask early for a record in an array of them; one past the end is safe."""
-    prefetch(<const char*>fit)
-    prefetch(<const char*>fit + 64)
-    prefetch(<const char*>fit + 128)

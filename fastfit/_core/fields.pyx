@@ -6,12 +6,10 @@ cimport numpy as cnp
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, M_PI, NAN, atan2, fabs, hypot, ldexp, nextafter, sqrt
 
+from fastfit._core.ahead cimport prefetch_fits
 from fastfit._core.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method
 
 cnp.import_array()
-
-cdef enum:
-    ROWS_AHEAD = 32  # reading a column waits on memory, unless its records are asked for early
 
 # A Fit as NumPy sees it. Pickles store these fields by name.
 RECORD = np.dtype([
@@ -50,7 +48,7 @@ cdef class Field:
         cdef int width = self.length * self.length if self.axes == 2 else self.length
         cdef Py_ssize_t row
         for row in range(cnp.PyArray_SIZE(rows)):
-            prefetch_fit(&fits[row + ROWS_AHEAD])
+            prefetch_fits(&fits[row])
             self.get(&fits[row], values + row * width)
         return out
 

@@ -13,7 +13,7 @@ cdef struct Layout:
     Points first  # the view of the first group, or of all the points if there are offsets
     const int64_t* offsets
     bint is_consecutive  # each group's points follow on from the last one's, in every column
-    bint is_plain_stack  # the kernels can read each group where it lies
+    bint is_plain  # the kernels can read each group where it lies
     int axes  # leading axes of stacked arrays
     Py_ssize_t sizes[MOST_AXES]
     Py_ssize_t strides[MOST_AXES][2 * MAX_COLUMNS]  # of the values, then of the masks

@@ -64,11 +64,11 @@ cdef void lay_out(
     for axis in range(last):
         add_axis(layout, slots, axis)
     layout.is_consecutive = layout.axes <= 1
-    layout.is_plain_stack = offsets is None and takes_every_point(&layout.first)
+    layout.is_plain = takes_every_point(&layout.first)
     for slot, array in slots:
         column = column_in(&layout.first, slot)
         describe(array, last, column)
-        layout.is_plain_stack &= is_plain(column)
+        layout.is_plain &= is_plain(column)
         if layout.axes and layout.strides[0][slot] != layout.first.count * column.stride:
             layout.is_consecutive = False
 
@@ -81,7 +81,7 @@ cdef int tile_width(const Layout* layout) noexcept nogil:
     """Return how many groups to gather at a time, or 0 if they are best read where they lie."""
     cdef Py_ssize_t count = layout.first.count
     cdef Py_ssize_t width
-    if layout.is_consecutive or layout.is_plain_stack or count == 0:
+    if layout.is_consecutive or layout.is_plain or count == 0:
         return 0
     width = max(USUAL_WIDTH, min(USUAL_TILE // count // RUN * RUN, <Py_ssize_t>MOST_ACROSS))
     width = min(width, LARGEST_TILE // count, layout.sizes[layout.axes - 1])
@@ -131,7 +131,7 @@ cdef int gather_tile(
     tile.first = layout.first
     view_group(layout, group, &tile.first)
     tile.offsets, tile.axes, tile.sizes[0] = NULL, 1, width
-    tile.is_consecutive, tile.is_plain_stack = False, takes_every_point(&layout.first)
+    tile.is_consecutive, tile.is_plain = False, takes_every_point(&layout.first)
     memcpy(tile.strides[0], layout.strides[last], sizeof(tile.strides[0]))
     for slot in range(tile.first.columns):
         if slot >= UNWEIGHTED and tile.first.values[slot].stride == 0:

@@ -3,6 +3,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 
+from fastfit._core.ahead cimport prefetch_fits
 from fastfit._core.moments cimport (
     Axes,
     Purpose,
@@ -160,5 +161,6 @@ cdef int fit_line_run(
     if measure_run(blocks, count, purpose_of(options), moments):
         return Status.BAD_VALUE
     for i in range(count):
+        prefetch_fits(&fits[i])
         fits[i].status = solve_line(&moments[i], options, &fits[i])
     return Status.OK

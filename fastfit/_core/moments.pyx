@@ -8,6 +8,7 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
 from libc.string cimport memcmp
 
+from fastfit._core.ahead cimport prefetch_column
 from fastfit._core.points cimport (
     Extent,
     Pass,
@@ -287,12 +288,14 @@ cdef int measure_run(
     cdef Points points
     cdef int i
     for i in range(count):
+        prefetch_column(&blocks[i], X)
         if blocks[i].count:
             guess_frame(&blocks[i], &run, i)
         else:
             set_frame(&run, i, 0, 0, 0)
     sum_blocks(blocks, count, circles, &run)
     for i in range(count):
+        prefetch_column(&blocks[i], Y)
         if blocks[i].count:
             finish_block(&blocks[i], &run, i, circles, &moments[i])
             moments[i].scale = Scale(0, 0, 0)

@@ -10,6 +10,7 @@ cdef extern from "simd.h" nogil:
     void load_pairs(const double* source, vec* x, vec* y)  # from x y x y ...
     void load_float_pairs(const float* source, vec* x, vec* y)
     void prefetch(const void* address)  # any address is safe
+    void prefetch_far(const void* address)  # to the second-level cache, which queues more
     void store(double* target, vec value)
     void store_chosen(double* target, vec value, int bits)
     vec fmadd(vec a, vec b, vec c)  # a b + c, fused where the CPU can

@@ -13,7 +13,7 @@ from libc.stdint cimport (
 from libc.string cimport memcpy
 
 from fastfit._kernels.point_table cimport MOST_ACROSS, WIDEST, Column, Kind
-from fastfit._kernels.simd cimport prefetch
+from fastfit._kernels.simd cimport prefetch_far
 
 ctypedef long double long_double
 
@@ -182,7 +182,7 @@ cdef void convert_across(
             row.data = column.data + min(start + i, count - 1) * column.stride
             group = 0
             while group < width + per_line:
-                prefetch(row.data + ROWS_AHEAD * column.stride + group * across)
+                prefetch_far(row.data + ROWS_AHEAD * column.stride + group * across)
                 group += per_line
             convert(&row, 0, width, rows[i])
         for group in range(width):
