@@ -14,7 +14,9 @@ TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform() or platform.mac
 X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 
 # Strict IEEE: fast-math breaks the NaN checks, and contraction breaks exact collinearity tests.
-COMMON_FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]
+# Nothing reads errno or traps, and the compiler vectorises more once it knows that.
+GNU_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+COMMON_FLAGS = ["/O2"] if MSVC else GNU_FLAGS
 AVX2_FLAGS = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
 # Pairing up scalar loads makes each wait for the two separate stores before it to retire.
 SCALAR_FLAGS = [] if MSVC else ["-fno-tree-slp-vectorize"]

@@ -6,7 +6,7 @@ from fastfit._kernels.point_table cimport Block
 from fastfit._kernels.simd cimport prefetch_far
 
 cdef enum:
-    FITS_AHEAD = 32
+    FITS_AHEAD = 128
     BYTES_AHEAD = 6144  # twice as far as the kernels look
 
 

@@ -3,7 +3,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport fabs, sqrt
 
-from fastfit._core.moments cimport principal_axes
+from fastfit._core.moments cimport principal_axes_run
 from fastfit._core.points cimport kernels
 from fastfit._kernels.point_table cimport WIDEST, AlgebraicForm, AlgebraicRun
 
@@ -43,8 +43,7 @@ cdef void algebraic_arcs(
     cdef AlgebraicForm form = AlgebraicForm(method != Method.KASA, method != Method.TAUBIN, growth)
     cdef AlgebraicRun run
     cdef int i
-    for i in range(count):
-        principal_axes(&moments[i], &axes[i])
+    principal_axes_run(moments, count, axes)
     for i in range(count):
         enter(&moments[i], &axes[i], &run, i)
     if count > 1:  # spare lanes repeat the first; a lone fit is read into all of them

@@ -11,6 +11,7 @@ from fastfit._core.moments cimport (
     measure_run,
     move_to,
     principal_axes,
+    principal_axes_run,
     rescale,
     sum_xy,
     sum_yy,
@@ -48,12 +49,10 @@ cdef inline bint is_isotropic(const Moments* moments, const Axes* axes) noexcept
     return axes.gap <= DBL_EPSILON * axes.major * (ROUNDINGS + reach) * 4
 
 
-cdef inline int solve_orthogonal(const Moments* moments, Fit* fit) noexcept nogil:
-    cdef Axes axes
-    principal_axes(moments, &axes)
+cdef inline int solve_orthogonal(const Moments* moments, const Axes* axes, Fit* fit) noexcept nogil:
     if not axes.major > SMALLEST_SPREAD:
         return Status.OUT_OF_RANGE
-    if is_isotropic(moments, &axes):
+    if is_isotropic(moments, axes):
         return Status.ISOTROPIC
     fit.model.normal_x = 0.0 - axes.along_y
     fit.model.normal_y = axes.along_x
@@ -116,8 +115,10 @@ cdef inline void place(const Moments* moments, Fit* fit) noexcept nogil:
     fit.model.level = fit.model.normal_x * rest_x + fit.model.normal_y * rest_y
 
 
-cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept nogil:
-    """Fill in the fit. With a given point, the moments are moved to it."""
+cdef inline int solve_with(
+    Moments* moments, const Axes* known, const Options* options, Fit* fit
+) noexcept nogil:
+    cdef Axes axes
     cdef int unknowns = 1 if options.has_through else 2
     cdef int status = check_count(moments, unknowns, fit)
     fit.method = options.method
@@ -131,8 +132,11 @@ cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept
         return Status.IDENTICAL
     if options.method == Method.OLS:
         status = solve_regression(moments, fit)
+    elif known != NULL:
+        status = solve_orthogonal(moments, known, fit)
     else:
-        status = solve_orthogonal(moments, fit)
+        principal_axes(moments, &axes)
+        status = solve_orthogonal(moments, &axes, fit)
     if status:
         return status
     place(moments, fit)
@@ -140,6 +144,11 @@ cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept
     fit.weight = moments.weight
     fit.variance = fit.squares / (fit.n - unknowns) if fit.n > unknowns else NAN
     return Status.OK
+
+
+cdef int solve_line(Moments* moments, const Options* options, Fit* fit) noexcept nogil:
+    """Fill in the fit. With a given point, the moments are moved to it."""
+    return solve_with(moments, NULL, options, fit)
 
 
 cdef inline Purpose purpose_of(const Options* options) noexcept nogil:
@@ -156,11 +165,15 @@ cdef int fit_line(const Points* points, const Options* options, Fit* fit) except
 cdef int fit_line_run(
     const Points* _source, const Block* blocks, int count, const Options* options, Fit* fits
 ) except -1 nogil:
+    cdef bint has_axes = options.method != Method.OLS and not options.has_through
     cdef Moments moments[RUN]
+    cdef Axes axes[RUN]
     cdef int i
     if measure_run(blocks, count, purpose_of(options), moments):
         return Status.BAD_VALUE
+    if has_axes:
+        principal_axes_run(moments, count, axes)
     for i in range(count):
         prefetch_fits(&fits[i])
-        fits[i].status = solve_line(&moments[i], options, &fits[i])
+        fits[i].status = solve_with(&moments[i], &axes[i] if has_axes else NULL, options, &fits[i])
     return Status.OK

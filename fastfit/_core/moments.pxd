@@ -1,7 +1,8 @@
 from libc.stdint cimport int64_t
 
 from fastfit._core.types cimport Points, Scale
-from fastfit._kernels.point_table cimport Block
+from fastfit._kernels.axes cimport find_axes
+from fastfit._kernels.point_table cimport Axes, Block
 
 
 cdef struct Moments:
@@ -22,13 +23,6 @@ cdef enum Purpose:
     CIRCLE
 
 
-cdef struct Axes:
-    double along_x, along_y  # the unit direction of greatest spread; along_x >= 0
-    double run, rise  # the same direction at any length, which is known sooner
-    double major, minor  # weighted sums of squares along and across it
-    double gap  # major - minor
-
-
 cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil
 cdef int measure_run(
     const Block* blocks, int count, Purpose purpose, Moments* moments
@@ -41,7 +35,11 @@ cdef bint in_range(const Moments* moments, Purpose purpose) noexcept nogil
 cdef void move_to(Moments* moments, double x, double y) noexcept nogil
 cdef int exponent_of(double size) noexcept nogil
 cdef void rescale(Moments* moments, Scale scale) noexcept nogil
-cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil
+cdef void principal_axes_run(const Moments* moments, int count, Axes* axes) noexcept nogil
+
+
+cdef inline void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
+    find_axes(moments.xx, moments.slope, moments.rss, axes)
 
 
 cdef inline double sum_xy(const Moments* moments) noexcept nogil:

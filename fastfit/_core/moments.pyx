@@ -21,7 +21,16 @@ from fastfit._core.points cimport (
     view_block,
 )
 from fastfit._core.types cimport Status
-from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, MomentRun, X, Y, value_at
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    UNWEIGHTED,
+    WEIGHT,
+    AxesRun,
+    MomentRun,
+    X,
+    Y,
+    value_at,
+)
 
 # Mean squares and total weights inside this range have safe cubes; others are rescaled.
 cdef double SMALLEST_SAFE = 1e-50
@@ -386,23 +395,18 @@ cdef void merge_scaled(Moments* total, const Moments* other, Purpose purpose) no
         total.count = first.count + second.count
 
 
-cdef void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:
-    """Solve Sxy k^2 + (Sxx - Syy) k - Sxy = 0 for a direction, in the form that does not cancel."""
-    cdef double xy = sum_xy(moments)
-    cdef double yy = sum_yy(moments)
-    cdef double half = 0.5 * (moments.xx - yy)
-    cdef double root = sqrt(half * half + xy * xy)
-    cdef double longer = root + fabs(half)
-    cdef double length
-    cdef double choices[4]
-    axes.gap = 2 * root
-    axes.major = 0.5 * (moments.xx + yy) + root
-    axes.minor = moments.rss * (moments.xx / axes.major)
-    if longer == 0:
-        longer = 1
-    length = sqrt(longer * longer + xy * xy)
-    choices[:] = [longer, xy, fabs(xy), copysign(longer, xy + 0.0)]
-    axes.run = choices[2 * (half < 0)]  # a round cloud would make a branch a toss-up
-    axes.rise = choices[2 * (half < 0) + 1]
-    axes.along_x = axes.run / length
-    axes.along_y = axes.rise / length
+cdef void principal_axes_run(const Moments* moments, int count, Axes* axes) noexcept nogil:
+    """Do as `principal_axes` does for up to RUN sets of moments."""
+    cdef AxesRun run
+    cdef int i
+    if count == 1:
+        principal_axes(moments, axes)
+        return
+    for i in range(count):
+        run.xx[i], run.slope[i], run.rss[i] = moments[i].xx, moments[i].slope, moments[i].rss
+    kernels.axes(&run, count)
+    for i in range(count):
+        axes[i] = Axes(
+            run.along_x[i], run.along_y[i], run.run[i], run.rise[i],
+            run.major[i], run.minor[i], run.gap[i],
+        )

@@ -96,6 +96,28 @@ cdef struct MomentRun:  # see Moments in _core/moments.pxd
     double is_settled[RUN]  # 0 if the sums cancelled or overflowed
 
 
+cdef struct Axes:
+    double along_x, along_y  # the unit direction of greatest spread; along_x >= 0
+    double run, rise  # the same direction at any length, which is known sooner
+    double major, minor  # weighted sums of squares along and across it
+    double gap  # major - minor
+
+
+cdef struct AxesRun:
+    # In: as in Moments.
+    double xx[RUN]
+    double slope[RUN]
+    double rss[RUN]
+    # Out: as in Axes.
+    double along_x[RUN]
+    double along_y[RUN]
+    double run[RUN]
+    double rise[RUN]
+    double major[RUN]
+    double minor[RUN]
+    double gap[RUN]
+
+
 cdef struct AlgebraicForm:  # see algebraic.pyx
     bint has_root
     double pratt  # p
@@ -175,6 +197,7 @@ cdef struct PointKernels:
     bint (*span)(const double*, int, double*, double*) noexcept nogil
     void (*line_moments)(const Block*, int, MomentRun*) noexcept nogil
     void (*circle_moments)(const Block*, int, MomentRun*) noexcept nogil
+    void (*axes)(AxesRun*, int) noexcept nogil
     void (*solve_algebraic)(AlgebraicRun*, int, const AlgebraicForm*) noexcept nogil
     double (*circle_squares)(const Block*, const Model*) noexcept nogil
     void (*arc_information)(const Block*, const Arc*, ArcSums*) noexcept nogil

@@ -2,7 +2,8 @@
 # of blocks is centred at once, a block in each lane.
 from libc.float cimport DBL_EPSILON, DBL_MAX
 
-from fastfit._kernels.point_table cimport RUN, WEIGHTED, Block, Kind, MomentRun
+from fastfit._kernels.axes cimport find_axes
+from fastfit._kernels.point_table cimport RUN, WEIGHTED, Axes, AxesRun, Block, Kind, MomentRun
 from fastfit._kernels.simd cimport (
     LANES,
     at_most,
@@ -200,3 +201,13 @@ cdef void circle_moments(const Block* blocks, int count, MomentRun* run) noexcep
         measure_blocks(blocks, count, True, True, run)
     else:
         measure_blocks(blocks, count, True, False, run)
+
+
+cdef void axes_of_run(AxesRun* run, int count) noexcept nogil:
+    cdef Axes axes
+    cdef Py_ssize_t i
+    for i in range(count):
+        find_axes(run.xx[i], run.slope[i], run.rss[i], &axes)
+        run.along_x[i], run.along_y[i] = axes.along_x, axes.along_y
+        run.run[i], run.rise[i] = axes.run, axes.rise
+        run.major[i], run.minor[i], run.gap[i] = axes.major, axes.minor, axes.gap

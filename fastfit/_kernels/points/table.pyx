@@ -25,6 +25,7 @@ kernels.largest = largest
 kernels.span = span
 kernels.line_moments = line_moments
 kernels.circle_moments = circle_moments
+kernels.axes = axes_of_run
 kernels.solve_algebraic = solve_algebraic
 kernels.circle_squares = circle_squares
 kernels.arc_information = arc_information
