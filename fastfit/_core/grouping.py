@@ -71,20 +71,15 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
     masks = [mask for _, mask in named.values() if mask is not None]
     if all(array.shape == across for array in columns) and not (flat and len(across) > 1):
         return Stack(columns, masks)
+    spread: list[Array] = []
+    with suppress(ValueError):  # np.broadcast_arrays takes as long as a hundred fits
+        spread += np.nditer([*columns, *masks], ["multi_index", "zerosize_ok"], order="C").itviews
+    if spread and spread[0].shape[-1] == across[-1] and not (flat and spread[0].ndim > 1):
+        return Stack(spread[: len(columns)], spread[len(columns) :])
     shapes = {name: array.shape for name, (array, _) in named.items()}
-    try:
-        shape = np.broadcast_shapes(*shapes.values())
-    except ValueError:
-        shape = ()
-    if shape[-1:] != across[-1:]:
-        raise ValueError(f"the shapes do not broadcast with points on the last axis: {shapes}")
-    if flat and len(shape) > 1:
+    if spread and spread[0].shape[-1] == across[-1]:
         raise ValueError(f"with groups or offsets the arrays must be one-dimensional, not {shapes}")
-
-    def spread(array: Array) -> Array:
-        return array if array.shape == shape else np.broadcast_to(array, shape)
-
-    return Stack(list(map(spread, columns)), list(map(spread, masks)))
+    raise ValueError(f"the shapes do not broadcast with points on the last axis: {shapes}")
 
 
 def _by_offsets(stack: Stack, offsets: Any) -> Groups:
@@ -189,7 +184,7 @@ def gather(x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any) ->
         return _by_labels(_stack(x, y, extras, flat=True), groups)
     if offsets is not None:
         return _by_offsets(_stack(x, y, extras, flat=True), offsets)
-    if _is_ragged(x, y):
+    if type(x) is not np.ndarray and _is_ragged(x, y):
         return _by_list(x, y, extras)
     stack = _stack(x, y, extras, flat=False)
     return Groups(*stack, stack.columns[0].shape[:-1])

@@ -8,7 +8,7 @@ from libc.string cimport memcmp, memcpy
 
 from fastfit._core.inputs cimport describe
 from fastfit._kernels.point_table cimport MAX_COLUMNS, Column
-from fastfit._kernels.simd cimport prefetch
+from fastfit._kernels.simd cimport prefetch, prefetch_far
 
 cnp.import_array()
 
@@ -172,7 +172,7 @@ def sort_by_code(list arrays, const int64_t[::1] codes, counts, /):
                 raise ValueError("the groups changed while they were being sorted")
             rows[i] = first_row + places[code] * row_size
             places[code] += 1
-            prefetch(rows[i])
+            prefetch_far(rows[i])
         for k in range(width):
             if columns[k].size == 8:  # a constant size compiles to one instruction
                 move_values(&columns[k], start, count, 8, rows, offsets[k])
