@@ -74,6 +74,44 @@ def test_walls_are_lines_and_the_pillar_is_a_circle(rng, noise):
     assert right >= 17
 
 
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize(("lobes", "depth"), [(2, 0.005), (2, 0.03), (3, 0.01)])
+def test_an_outline_that_is_not_quite_round_is_one_circle(rng, lobes, depth, noise):
+    angle = np.linspace(0, 2 * np.pi, 300, endpoint=False)
+    radius = 50 * (1 + depth * np.cos(lobes * angle + 1)) + rng.normal(0, noise, 300)
+    x, y = radius * np.cos(angle), radius * np.sin(angle)
+    found = ff.find_circles(np.append(x, x + 200), np.append(y, y))
+    assert clouds.matches(found, [(0, 0, 50), (200, 0, 50)], 0.05) == len(found) == 2
+    assert found.inliers.mean() > 0.99
+    assert found.coverage == approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "arcs",
+    [
+        [(0, 0, 50, 0, 180), (0, 0, 52, 180, 360)],  # a step
+        [(0, 0, 50, 0, 360), (0, 0, 51, 0, 360)],  # concentric
+        [(0, 0, 50, 0, 360), (1, 0, 50, 0, 360)],  # nearly the same
+        [(0, 0, 50, 0, 180), (20, 0, 30, 180, 360)],  # a spiral, with no kink
+        [(0, 0, 50, 0, 60), (-10, 0, 60, -50, 0)],  # short arcs, with no kink
+    ],
+)
+def test_different_arcs_are_not_joined(rng, arcs):
+    points = np.vstack([clouds.arc(*arc[:3], np.linspace(*arc[3:], 200)) for arc in arcs])
+    found = ff.find_circles(points + rng.normal(0, 0.01, points.shape))
+    assert clouds.matches(found, [arc[:3] for arc in arcs], 0.2) == len(found) == 2
+
+
+def test_straight_pieces_are_not_strung_into_a_circle(rng):
+    count = 0
+    for _ in range(40):
+        angles = np.arange(8) * 45 + rng.uniform(-5, 5, 8)
+        halves = clouds.arc(0, 0, 6, angles + rng.choice([65, 115], 8))  # 25 degrees off tangent
+        points = np.vstack(clouds.arc(0, 0, 50, angles) + np.linspace(-halves, halves, 6))
+        count += len(ff.find_circles(points + rng.normal(0, 0.4, points.shape)))
+    assert count <= 10
+
+
 @both
 @pytest.mark.parametrize("threshold", [None, 0.3])
 def test_labels_belong_to_the_shapes(rng, find, threshold):
@@ -187,3 +225,4 @@ def test_walls_of_real_scans(data):
     assert np.mean([found.inliers.mean() for found in walls]) > 0.75
     assert 4 < np.mean([len(found) for found in walls]) < 8
     assert np.median(np.concatenate([found.rms for found in walls])) < 0.01
+    assert np.mean([len(ff.find_circles(scan)) for scan in scans]) < 0.3

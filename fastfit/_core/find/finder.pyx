@@ -9,6 +9,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, qsort, realloc
 from libc.string cimport memset
 
+from fastfit._core.find.outline cimport is_strung, join_arcs
 from fastfit._core.find.trace cimport choose_band, grow, is_covered, note_cover
 from fastfit._core.find.tree cimport Node, Strip, Tree, build_tree
 from fastfit._core.find.verdict cimport beats_chance, breaks_bounds, is_bent, is_hollow, noise_band
@@ -251,7 +252,7 @@ cdef int find_rival(
         random = next_random(&survey.random)
         search_points(job.rival, &inliers, RIVAL_SAMPLES, widest, random, rival)
         if rival.problem != NULL and grow(survey, rival, 0) and is_shape(survey, job, rival):
-            if rival.rank > trace.rank:
+            if rival.rank > trace.rank and not is_strung(survey, rival, job.sought):
                 return True
         if not trace.problem.shape.is_closed:
             break
@@ -271,7 +272,7 @@ cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) ex
             if trace.rank < RANK_KEPT * rank:
                 return 0
         if not find_rival(survey, job, trace, &rival):
-            return take_points(survey, trace, found)
+            return 0 if is_strung(survey, trace, job.rival) else take_points(survey, trace, found)
         take_points(survey, &rival, found)
 
 
@@ -304,5 +305,8 @@ cdef int find_traces(
     finally:
         free(proposed.items)
     if found.count:
+        qsort(found.items, found.count, sizeof(Trace), by_count)
+    if found.count > 1 and sought.shape.is_closed and not sought.options.threshold:
+        join_arcs(survey, found.items, found.count)
         qsort(found.items, found.count, sizeof(Trace), by_count)
     return 0

@@ -9,6 +9,7 @@ cdef struct Spacing:
     bint is_regular
 
 
+cdef int compare_places(const void* a, const void* b) noexcept nogil
 cdef int sort_places(double* places, int count, double* spare) noexcept nogil
 cdef Run run_between(const double* places, int count, double low, double high) noexcept nogil
 cdef Spacing measure_spacing(const double* places, Run run, double slack) noexcept nogil

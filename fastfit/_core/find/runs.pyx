@@ -27,7 +27,7 @@ cdef enum:
     DEEPEST = 4  # level of buckets within buckets; places more uneven than that go to qsort
 
 
-cdef int compare(const void* a, const void* b) noexcept nogil:
+cdef int compare_places(const void* a, const void* b) noexcept nogil:
     return ((<const double*>a)[0] > (<const double*>b)[0]) - (
         (<const double*>a)[0] < (<const double*>b)[0]
     )
@@ -45,7 +45,7 @@ cdef void sort_deeper(double* places, int count, double* spare, int depth) noexc
     if finite and low == high:
         return
     if depth == DEEPEST or not (finite and 0 < per_bucket < INFINITY):
-        qsort(places, count, sizeof(double), compare)
+        qsort(places, count, sizeof(double), compare_places)
         return
     memset(starts, 0, (buckets + 1) * sizeof(int))
     for i in range(count):

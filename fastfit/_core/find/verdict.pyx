@@ -26,8 +26,10 @@ cdef double BANDS_ACROSS = 4
 cdef double CORE = 0.6
 # The noise is taken to end at this many times its rms, however wide the threshold.
 cdef double NOISE_BAND = 3
-# An arc shorter than this, in radians, is a bowed wall. One that takes points from lines is longer.
-cdef double SHORTEST_ARC = 0.2
+# An arc shorter than this, in radians, is a bowed wall, unless its radius was asked for. One that
+# takes points from lines is longer.
+cdef double SHORTEST_ARC = 0.4
+cdef double SHORTEST_BOUNDED_ARC = 0.2
 cdef double SHORTEST_RIVAL_ARC = 1.2
 # A line through a circle's points must have this many times its rms.
 cdef double BENT = 2
@@ -62,6 +64,8 @@ cdef int is_bent(
     cdef Points inliers
     cdef Fit line
     cdef double rms
+    if circle.problem.options.radius_high < INFINITY:
+        shortest = SHORTEST_BOUNDED_ARC
     if circle.high - circle.low < shortest * circle.band.model.level:
         return False
     choose(survey, circle, circle.band.threshold, &inliers)
