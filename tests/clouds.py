@@ -86,3 +86,17 @@ def layouts(values):
     yield "read-only", frozen
     yield "unmasked", np.ma.array(values, mask=np.zeros(values.shape, bool))
     yield "list", values.tolist()
+
+
+CAMERAS = ["turned", "sheared", "float32", "perspective"]
+
+
+def to_world(rng, pixels, camera):
+    """Map pixels to other coordinates, as a calibration would."""
+    cos, sin = arc(0, 0, 0.0371, rng.uniform(0, 360, 1))[0]
+    if camera == "sheared":
+        pixels = pixels @ [[1, 0], [0.02, 1.03]]
+    world = pixels @ [[cos, sin], [-sin, cos]] + 5
+    if camera == "perspective":
+        world /= 1 + world @ [[0.01], [0.005]]
+    return world.astype(np.float32) if camera == "float32" else world

@@ -4,9 +4,11 @@ import pickle
 
 import clouds
 import numpy as np
+import pictures
 import pytest
 import reference
 from pytest import approx
+from scipy import ndimage
 
 import fastfit as ff
 
@@ -147,6 +149,18 @@ def test_lines_split_at_gaps(rng, max_gap, count):
 def test_pixels_of_a_shallow_line_are_one_line():
     x = np.arange(200)
     assert ff.find_lines(x, np.rint(0.04 * x).astype(int)).n.tolist() == [200]
+
+
+@pytest.mark.parametrize("camera", [None, *clouds.CAMERAS])
+@pytest.mark.parametrize("angle", [0.02, 0.4, 1.1])
+def test_pixel_outline_of_a_plate_with_holes(rng, camera, angle):
+    plate = pictures.polygon((300, 300), 150.2, 149.7, 100, 4, angle)
+    for hole in [(110.3, 120, 15), (190, 150.4, 25)]:
+        plate -= pictures.disc(plate.shape, *hole)
+    points = np.argwhere((plate > 0.5) & ~ndimage.binary_erosion(plate > 0.5))
+    if camera:
+        points = clouds.to_world(rng, points, camera)
+    assert (len(ff.find_lines(points)), len(ff.find_circles(points))) == (4, 2)
 
 
 def test_a_small_exact_corner():

@@ -249,6 +249,27 @@ def test_published_outliers(data, name, form, gross, doubtful, slopes):
         assert slopes[0] < line.slope < slopes[1]
 
 
+@pytest.mark.parametrize("camera", clouds.CAMERAS)
+@pytest.mark.parametrize("n", [30, 100])
+def test_pixels_in_world_coordinates_are_all_kept(rng, camera, n):
+    """Their exactly collinear subsets are no shapes, though the grid no longer shows in x or y."""
+    kept = []
+    for _ in range(60):
+        x = np.arange(n)
+        pixels = np.column_stack([x, np.rint(rng.uniform(0.15, 1) * x + rng.normal(0, 0.3, n))])
+        kept.append(ff.fit_line(clouds.to_world(rng, pixels, camera), robust=True).inliers.mean())
+    assert np.mean(kept) > 0.97
+
+
+@pytest.mark.parametrize("spikes", [[3], [4, 20], [0, 9, 30]])
+@pytest.mark.parametrize("height", [0.2, 1, 5])
+def test_spikes_on_a_turned_even_line_are_no_grid(rng, spikes, height):
+    points = np.column_stack([np.arange(40.0), np.zeros(40)])
+    points[spikes, 1] = height
+    line = ff.fit_line(clouds.to_world(rng, points, "turned"), robust=True)
+    assert np.flatnonzero(~line.inliers).tolist() == spikes
+
+
 @pytest.mark.parametrize(
     ("name", "stem", "tolerance"),
     [

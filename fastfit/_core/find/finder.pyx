@@ -30,6 +30,8 @@ cdef int FEWEST_SAMPLES = 12
 cdef int RIVAL_SAMPLES = 24
 # A rival is first sought in a band at most this many times as wide as the one it challenges.
 cdef double RIVAL_WIDTH = 1.5
+# The straight runs of a circle of pixels are under this many long, up to a radius of 500.
+cdef double LONGEST_RUN = 64
 cdef double NODE_NANOSECONDS = 2e4
 # A find is grown unless chance would give e to the minus this many like it in its neighbourhood.
 cdef double PROMISING = -3
@@ -239,25 +241,38 @@ cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -
     return append(found, trace)
 
 
+cdef int challenge(
+    Survey* survey, const Round* job, const Trace* trace, double width, double widest, Trace* rival
+) except -1 nogil:
+    """Look among the points within `width` for a shape of the other kind that outranks this."""
+    cdef uint64_t random = next_random(&survey.random)
+    cdef Points near
+    choose_band(survey, trace, width, &near)
+    search_points(job.rival, &near, RIVAL_SAMPLES, widest, random, rival)
+    return (
+        rival.problem != NULL
+        and grow(survey, rival, 0)
+        and is_shape(survey, job, rival)
+        and rival.rank > trace.rank
+        and not is_strung(survey, rival, job.sought)
+    )
+
+
 cdef int find_rival(
     Survey* survey, const Round* job, const Trace* trace, Trace* rival
 ) except -1 nogil:
-    """Look among the trace's points for a shape of the other kind that outranks it."""
-    cdef double widest = RIVAL_WIDTH * trace.band.threshold
-    cdef Points inliers
-    cdef uint64_t random
-    cdef int _
-    for _ in range(2):
-        choose_band(survey, trace, trace.band.threshold, &inliers)
-        random = next_random(&survey.random)
-        search_points(job.rival, &inliers, RIVAL_SAMPLES, widest, random, rival)
-        if rival.problem != NULL and grow(survey, rival, 0) and is_shape(survey, job, rival):
-            if rival.rank > trace.rank and not is_strung(survey, rival, job.sought):
-                return True
-        if not trace.problem.shape.is_closed:
-            break
-        widest = INFINITY  # ranges that were rounded put exact arcs on a scanned wall
-    return False
+    cdef double threshold = trace.band.threshold
+    cdef double length = trace.high - trace.low
+    cdef Trace longer = trace[0]
+    if challenge(survey, job, trace, threshold, RIVAL_WIDTH * threshold, rival):
+        return True
+    if trace.problem.shape.is_closed:  # ranges that were rounded put exact arcs on a scanned wall
+        return challenge(survey, job, trace, threshold, INFINITY, rival)
+    # Likewise, pixels put exact runs on a circle, whose bend shows only beyond their ends.
+    longer.low, longer.high = trace.low - length, trace.high + length
+    return length < LONGEST_RUN * 2 * trace.grain and challenge(
+        survey, job, &longer, length, INFINITY, rival
+    )
 
 
 cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) except -1 nogil:

@@ -41,8 +41,10 @@ cdef double HANDFUL = 60
 cdef double INNER_CONTRAST = 3
 cdef double INNER_MARGIN = 4
 # Unless the band is over this share of the reach, a shape inside it must hold a fair share of it.
+# The search is sized for the first share, and takes nothing under the second.
 cdef double BULK = 0.6
 cdef double INNER_SHARE = 0.3
+cdef double LEAST_INNER = 0.25
 cdef int MOST_LEVELS = 8
 # A band under this share of the reach is probably the shape itself, and gets a short look.
 cdef double THIN = 1.0 / 6
@@ -135,6 +137,8 @@ cdef int look_inside(
         if other.gain > same.gain:
             same = other
         if not stands_out(&problem, &same, level.count, INNER_MARGIN):
+            break
+        if best.threshold <= BULK * outer.scene.reach and same.count < LEAST_INNER * level.count:
             break
         if is_piece_of(&problem, level, &same, best):
             break

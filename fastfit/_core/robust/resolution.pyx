@@ -1,10 +1,14 @@
-"""Find the grid that values were rounded to: pixels, or two decimals.
+"""Find the grid that values were rounded to: pixels, two decimals, or pixels turned to metres.
 
 Rounded data holds subsets that are exactly collinear by chance. They look infinitely significant
 unless the noise is known to be no finer than the grid.
 """
 
-from libc.math cimport fabs, floor, log10
+from libc.math cimport fabs, floor, log10, sqrt
+
+from fastfit._core.points cimport kernels
+from fastfit._core.robust.patches cimport patch_step
+from fastfit._kernels.point_table cimport BLOCK
 
 cdef enum:
     SORTED = 24  # values whose gaps seed the search; small gaps keep Euclid's errors small
@@ -13,6 +17,13 @@ cdef enum:
 cdef double CLEAR_OF_ERROR = 30
 # Unrounded doubles have a common divisor by chance, at about a tenth of this share of their spread.
 cdef double FINEST_STEP = 5e-7
+# An even line with a spike or two lies on a lattice too. A real one has this many triangles, and
+# this share of them, that are not flat.
+cdef int FEWEST_OPEN = 7
+cdef double OPEN_SHARE = 0.3
+# So do far strays, beside which the rest are one point. No real cell holds this many of the
+# shortest hops between points, even if the axes' units differ.
+cdef double MOST_HOPS = 30
 
 
 cdef struct Length:
@@ -94,6 +105,38 @@ cdef inline double believable(Axis axis, Axis other) noexcept nogil:
     return axis.step if digits < 0.5 and fabs(digits - floor(digits + 0.5)) < 1e-6 else 0
 
 
+cdef double lattice_step(
+    const double* x, const double* y, int count, Metric metric, const Resolution* grid
+) noexcept nogil:
+    """Return the step of a turned or sheared grid, or 0. Its triangles hold whole half cells."""
+    cdef double left = x[0], right = x[0], bottom = y[0], top = y[0]
+    cdef double areas[BLOCK]
+    cdef double per_x, per_y, error, dx, dy, cell = 0, hop = 1
+    cdef int i, far = 0, open_ones = 0
+    kernels.span(x, count, &left, &right)
+    kernels.span(y, count, &bottom, &top)
+    per_x, per_y = 1 / (right - left), 1 / (top - bottom)
+    error = 4 * (grid.rounding_x * per_x + grid.rounding_y * per_y)
+    areas[0] = 0
+    for i in range(1, count):
+        far += 7  # any small stride will do that makes the triangles differ
+        far -= count * (far >= count)
+        dx, dy = (x[i] - x[i - 1]) * per_x, (y[i] - y[i - 1]) * per_y
+        hop = min(hop, fabs(dx) + fabs(dy) or 1)
+        areas[i] = dx * ((y[far] - y[i]) * per_y) - dy * ((x[far] - x[i]) * per_x)
+        open_ones += fabs(areas[i]) > error
+    if open_ones >= max(<double>FEWEST_OPEN, OPEN_SHARE * count):
+        cell = sqrt(examine(areas, count, error).step)
+    if cell > MOST_HOPS * hop:
+        cell = 0
+    if metric == Metric.VERTICAL:  # the units of x must not matter
+        return cell * (top - bottom)
+    return max(
+        cell * sqrt(right - left) * sqrt(top - bottom),
+        patch_step(x, y, count, max(right - left, top - bottom)),
+    )
+
+
 cdef void find_steps(
     const double* x, const double* y, int count, Metric metric, Resolution* grid
 ) noexcept nogil:
@@ -102,4 +145,6 @@ cdef void find_steps(
     cdef Axis up = examine(y, count, grid.rounding_y)
     grid.step_x = believable(across, up)
     grid.step_y = believable(up, across)
+    if across.step == up.step == 0 and count > FEWEST_OPEN:
+        grid.step_x = grid.step_y = lattice_step(x, y, count, metric, grid)
     grid.step = grid.step_y if metric == Metric.VERTICAL else min(grid.step_x, grid.step_y)
