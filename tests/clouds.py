@@ -88,12 +88,14 @@ def layouts(values):
     yield "list", values.tolist()
 
 
-CAMERAS = ["turned", "sheared", "float32", "perspective"]
+CAMERAS = ["turned", "sheared", "float32", "perspective", "saved"]
 
 
 def to_world(rng, pixels, camera):
     """Map pixels to other coordinates, as a calibration would."""
     cos, sin = arc(0, 0, 0.0371, rng.uniform(0, 360, 1))[0]
+    if camera == "saved":
+        return np.round(0.0371 * pixels, 3)
     if camera == "sheared":
         pixels = pixels @ [[1, 0], [0.02, 1.03]]
     world = pixels @ [[cos, sin], [-sin, cos]] + 5

@@ -163,6 +163,12 @@ def test_pixel_outline_of_a_plate_with_holes(rng, camera, angle):
     assert (len(ff.find_lines(points)), len(ff.find_circles(points))) == (4, 2)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_evenly_ruled_lines_are_no_rounding(order):
+    points = np.mgrid[0:100, 0:100:10].reshape(2, -1)[::order]
+    assert ff.find_lines(*points).n.tolist() == [100] * 10
+
+
 def test_a_small_exact_corner():
     steps = np.arange(12)
     lines = ff.find_lines(np.append(steps, 0 * steps[1:]), np.append(0 * steps, steps[1:]))

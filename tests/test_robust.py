@@ -261,6 +261,25 @@ def test_pixels_in_world_coordinates_are_all_kept(rng, camera, n):
     assert np.mean(kept) > 0.97
 
 
+@pytest.mark.parametrize("n", [50, 200, 2000])
+def test_ties_among_logarithms_of_counts_are_no_level_line(rng, n):
+    seconds = np.linspace(0, 200, n)
+    for _ in range(20):
+        y = np.log(np.maximum(rng.poisson(80 * np.exp(-seconds / 100)), 1))
+        y[::10] += 4
+        line = ff.fit_line(seconds, y, method="ols", robust=True)
+        assert line.slope == approx(-0.01, rel=0.2)
+        assert not line.inliers[::10].any()
+        assert line.inliers.mean() > 0.8
+
+
+def test_a_level_line_beside_repeated_fault_values(rng):
+    y = rng.permutation(np.repeat([5.13, 0, 99.9, -1, 7.7], [70, 10, 8, 6, 6]))
+    assert np.array_equal(
+        ff.fit_line(np.arange(100), np.log(y + 2), robust=True).inliers, y == 5.13
+    )
+
+
 @pytest.mark.parametrize("spikes", [[3], [4, 20], [0, 9, 30]])
 @pytest.mark.parametrize("height", [0.2, 1, 5])
 def test_spikes_on_a_turned_even_line_are_no_grid(rng, spikes, height):

@@ -29,6 +29,7 @@ from fastfit._core.robust.fit cimport allow_for_truncation, pose
 from fastfit._core.robust.judge cimport Problem
 from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
+from fastfit._core.robust.resolution cimport allow_for_ruling
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
@@ -229,6 +230,11 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
             if survey.tree.count:
                 pose(&points, &pool.block, options, &sought)
                 pose(&points, &pool.block, &rival_options, &rival)
+                allow_for_ruling(
+                    pool.block.values[X], pool.block.values[Y], pool.block.count,
+                    &sought.scene.resolution,
+                )
+                rival.scene.resolution = sought.scene.resolution
                 sought.exact_share = rival.exact_share = EXACT_SHARE
                 sought.near_misses = rival.near_misses = CORNERS
                 if repeats_mislead(&sought.scene):

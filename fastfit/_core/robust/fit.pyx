@@ -19,7 +19,7 @@ from fastfit._core.robust.judge cimport Candidate, is_piece_of, surprise, surpri
 from fastfit._core.robust.mixture cimport settle, truncation_factor
 from fastfit._core.robust.pool cimport SCORED, Pool, fill_pool, select_pool, survey
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.robust.resolution cimport find_steps
+from fastfit._core.robust.resolution cimport allow_for_levels, find_steps
 from fastfit._core.shapes cimport LARGEST_SAMPLE, Metric, choose_shape
 from fastfit._core.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
 from fastfit._core.workers cimport check_interrupt
@@ -267,6 +267,11 @@ cdef int fit_robust(
     pose(given, &pool.block, options, &problem)
     if not options.threshold and repeats_mislead(&problem.scene) and drop_repeats(&pool):
         pose(given, &pool.block, options, &problem)
+    if not options.threshold and problem.shape.metric != Metric.STANDARDISED:
+        allow_for_levels(
+            pool.block.values[X], pool.block.values[Y], pool.block.count, problem.shape.metric,
+            &problem.scene.resolution,
+        )
     best.gain = 0
     if pool.block.count > problem.shape.sample_size and 0 < problem.scene.reach <= DBL_MAX:
         samples = options.samples or samples_needed(

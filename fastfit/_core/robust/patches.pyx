@@ -5,6 +5,8 @@ Around a point of a digitised curve, its neighbours lie in a few evenly spaced r
 
 from libc.math cimport INFINITY, fabs, floor, hypot, sqrt
 
+from fastfit._core.points cimport kernels
+
 cdef enum:
     NEIGHBOURS = 10
 
@@ -49,7 +51,7 @@ cdef void find_neighbours(
     cdef int i, j, k
     for j in range(NEIGHBOURS):
         near[j] = Offset(0, 0, INFINITY)
-    for i in range(centre + 1, centre + count):  # which spares ordered points most insertions
+    for i in range(centre + 1, centre + count):  # if they are in order, the nearest come first
         k = i - count if i >= count else i
         dx, dy = (x[k] - x[centre]) * per_size, (y[k] - y[centre]) * per_size
         squared = dx * dx + dy * dy
@@ -100,8 +102,9 @@ cdef double cell_of(const Offset* near) noexcept nogil:
     return first_row * near[0].key if is_one_curve(near) else -1
 
 
-cdef double patch_step(const double* x, const double* y, int count, double size) noexcept nogil:
-    """Return the grid's step, or 0. `size` is the extent of the points."""
+cdef double patch_step(const double* x, const double* y, int count) noexcept nogil:
+    """Return the grid's step, or 0."""
+    cdef double size = max(kernels.largest(x, count), kernels.largest(y, count))
     cdef Offset near[NEIGHBOURS]
     cdef double least = INFINITY
     cdef double cell

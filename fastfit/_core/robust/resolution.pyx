@@ -7,6 +7,7 @@ unless the noise is known to be no finer than the grid.
 from libc.math cimport fabs, floor, log10, sqrt
 
 from fastfit._core.points cimport kernels
+from fastfit._core.robust.levels cimport Levels, find_levels
 from fastfit._core.robust.patches cimport patch_step
 from fastfit._kernels.point_table cimport BLOCK
 
@@ -24,6 +25,10 @@ cdef double OPEN_SHARE = 0.3
 # So do far strays, beside which the rest are one point. No real cell holds this many of the
 # shortest hops between points, even if the axes' units differ.
 cdef double MOST_HOPS = 30
+# Pixels this many times the step found were rounded again, after they were scaled.
+cdef double HIDDEN_PIXEL = 1.5
+# Ruled lines lie at least this many of their points' spacings apart.
+cdef double RULED = 2.5
 
 
 cdef struct Length:
@@ -131,10 +136,32 @@ cdef double lattice_step(
         cell = 0
     if metric == Metric.VERTICAL:  # the units of x must not matter
         return cell * (top - bottom)
-    return max(
-        cell * sqrt(right - left) * sqrt(top - bottom),
-        patch_step(x, y, count, max(right - left, top - bottom)),
-    )
+    return cell * sqrt(right - left) * sqrt(top - bottom)
+
+
+cdef void allow_for_levels(
+    const double* x, const double* y, int count, Metric metric, Resolution* grid
+) noexcept nogil:
+    """Coarsen the steps for a single fit, to which several exact rows can only be one shape's."""
+    cdef Levels up = find_levels(y, x, count)
+    cdef Levels across
+    cdef double common = max(grid.step_y, up.common)
+    grid.step_y = max(grid.step_y, up.coarsest)
+    if metric == Metric.DISTANCE:
+        across = find_levels(x, y, count)
+        common = min(common, max(grid.step_x, across.common))
+        grid.step_x = max(grid.step_x, across.coarsest)
+    grid.step = common
+
+
+cdef void allow_for_ruling(
+    const double* x, const double* y, int count, Resolution* grid
+) noexcept nogil:
+    """Rows that lie far apart and share their columns are ruled lines, and no rounding."""
+    if 0 < RULED * grid.step_x <= grid.step_y and find_levels(x, y, count).has_ties:
+        grid.step_y = grid.step_x
+    elif 0 < RULED * grid.step_y <= grid.step_x and find_levels(y, x, count).has_ties:
+        grid.step_x = grid.step_y
 
 
 cdef void find_steps(
@@ -143,8 +170,13 @@ cdef void find_steps(
     """Fill in the steps of a resolution whose rounding errors are known."""
     cdef Axis across = examine(x, count, grid.rounding_x)
     cdef Axis up = examine(y, count, grid.rounding_y)
+    cdef double pixel = 0
     grid.step_x = believable(across, up)
     grid.step_y = believable(up, across)
     if across.step == up.step == 0 and count > FEWEST_OPEN:
         grid.step_x = grid.step_y = lattice_step(x, y, count, metric, grid)
+    if metric == Metric.DISTANCE and count > FEWEST_OPEN:
+        pixel = patch_step(x, y, count)
+    if pixel > HIDDEN_PIXEL * max(grid.step_x, grid.step_y):
+        grid.step_x = grid.step_y = pixel
     grid.step = grid.step_y if metric == Metric.VERTICAL else min(grid.step_x, grid.step_y)
