@@ -100,6 +100,19 @@ def test_faint_disc_in_uneven_light(rng):
     assert found_in(image) == near([90.3, 70.6, 35], 0.3)
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_faint_disc_beside_a_bright_one_in_a_deep_image(rng, dtype):
+    light = 20_000 * disc(SHAPE, 140.2, 80.7, 45) + 150 * disc(SHAPE, 45.3, 70.6, 25)
+    image = (light + rng.normal(1000, 5, SHAPE)).astype(dtype)
+    assert found_in(image) == near([(45.3, 70.6, 25), (140.2, 80.7, 45)], 0.05)
+
+
+@pytest.mark.parametrize("r", [35, 45, 60])
+def test_disc_in_an_enlarged_image(rng, r):
+    image = photograph(disc(SHAPE, 80.3, 90.6, r), rng, noise=2, blur=0.8).repeat(4, 0).repeat(4, 1)
+    assert found_in(image) == near([4 * 80.3 + 1.5, 4 * 90.6 + 1.5, 4 * r], 1.5)
+
+
 def test_disc_between_a_dark_and_a_light_ground(rng):
     cover = disc(SHAPE, 100.3, 80.6, 40)
     image = photograph(cover / 2 + (1 - cover) * half_plane(SHAPE, 95, 80, 0.3), rng, 2)

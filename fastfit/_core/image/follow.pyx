@@ -66,6 +66,8 @@ cdef double PLAIN = 11
 # Under this radius on a coarse level everything looks round, unless the edge is truly wider.
 cdef double ROUNDED_RADIUS = 5
 cdef double BLURRED_WIDTH = 1.7
+# Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
+cdef double CORNERED_RADIUS = 32
 
 
 cdef struct Track:
@@ -173,6 +175,12 @@ cdef inline bint is_plain_finer(const Levels* levels, const Finding* finding) no
     return finding.level > 0 and finding.strength > PLAIN * levels.at[finding.level - 1].noise
 
 
+cdef inline bint may_be_polygon(const Levels* levels, const Finding* finding) noexcept nogil:
+    return is_plain_finer(levels, finding) and (
+        finding.outline.radius < CORNERED_RADIUS * levels.at[finding.level].scale
+    )
+
+
 cdef bint confirm_seed(
     const Levels* levels, int level, const Seed* seed, Finding* finding
 ) noexcept nogil:
@@ -198,7 +206,7 @@ cdef bint confirm_seed(
         if finding.width < LINE_WIDTH:
             doubt_radius(&track.gate, LINE_SHIFT)
         verdict = grow_and_weigh(&track, finding.strength, &finer)
-        if verdict == Verdict.POLYGON and is_plain_finer(levels, finding):
+        if verdict == Verdict.POLYGON and may_be_polygon(levels, finding):
             return False
         if verdict != Verdict.CIRCLE or finer.support < SUPPORT_KEPT * finding.support:
             break

@@ -35,6 +35,13 @@ cdef float STEP_GRADIENT = 0.31
 # smooth 8-bit vignette are perfect circles.
 cdef float FAINTEST = 0.01
 cdef float FEWEST_QUANTA = 2
+# An image of finer steps than this is deep. It may hold faint things beside bright ones, so if its
+# noise can be measured, the least step falls to this many times the first level's, or 7 sigmas of a
+# pixel's, but not under this share of the range.
+cdef float DEEP_QUANTUM = 1.0 / 1024
+cdef float LEAST_NOISE = 1e-6
+cdef float DEEP_NOISES = 60
+cdef float DEEP_FAINTEST = 0.001
 # An edge is this many times the noise, which 1% of pure noise reaches.
 cdef float NOISES = 3
 # The finest level asks this much more of both. It has the most edges to follow, and a faint one
@@ -137,6 +144,13 @@ cdef float share_stronger(const Level* level, float gradient) noexcept nogil:
     return level.exceeding[size_bin(gradient)]
 
 
+cdef float faint_relief(const Source* source, const Level* first) noexcept nogil:
+    """Return the factor by which a deep image's noise lowers the least step."""
+    if source.quantum > DEEP_QUANTUM or first.noise < LEAST_NOISE:
+        return 1
+    return min(max(DEEP_NOISES * first.noise, DEEP_FAINTEST) / FAINTEST, 1)
+
+
 cdef int build(const Source* source, Levels* levels) except -1 nogil:
     """Return whether any pixel may not be finite."""
     cdef Strips strips = Strips(source, NULL, NULL, 0, False)
@@ -154,7 +168,8 @@ cdef int build(const Source* source, Levels* levels) except -1 nogil:
         survey(level)
         if i:
             level.noise = min(level.noise, NOISE_KEPT * levels.at[i - 1].noise)
-        faintest = max(FAINTEST + FINE_FAINTEST / level.scale, FEWEST_QUANTA * source.quantum)
+        faintest = (FAINTEST + FINE_FAINTEST / level.scale) * faint_relief(source, &levels.at[0])
+        faintest = max(faintest, FEWEST_QUANTA * source.quantum)
         level.weakest = max(
             (NOISES + FINE_NOISES / level.scale) * level.noise, STEP_GRADIENT * faintest
         )
