@@ -258,7 +258,7 @@ def test_pixels_in_world_coordinates_are_all_kept(rng, camera, n):
         x = np.arange(n)
         pixels = np.column_stack([x, np.rint(rng.uniform(0.15, 1) * x + rng.normal(0, 0.3, n))])
         kept.append(ff.fit_line(clouds.to_world(rng, pixels, camera), robust=True).inliers.mean())
-    assert np.mean(kept) > 0.97
+    assert np.mean(kept) > 0.99
 
 
 @pytest.mark.parametrize("n", [50, 200, 2000])
@@ -271,6 +271,25 @@ def test_ties_among_logarithms_of_counts_are_no_level_line(rng, n):
         assert line.slope == approx(-0.01, rel=0.2)
         assert not line.inliers[::10].any()
         assert line.inliers.mean() > 0.8
+
+
+@pytest.mark.parametrize("method", ["ols", "orthogonal"])
+@pytest.mark.parametrize("marker", [0, -999])
+@pytest.mark.parametrize("n", [40, 200, 3000])
+def test_dropouts_are_exact_but_are_not_the_line(rng, n, marker, method):
+    x = np.linspace(0, 10, n)
+    for _ in range(10):
+        dropped = rng.permutation(n) < 0.3 * n
+        y = np.where(dropped, marker, 2 * x + 5 + rng.normal(0, 0.5, n))
+        line = ff.fit_line(x, y, method=method, robust=True)
+        assert line.slope == approx(2, abs=0.15)
+        assert not line.inliers[dropped].any()
+
+
+def test_returns_at_the_largest_range_are_not_the_circle(rng):
+    beyond = clouds.arc(0, 0, 120, np.linspace(0, 90, 60))
+    points = np.vstack([beyond, clouds.ring(rng, (50, 40, 30), 140, 0.5)])
+    assert clouds.parameters(ff.fit_circle(points, robust=True)) == approx([50, 40, 30], abs=0.3)
 
 
 def test_a_level_line_beside_repeated_fault_values(rng):

@@ -25,9 +25,10 @@ from fastfit._core.options cimport (
     whole_number,
 )
 from fastfit._core.points cimport Buffer, read_in_place
-from fastfit._core.robust.fit cimport allow_for_truncation, pose
+from fastfit._core.robust.fit cimport allow_for_truncation
 from fastfit._core.robust.judge cimport Problem
 from fastfit._core.robust.pool cimport Pool, fill_pool
+from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_ruling
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
