@@ -169,6 +169,19 @@ def test_evenly_ruled_lines_are_no_rounding(order):
     assert ff.find_lines(*points).n.tolist() == [100] * 10
 
 
+def test_errors_of_arithmetic_do_not_cut_a_wall():
+    angle = np.linspace(0.3, 2.8, 300)
+    reach = 3 / (np.sin(angle) + 1e-10)  # as a simulator avoids dividing by zero
+    assert ff.find_lines(reach * np.cos(angle), reach * np.sin(angle)).n.tolist() == [300]
+
+
+def test_a_thick_frame_is_no_circle():
+    frame = np.ones((53, 63), bool)
+    frame[3:-3, 3:-3] = False
+    assert len(ff.find_circles(np.argwhere(frame))) == 0
+    assert len(ff.find_lines(np.argwhere(frame))) == 4
+
+
 def test_a_small_exact_corner():
     steps = np.arange(12)
     lines = ff.find_lines(np.append(steps, 0 * steps[1:]), np.append(0 * steps, steps[1:]))

@@ -31,6 +31,7 @@ from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_ruling
+from fastfit._core.shapes cimport Resolution
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
@@ -44,6 +45,8 @@ cdef int MOST_RELABELLINGS = 12
 # An exact line of pixels shares its neighbourhood with others, and meets them at its corners.
 cdef double EXACT_SHARE = 0.3
 cdef int CORNERS = 2
+# Errors under this share of the scene come from arithmetic, and must not cut a shape into pieces.
+cdef double FINEST_NOISE = 1e-8
 # A shape is dropped unless this share of its points lie in no fuller shape's band.
 cdef double OWN_SHARE = 0.35
 
@@ -208,6 +211,22 @@ cdef tuple label(Survey* survey, Traces traces, const Problem* sought, Py_ssize_
     return records[order], labels, ends[order]
 
 
+cdef void pose_both(
+    const Points* points, const Block* pool, const Options* options, const Options* rival_options,
+    Problem* sought, Problem* rival,
+) noexcept nogil:
+    cdef Resolution* grid = &sought.scene.resolution
+    pose(points, pool, options, sought)
+    pose(points, pool, rival_options, rival)
+    allow_for_ruling(pool.values[X], pool.values[Y], pool.count, grid)
+    if not options.threshold:
+        grid.rounding_x = max(grid.rounding_x, FINEST_NOISE * sought.scene.reach)
+        grid.rounding_y = max(grid.rounding_y, FINEST_NOISE * sought.scene.reach)
+    rival.scene.resolution = grid[0]
+    sought.exact_share = rival.exact_share = EXACT_SHARE
+    sought.near_misses = rival.near_misses = CORNERS
+
+
 cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, most, nan_policy):
     cdef Traces traces = Traces(NULL, 0, 0)
     cdef Options rival_options
@@ -229,15 +248,7 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
         with nogil:
             copy_points(&points, &survey.tree)
             if survey.tree.count:
-                pose(&points, &pool.block, options, &sought)
-                pose(&points, &pool.block, &rival_options, &rival)
-                allow_for_ruling(
-                    pool.block.values[X], pool.block.values[Y], pool.block.count,
-                    &sought.scene.resolution,
-                )
-                rival.scene.resolution = sought.scene.resolution
-                sought.exact_share = rival.exact_share = EXACT_SHARE
-                sought.near_misses = rival.near_misses = CORNERS
+                pose_both(&points, &pool.block, options, &rival_options, &sought, &rival)
                 if repeats_mislead(&sought.scene):
                     set_repeats_aside(&survey.tree)
                 find_traces(&survey, &sought, &rival, &traces)

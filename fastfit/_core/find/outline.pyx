@@ -27,6 +27,8 @@ cdef double BREAK_GAPS = 3
 cdef double BREAK_SHARE = 0.05
 # A line through a piece of a circle has this many times the rms of the circle's own curve.
 cdef double BENT = 2
+# Smooth residuals with an rms over this share of the radius are another shape's; a square's is 0.1.
+cdef double MISSHAPEN = 0.08
 
 # An outline strays from its circle by at most this share of the radius. Its points are sought
 # farther out, so that a shape which crosses it or turns away shows itself.
@@ -127,7 +129,7 @@ cdef double rms_about_line(
 
 
 cdef int is_strung(Survey* survey, const Trace* circle, const Problem* lines) except -1 nogil:
-    """Whether the residuals are smooth, and the fullest piece does not bend with the circle."""
+    """Whether the residuals are smooth, and either large or from a piece that is straight."""
     cdef Points unused
     cdef Outline outline
     cdef Run piece
@@ -139,6 +141,8 @@ cdef int is_strung(Survey* survey, const Trace* circle, const Problem* lines) ex
     put_in_order(&survey.strip, chosen, circle.band.model.level, &outline)
     if not is_smooth(&outline):
         return False
+    if outline.rms > MISSHAPEN * circle.band.model.level:
+        return True
     piece = fullest_piece(&outline)
     # A line through the residuals lets the piece shift and tilt, but keeps the circle's bend.
     return rms_about_line(lines, outline.x, outline.y, piece) < BENT * rms_about_line(

@@ -66,7 +66,7 @@ cdef int is_bent(
     cdef double rms
     if circle.problem.options.radius_high < INFINITY:
         shortest = SHORTEST_BOUNDED_ARC
-    if circle.high - circle.low < shortest * circle.band.model.level:
+    if circle.length < shortest * circle.band.model.level:
         return False
     choose(survey, circle, circle.band.threshold, &inliers)
     if lines.shape.fit(&inliers, &lines.options, &line):
