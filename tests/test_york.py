@@ -109,3 +109,8 @@ def test_exact_level_and_vertical_lines():
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
         ff.fit_line([0, 1, 2], [0, 1, 3], **options)
+
+
+def test_denormal_sigmas_give_a_named_error_and_no_nan():
+    with pytest.raises(ff.DegenerateError, match="outside the range of float64"):
+        ff.fit_line([8.15159e-320, 7.33213e-319], [2.72596e-319, 5.71698e-319], sigma_x=5e-324)

@@ -314,4 +314,4 @@ cdef int fit_york(const Points* points, const Options* options, Fit* fit) except
     report(&task, &best, units, fit)
     if not (best.chi2 < INFINITY and fabs(fit.model.normal_x) < INFINITY):
         return Status.OUT_OF_RANGE
-    return Status.OK
+    return Status.OK if fabs(fit.model.level) < INFINITY else Status.OUT_OF_RANGE

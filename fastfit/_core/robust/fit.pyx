@@ -33,6 +33,8 @@ cdef double MARGIN = 2
 # A handful of points that are all kept must be very exact to be called significant. This over the
 # square of their degrees of freedom is added to the margin.
 cdef double HANDFUL = 60
+# A threshold that underflows must stay positive, for zero means that no point was tested.
+cdef double THINNEST = 5e-324
 # Each refit lowers the truncated loss, so they end; this only stops an algebraic fit's cycle.
 cdef int MOST_REFITS = 200
 # Cheap drafts stand in for the full fit until the inliers have nearly stopped changing.
@@ -89,7 +91,7 @@ cdef int fit_inliers(
     const Points* points, const Problem* problem, const Candidate* start, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     """Alternate marking and fitting, until the fit is the optimum on its own inliers."""
-    cdef Band band = Band(problem.shape.residuals, start.model, start.threshold)
+    cdef Band band = Band(problem.shape.residuals, start.model, max(start.threshold, THINNEST))
     cdef Points kept = points[0]
     cdef Options options = problem.options
     cdef int status, turn, changes
