@@ -14,6 +14,7 @@ from scipy.stats import linregress
 import fastfit as ff
 
 STACKED_POINTS = 20
+FRAMES = 200
 
 
 def ragged(rng, groups):
@@ -84,6 +85,20 @@ def stacked_lines(one_x, rng, groups):
         "NumPy einsum": Entry(lambda: batch_twins.lines(x, y, "ols", *sums), slopes),
         "linregress(axis=)": Entry(lambda: linregress(x, y, axis=-1), slopes),
         "np.polyfit": Entry(lambda: np.polyfit(x, y.T, 1), slopes),
+    }
+
+
+def stacked_frames(rng, pixels):
+    """A trend for each pixel of a camera's frames."""
+    times = np.arange(FRAMES, dtype=float)
+    frames = rng.normal(1000 + 3 * times[:, None], 20, (FRAMES, pixels)).astype(np.uint16)
+    sums = batch_twins.by_rows(FRAMES)
+    return {
+        "fastfit": Entry(lambda: fitted_lines(times, frames.T, method="ols"), slopes),
+        "NumPy einsum": Entry(
+            lambda: batch_twins.lines(times, frames.T.astype(float), "ols", *sums), slopes
+        ),
+        "np.polyfit": Entry(lambda: np.polyfit(times, frames, 1), slopes),
     }
 
 
@@ -166,6 +181,7 @@ goals = {1000: {"linregress(axis=)": 10}, MANY: {"NumPy einsum": 2}}
 RACES += sized("batches", "fit_lines, stacked", partial(stacked_lines, False), goals, 1e-6)
 goals = {MANY: {"NumPy einsum": 2, "np.polyfit": 2}}
 RACES += sized("batches", "fit_lines, one x", partial(stacked_lines, True), goals, 1e-6)
+RACES += sized("batches", "fit_lines, 200 16-bit frames", stacked_frames, goals, 1e-6)
 for kind in ("sorted", "shuffled", "shuffled float"):
     job, goals = f"fit_lines, {kind} labels", {MANY: {"NumPy bincount": 2}}
     RACES += sized("batches", job, partial(labelled_lines, kind), goals, 1e-6)

@@ -43,7 +43,8 @@ def test_order_does_not_matter(name, seed, n):
     points = points_for(name, seed, n)
     first, second = PLAIN[name](points), PLAIN[name](np.random.default_rng(0).permutation(points))
     assert second.residuals(points) == approx(first.residuals(points), abs=1e-9)
-    assert second.covariance == approx(first.covariance, rel=1e-5, abs=1e-12)
+    size = np.abs(first.covariance).max()  # an entry near zero has the error of the largest
+    assert second.covariance == approx(first.covariance, rel=1e-5, abs=1e-7 * size)
 
 
 @pytest.mark.parametrize("name", WEIGHTED)
