@@ -21,7 +21,8 @@ def one_core():
 @pytest.fixture
 def record_time():
     def record(race, name, seconds):
-        TIMINGS.setdefault(race.key, (race, {}))[1][name] = seconds
+        times = TIMINGS.setdefault(race.key, (race, {}))[1]
+        times[name] = min(seconds, times.get(name, seconds))
 
     return record
 

@@ -39,9 +39,9 @@ def test_threads(record_table):
     rows = []
     for name, (call, number, goal) in jobs.items():
         seconds = {1: np.inf, 2: np.inf}
-        for workers in (1, 2) * 3:
+        for workers in (1, 2) * 10:
             with ff.set_workers(workers):
-                seconds[workers] = min(seconds[workers], best(call, number, 5))
+                seconds[workers] = min(seconds[workers], best(call, number, 4))
         gain = seconds[1] / seconds[2]
         target = f"{goal}x" + ("" if gain >= goal else " MISSED") if goal else ""
         rows.append([name, *map(duration, seconds.values()), times(gain), target])
@@ -97,7 +97,7 @@ def test_c_api(record_table, tmp_path):
             assert loop(x, y, number) == pytest.approx(
                 ff.fit_lines(x, y, method=method).slope.sum()
             )
-            row.append(best(lambda: loop(x, y, number), 10, 200) / len(x))  # noqa: B023
+            row.append(best(lambda: loop(x, y, number), 10, 3000) / len(x))  # noqa: B023
         target = "50 ns" + ("" if max(row[1:]) < 50e-9 else " MISSED")
         rows.append([row[0], *map(duration, row[1:]), target])
     record_table("c-api", ["call", "from Cython", "from Numba", "target"], rows)

@@ -8,7 +8,9 @@ import pytest
 
 MODULES = sorted(path.stem for path in Path(__file__).parent.glob("speed_*.py"))
 RACES = [race for name in MODULES for race in import_module(name).RACES]
-RUNS = [(race, name) for race in RACES for name in race.names]
+# A shared machine slows down in bursts, so the rivals take several short turns each.
+TURNS = 4
+RUNS = [(race, name) for race in RACES for _ in range(TURNS) for name in race.names]
 current = {}  # only one race's data is held at a time
 
 
@@ -19,7 +21,7 @@ def entries_of(race):
     return current[race.key]
 
 
-@pytest.mark.benchmark(min_rounds=5, max_time=0.25, min_time=1e-4, disable_gc=True)
+@pytest.mark.benchmark(min_rounds=2, max_time=0.1, min_time=1e-4, disable_gc=True)
 @pytest.mark.parametrize(("race", "name"), RUNS, ids=[f"{r.key}/{name}" for r, name in RUNS])
 def test_race(benchmark, record_time, race, name):
     entries = entries_of(race)

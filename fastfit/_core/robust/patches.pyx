@@ -6,6 +6,7 @@ Around a point of a digitised curve, its neighbours lie in a few evenly spaced r
 from libc.math cimport INFINITY, fabs, floor, hypot, sqrt
 
 from fastfit._core.points cimport kernels
+from fastfit._kernels.point_table cimport BLOCK
 
 cdef enum:
     NEIGHBOURS = 10
@@ -42,25 +43,31 @@ cdef inline void insert(Offset* offsets, int last, Offset offset) noexcept nogil
     offsets[last] = offset
 
 
+cdef inline void insert_if_new(Offset* near, Offset offset) noexcept nogil:
+    cdef int i = NEIGHBOURS - 1
+    while i >= 0 and near[i].key >= offset.key:
+        if near[i].x == offset.x and near[i].y == offset.y:
+            return
+        i -= 1
+    insert(near, NEIGHBOURS - 1, offset)
+
+
 cdef void find_neighbours(
     const double* x, const double* y, int count, int centre, double per_size, Offset* near
 ) noexcept nogil:
     """List the nearest distinct points by their squared distances; too few leave zero offsets."""
-    cdef double dx, dy, squared
-    cdef bint is_new
-    cdef int i, j, k
-    for j in range(NEIGHBOURS):
-        near[j] = Offset(0, 0, INFINITY)
-    for i in range(centre + 1, centre + count):  # if they are in order, the nearest come first
-        k = i - count if i >= count else i
-        dx, dy = (x[k] - x[centre]) * per_size, (y[k] - y[centre]) * per_size
-        squared = dx * dx + dy * dy
-        if squared < near[NEIGHBOURS - 1].key:
-            is_new = squared > 0
-            for j in range(NEIGHBOURS):
-                is_new &= (near[j].x != dx) | (near[j].y != dy)
-            if is_new:
-                insert(near, NEIGHBOURS - 1, Offset(dx, dy, squared))
+    cdef double squares[BLOCK]
+    cdef double dx, dy
+    cdef Py_ssize_t i
+    for i in range(NEIGHBOURS):
+        near[i] = Offset(0, 0, INFINITY)
+    for i in range(count):
+        dx, dy = (x[i] - x[centre]) * per_size, (y[i] - y[centre]) * per_size
+        squares[i] = dx * dx + dy * dy
+    for i in range(count):
+        if squares[i] < near[NEIGHBOURS - 1].key and squares[i] > 0:
+            dx, dy = (x[i] - x[centre]) * per_size, (y[i] - y[centre]) * per_size
+            insert_if_new(near, Offset(dx, dy, squares[i]))
 
 
 cdef bint is_one_curve(const Offset* near) noexcept nogil:

@@ -9,7 +9,7 @@ from libc.math cimport fabs, floor, log10, sqrt
 from fastfit._core.points cimport kernels
 from fastfit._core.robust.levels cimport Levels, find_levels
 from fastfit._core.robust.patches cimport patch_step
-from fastfit._kernels.point_table cimport BLOCK
+from fastfit._core.robust.pool cimport SCORED
 
 cdef enum:
     SORTED = 24  # values whose gaps seed the search; small gaps keep Euclid's errors small
@@ -115,7 +115,7 @@ cdef double lattice_step(
 ) noexcept nogil:
     """Return the step of a turned or sheared grid, or 0. Its triangles hold whole half cells."""
     cdef double left = x[0], right = x[0], bottom = y[0], top = y[0]
-    cdef double areas[BLOCK]
+    cdef double areas[SCORED]
     cdef double per_x, per_y, error, dx, dy, cell = 0, hop = 1
     cdef int i, far = 0, open_ones = 0
     kernels.span(x, count, &left, &right)
@@ -174,7 +174,7 @@ cdef void find_steps(
     grid.step_x = believable(across, up)
     grid.step_y = believable(up, across)
     if across.step == up.step == 0 and count > FEWEST_OPEN:
-        grid.step_x = grid.step_y = lattice_step(x, y, count, metric, grid)
+        grid.step_x = grid.step_y = lattice_step(x, y, min(count, <int>SCORED), metric, grid)
     if metric == Metric.DISTANCE and count > FEWEST_OPEN:
         pixel = patch_step(x, y, count)
     if pixel > HIDDEN_PIXEL * max(grid.step_x, grid.step_y):
