@@ -30,7 +30,7 @@ from fastfit._core.robust.judge cimport Problem
 from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.robust.resolution cimport allow_for_ruling
+from fastfit._core.robust.resolution cimport allow_for_patches, allow_for_ruling
 from fastfit._core.shapes cimport Resolution
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
@@ -218,8 +218,9 @@ cdef void pose_both(
     cdef Resolution* grid = &sought.scene.resolution
     pose(points, pool, options, sought)
     pose(points, pool, rival_options, rival)
-    allow_for_ruling(pool.values[X], pool.values[Y], pool.count, grid)
     if not options.threshold:
+        allow_for_patches(pool.values[X], pool.values[Y], pool.count, grid)
+        allow_for_ruling(pool.values[X], pool.values[Y], pool.count, grid)
         grid.rounding_x = max(grid.rounding_x, FINEST_NOISE * sought.scene.reach)
         grid.rounding_y = max(grid.rounding_y, FINEST_NOISE * sought.scene.reach)
     rival.scene.resolution = grid[0]

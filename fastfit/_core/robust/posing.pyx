@@ -1,12 +1,13 @@
 """Set up a search: the shape's table, and the scene's reach and resolution."""
 
+from libc.float cimport FLT_EPSILON
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from fastfit._core.points cimport precision
 from fastfit._core.robust.pool cimport SCORED, select_pool, survey
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.robust.resolution cimport allow_for_levels, find_steps
+from fastfit._core.robust.resolution cimport allow_for_levels, allow_for_patches, find_steps
 from fastfit._core.shapes cimport Metric, choose_shape
 from fastfit._kernels.point_table cimport BLOCK, X, Y
 
@@ -54,11 +55,16 @@ cdef void pose_single(
     const Points* given, Pool* pool, const Options* options, Problem* problem
 ) noexcept nogil:
     """Pose the fit of one shape, with no copies of a point left in the pool to mislead it."""
+    cdef const double* x
+    cdef const double* y
     pose(given, &pool.block, options, problem)
     if not options.threshold and repeats_mislead(&problem.scene) and drop_repeats(pool):
         pose(given, &pool.block, options, problem)
-    if not options.threshold and problem.shape.metric != Metric.STANDARDISED:
-        allow_for_levels(
-            pool.block.values[X], pool.block.values[Y], pool.block.count, problem.shape.metric,
-            &problem.scene.resolution,
-        )
+    if options.threshold or problem.shape.metric == Metric.STANDARDISED:
+        return
+    if problem.shape.is_closed and precision(&given.values[X]) < FLT_EPSILON:
+        return  # only float32 both hides a grid and keeps its points on exact circles
+    x, y = pool.block.values[X], pool.block.values[Y]
+    if problem.shape.metric == Metric.DISTANCE:
+        allow_for_patches(x, y, pool.block.count, &problem.scene.resolution)
+    allow_for_levels(x, y, pool.block.count, problem.shape.metric, &problem.scene.resolution)

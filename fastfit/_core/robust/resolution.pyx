@@ -139,6 +139,14 @@ cdef double lattice_step(
     return cell * sqrt(right - left) * sqrt(top - bottom)
 
 
+cdef void allow_for_patches(
+    const double* x, const double* y, int count, Resolution* grid
+) noexcept nogil:
+    cdef double pixel = patch_step(x, y, count) if count > FEWEST_OPEN else 0
+    if pixel > HIDDEN_PIXEL * max(grid.step_x, grid.step_y):
+        grid.step = grid.step_x = grid.step_y = pixel
+
+
 cdef void allow_for_levels(
     const double* x, const double* y, int count, Metric metric, Resolution* grid
 ) noexcept nogil:
@@ -170,13 +178,8 @@ cdef void find_steps(
     """Fill in the steps of a resolution whose rounding errors are known."""
     cdef Axis across = examine(x, count, grid.rounding_x)
     cdef Axis up = examine(y, count, grid.rounding_y)
-    cdef double pixel = 0
     grid.step_x = believable(across, up)
     grid.step_y = believable(up, across)
     if across.step == up.step == 0 and count > FEWEST_OPEN:
         grid.step_x = grid.step_y = lattice_step(x, y, min(count, <int>SCORED), metric, grid)
-    if metric == Metric.DISTANCE and count > FEWEST_OPEN:
-        pixel = patch_step(x, y, count)
-    if pixel > HIDDEN_PIXEL * max(grid.step_x, grid.step_y):
-        grid.step_x = grid.step_y = pixel
     grid.step = grid.step_y if metric == Metric.VERTICAL else min(grid.step_x, grid.step_y)
