@@ -113,12 +113,12 @@ def make_ring(size, block_id):
 
 
 def peak_memory():
-    import resource
+    """`getrusage` would give the peak of the process that started this one, if that is higher."""
+    with open("/proc/self/status") as status:
+        return next(1024 * int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
-
-@pytest.mark.skipif(not psutil.LINUX, reason="reads peak memory in Linux's units")
+@pytest.mark.skipif(not psutil.LINUX, reason="reads peak memory from Linux's /proc")
 @pytest.mark.parametrize("job", ["line", "circle"])
 def test_dask(record_table, job):
     total, size = 10**9, 2_000_000
