@@ -74,10 +74,11 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
     spread: list[Array] = []
     with suppress(ValueError):  # np.broadcast_arrays takes as long as a hundred fits
         spread += np.nditer([*columns, *masks], ["multi_index", "zerosize_ok"], order="C").itviews
-    if spread and spread[0].shape[-1] == across[-1] and not (flat and spread[0].ndim > 1):
+    broadcasts = bool(spread) and spread[0].shape[-1] == across[-1]
+    if broadcasts and not (flat and spread[0].ndim > 1):
         return Stack(spread[: len(columns)], spread[len(columns) :])
     shapes = {name: array.shape for name, (array, _) in named.items()}
-    if spread and spread[0].shape[-1] == across[-1]:
+    if broadcasts:
         raise ValueError(f"with groups or offsets the arrays must be one-dimensional, not {shapes}")
     raise ValueError(f"the shapes do not broadcast with points on the last axis: {shapes}")
 
@@ -184,7 +185,7 @@ def gather(x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any) ->
         return _by_labels(_stack(x, y, extras, flat=True), groups)
     if offsets is not None:
         return _by_offsets(_stack(x, y, extras, flat=True), offsets)
-    if type(x) is not np.ndarray and _is_ragged(x, y):
+    if _is_ragged(x, y):
         return _by_list(x, y, extras)
     stack = _stack(x, y, extras, flat=False)
     return Groups(*stack, stack.columns[0].shape[:-1])

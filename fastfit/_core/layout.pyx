@@ -7,7 +7,7 @@ memory for each; a tile reads a run of neighbouring pixels from each frame.
 from libc.string cimport memcpy
 
 from fastfit._core.inputs cimport describe
-from fastfit._core.points cimport is_plain, kernels, plain_column, start_points
+from fastfit._core.points cimport is_plain, kernels, plain_column, start_points, takes_every_point
 from fastfit._kernels.point_table cimport MOST_ACROSS, RUN, UNWEIGHTED, WIDEST
 
 cnp.import_array()
@@ -18,10 +18,6 @@ cdef Py_ssize_t USUAL_WIDTH = 32
 # It takes 8 MB a column at most. Fewer groups side by side than this are not worth gathering.
 cdef Py_ssize_t LARGEST_TILE = 1 << 20
 cdef Py_ssize_t LEAST_WIDTH = 4
-
-
-cdef inline bint takes_every_point(const Points* points) noexcept nogil:
-    return points.columns == UNWEIGHTED and not (points.omit or points.mask_count)
 
 
 cdef inline Column* column_in(Points* points, int slot) noexcept:

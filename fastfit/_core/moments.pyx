@@ -18,6 +18,7 @@ from fastfit._core.points cimport (
     kernels,
     largest,
     sweep,
+    takes_every_point,
     view_block,
 )
 from fastfit._core.types cimport Status
@@ -253,8 +254,7 @@ cdef int common_exponent(const Extent* extent) noexcept nogil:
 cdef inline bint is_plain_block(const Points* points) noexcept nogil:
     return (
         0 < points.count <= BLOCK
-        and points.columns == UNWEIGHTED
-        and not (points.omit or points.keep != NULL or points.mask_count)
+        and takes_every_point(points)
         and is_plain(&points.values[X])
         and is_plain(&points.values[Y])
     )

@@ -89,6 +89,12 @@ cdef inline bint is_plain(const Column* column) noexcept nogil:
     return column.kind == Kind.FLOAT64 and column.stride == sizeof(double) and not column.awkward
 
 
+cdef inline bint takes_every_point(const Points* points) noexcept nogil:
+    return points.columns == UNWEIGHTED and not (
+        points.omit or points.keep != NULL or points.mask_count
+    )
+
+
 cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noexcept nogil:
     points.columns = columns
     points.count = count

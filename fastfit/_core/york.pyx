@@ -7,7 +7,7 @@ minimum: they are scanned, and every dip among them is refined.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, M_PI, NAN, asin, atan2, cos, fabs, ldexp, sin, sqrt
+from libc.math cimport INFINITY, M_PI, NAN, asin, atan2, cos, fabs, isfinite, ldexp, sin, sqrt
 
 from fastfit._core.deming cimport (
     Ellipse,
@@ -312,6 +312,6 @@ cdef int fit_york(const Points* points, const Options* options, Fit* fit) except
     if best.sums.r * best.sums.r > 1e-16 * best.sums.w * best.sums.rr and not task.through:
         evaluate(&task, best.angle, best.frame.level, &best)  # the errors need the final level
     report(&task, &best, units, fit)
-    if not (best.chi2 < INFINITY and fabs(fit.model.normal_x) < INFINITY):
+    if not (isfinite(best.chi2) and isfinite(fit.model.normal_x) and isfinite(fit.model.level)):
         return Status.OUT_OF_RANGE
-    return Status.OK if fabs(fit.model.level) < INFINITY else Status.OUT_OF_RANGE
+    return Status.OK

@@ -1,12 +1,12 @@
 from fastfit._core.find.trace cimport Survey, Trace
+from fastfit._core.lists cimport List
 from fastfit._core.robust.judge cimport Problem
 
 
-cdef struct Traces:
-    Trace* items  # the owner frees them
-    int count, room
+cdef inline Trace* trace_at(const List* traces, Py_ssize_t index) noexcept nogil:
+    return <Trace*>traces.items + index
 
 
 cdef int find_traces(
-    Survey* survey, const Problem* sought, const Problem* rival, Traces* found
+    Survey* survey, const Problem* sought, const Problem* rival, List* found
 ) except -1 nogil

@@ -6,18 +6,19 @@ a ring from being a dozen lines.
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint64_t
-from libc.stdlib cimport free, qsort, realloc
+from libc.stdlib cimport free, qsort
 from libc.string cimport memset
 
 from fastfit._core.find.outline cimport is_strung, join_arcs
 from fastfit._core.find.trace cimport choose_band, grow, is_covered, note_cover
 from fastfit._core.find.tree cimport Node, Strip, Tree, build_tree
 from fastfit._core.find.verdict cimport beats_chance, breaks_bounds, is_bent, is_hollow, noise_band
+from fastfit._core.lists cimport append
 from fastfit._core.points cimport kernels, pair_block, view_block
 from fastfit._core.random cimport next_random
 from fastfit._core.robust.consensus cimport search
-from fastfit._core.robust.judge cimport surprise_of
-from fastfit._core.robust.pool cimport Pool, fill_pool, quantile, reach_of, select_pool
+from fastfit._core.robust.judge cimport select_band, surprise_of
+from fastfit._core.robust.pool cimport Pool, fill_pool, quantile, reach_of
 from fastfit._core.types cimport Points
 from fastfit._core.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, X, Y
@@ -66,16 +67,8 @@ cdef struct Round:
     Trace finds[NODES_AT_ONCE]  # with no problem where nothing was found
 
 
-cdef int append(Traces* traces, const Trace* trace) except -1 nogil:
-    cdef Trace* items = traces.items
-    if traces.count == traces.room:
-        items = <Trace*>realloc(items, (2 * traces.room + 16) * sizeof(Trace))
-        if items == NULL:
-            with gil:
-                raise MemoryError
-        traces.items, traces.room = items, 2 * traces.room + 16
-    items[traces.count] = trace[0]
-    traces.count += 1
+cdef int add_trace(List* traces, const Trace* trace) except -1 nogil:
+    (<Trace*>append(traces, sizeof(Trace)))[0] = trace[0]
     return 0
 
 
@@ -83,9 +76,7 @@ cdef void start_trace(const Problem* problem, const Block* pool, Trace* trace) n
     """Anchor a new trace among its inliers, and set its ends."""
     cdef double values[PADDED]
     cdef Pool band
-    problem.shape.residuals(pool, &trace.band.model, values)
-    kernels.flag(values, pool.count, trace.band.threshold, band.storage.keep)
-    select_pool(pool, band.storage.keep, &band)
+    select_band(problem, pool, &trace.band, True, &band)
     if band.block.count <= problem.shape.sample_size:
         return
     trace.problem = problem
@@ -150,7 +141,7 @@ cdef int is_shape(Survey* survey, const Round* job, Trace* trace) except -1 nogi
 
 
 cdef int consider(
-    Survey* survey, const Round* job, Trace* trace, Traces* proposed
+    Survey* survey, const Round* job, Trace* trace, List* proposed
 ) except -1 nogil:
     """Grow a find, and propose it if it is a shape. A hollow band is tried as two shapes too."""
     cdef Points unused
@@ -163,17 +154,17 @@ cdef int consider(
     note_cover(survey, trace)
     hollow = is_hollow(&survey.strip, trace)
     if is_shape(survey, job, trace) and trace.band.count >= job.smallest:
-        append(proposed, trace)
+        add_trace(proposed, trace)
     for side in range(2 if hollow else 0):
         half = trace[0]
         half.band.model.level += trace.rms if side else -trace.rms
         half.band.threshold = max(HALF_BAND * trace.rms, half.band.narrowest)
         if grow(survey, &half, 0) and is_shape(survey, job, &half):
-            append(proposed, &half)
+            add_trace(proposed, &half)
     return 0
 
 
-cdef int propose(Survey* survey, Round* job, Traces* proposed) except -1 nogil:
+cdef int propose(Survey* survey, Round* job, List* proposed) except -1 nogil:
     cdef int nodes = survey.tree.node_count
     cdef int count, slot
     memset(survey.cover, 0, sizeof(float) * survey.tree.count)
@@ -201,10 +192,10 @@ cdef int by_rank(const void* a, const void* b) noexcept nogil:
     return (<const Trace*>a).waits - (<const Trace*>b).waits or (first < second) - (first > second)
 
 
-cdef void put_in_order(Survey* survey, Traces* proposed) noexcept nogil:
+cdef void put_in_order(Survey* survey, List* proposed) noexcept nogil:
     """Sort by rank, with the traces that must wait last."""
     cdef double widths[BLOCK]
-    cdef int sampled = min(proposed.count, <int>BLOCK)
+    cdef int sampled = <int>min(proposed.count, <Py_ssize_t>BLOCK)
     cdef Points unused
     cdef Trace* trace
     cdef double usual
@@ -212,15 +203,15 @@ cdef void put_in_order(Survey* survey, Traces* proposed) noexcept nogil:
     if not proposed.count:
         return
     for k in range(sampled):
-        widths[k] = proposed.items[<Py_ssize_t>k * proposed.count // sampled].band.threshold
+        widths[k] = trace_at(proposed, k * proposed.count // sampled).band.threshold
     usual = quantile(widths, sampled, 0.5)
     memset(survey.cover, 0, sizeof(float) * survey.tree.count)
     for k in range(proposed.count):
-        trace = &proposed.items[k]
+        trace = trace_at(proposed, k)
         choose_band(survey, trace, trace.band.threshold, &unused)
         note_cover(survey, trace)
     for k in range(proposed.count):
-        trace = &proposed.items[k]
+        trace = trace_at(proposed, k)
         choose_band(survey, trace, trace.band.threshold, &unused)
         trace.waits = is_covered(survey, trace, PART_WIDTH) or (
             proposed.count >= CROWD and trace.band.threshold > STOUT * usual
@@ -228,7 +219,7 @@ cdef void put_in_order(Survey* survey, Traces* proposed) noexcept nogil:
     qsort(proposed.items, proposed.count, sizeof(Trace), by_rank)
 
 
-cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -1 nogil:
+cdef int take_points(Survey* survey, const Trace* trace, List* found) except -1 nogil:
     cdef const Strip* strip = &survey.strip
     cdef double halo = max(trace.band.threshold, HALO * noise_band(trace))
     cdef Points unused
@@ -238,7 +229,7 @@ cdef int take_points(Survey* survey, const Trace* trace, Traces* found) except -
         if strip.chosen[i]:
             survey.tree.seeding[strip.member[i]] = 0
             survey.tree.free[strip.member[i]] = fabs(strip.residual[i]) > trace.band.threshold
-    return append(found, trace)
+    return add_trace(found, trace)
 
 
 cdef int challenge(
@@ -275,7 +266,7 @@ cdef int find_rival(
     )
 
 
-cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) except -1 nogil:
+cdef int claim(Survey* survey, const Round* job, Trace* trace, List* found) except -1 nogil:
     """Let the trace take what points are left to it, unless a rival explains them better."""
     cdef double rank = trace.rank
     cdef Points inliers
@@ -292,10 +283,10 @@ cdef int claim(Survey* survey, const Round* job, Trace* trace, Traces* found) ex
 
 
 cdef int find_traces(
-    Survey* survey, const Problem* sought, const Problem* rival, Traces* found
+    Survey* survey, const Problem* sought, const Problem* rival, List* found
 ) except -1 nogil:
     """Go on until a round finds nothing, and list the fullest first."""
-    cdef Traces proposed = Traces(NULL, 0, 0)
+    cdef List proposed = List(NULL, 0, 0)
     cdef Round job
     cdef int _, before, k
     job.tree, job.sought, job.rival = &survey.tree, sought, rival
@@ -309,8 +300,8 @@ cdef int find_traces(
             propose(survey, &job, &proposed)
             put_in_order(survey, &proposed)
             for k in range(proposed.count):
-                if not (proposed.items[k].waits and found.count > before):
-                    claim(survey, &job, &proposed.items[k], found)
+                if not (trace_at(&proposed, k).waits and found.count > before):
+                    claim(survey, &job, trace_at(&proposed, k), found)
                 if k % 64 == 63:
                     check_interrupt()
             if found.count == before:
@@ -322,6 +313,6 @@ cdef int find_traces(
     if found.count:
         qsort(found.items, found.count, sizeof(Trace), by_count)
     if found.count > 1 and sought.shape.is_closed and not sought.options.threshold:
-        join_arcs(survey, found.items, found.count)
+        join_arcs(survey, trace_at(found, 0), found.count)
         qsort(found.items, found.count, sizeof(Trace), by_count)
     return 0

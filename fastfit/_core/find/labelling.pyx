@@ -12,10 +12,11 @@ from libc.string cimport memcmp, memcpy, memset
 from fastfit._core.fields import RECORD
 
 from fastfit._core.faults cimport raise_fault
-from fastfit._core.find.finder cimport Traces, find_traces
+from fastfit._core.find.finder cimport find_traces, trace_at
 from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
 from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
 from fastfit._core.inputs cimport view_points
+from fastfit._core.lists cimport List
 from fastfit._core.options cimport (
     choose_circle,
     choose_robust,
@@ -31,7 +32,7 @@ from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_patches, allow_for_ruling
-from fastfit._core.shapes cimport Resolution
+from fastfit._core.shapes cimport Resolution, choose_shape
 from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
@@ -98,7 +99,7 @@ cdef void set_repeats_aside(Tree* tree) noexcept nogil:
 
 
 cdef struct Labelling:
-    Traces traces
+    List traces
     int32_t* labels  # by position in the tree
     double* distances  # of each point from its shape
     Fit* fits
@@ -114,7 +115,7 @@ cdef void assign(Survey* survey, Labelling* job) noexcept nogil:
     for i in range(survey.tree.count):
         job.labels[i], job.distances[i] = -1, INFINITY
     for k in range(job.traces.count):
-        trace = &job.traces.items[k]
+        trace = trace_at(&job.traces, k)
         if job.fits[k].status or not follow(survey, trace):
             continue
         count = choose(survey, trace, trace.band.threshold, &unused)
@@ -157,7 +158,7 @@ cdef int refit_all(Survey* survey, Labelling* job) except -1 nogil:
     cdef Fit* fit
     cdef int k, i
     for k in range(job.traces.count):
-        trace, fit = &job.traces.items[k], &job.fits[k]
+        trace, fit = trace_at(&job.traces, k), &job.fits[k]
         if fit.status:
             continue
         choose_band(survey, trace, trace.band.threshold, &own)
@@ -177,7 +178,7 @@ cdef int refit_all(Survey* survey, Labelling* job) except -1 nogil:
     return moved
 
 
-cdef tuple label(Survey* survey, Traces traces, const Problem* sought, Py_ssize_t size, most):
+cdef tuple label(Survey* survey, List traces, const Problem* sought, Py_ssize_t size, most):
     """Settle the labels, and return the sought shapes, best first."""
     cdef int count = survey.tree.count
     cdef cnp.ndarray records = np.zeros(traces.count, RECORD)
@@ -202,7 +203,7 @@ cdef tuple label(Survey* survey, Traces traces, const Problem* sought, Py_ssize_
     ranked = sorted([
         (-job.fits[i].n, i)
         for i in range(traces.count)
-        if traces.items[i].problem == sought and job.fits[i].status == Status.OK
+        if trace_at(&traces, i).problem == sought and job.fits[i].status == Status.OK
     ])
     order = np.array([pair[1] for pair in ranked[:most]], np.intp)
     rows[order + 1] = np.arange(len(order))
@@ -217,19 +218,18 @@ cdef void pose_both(
 ) noexcept nogil:
     cdef Resolution* grid = &sought.scene.resolution
     pose(points, pool, options, sought)
-    pose(points, pool, rival_options, rival)
     if not options.threshold:
         allow_for_patches(pool.values[X], pool.values[Y], pool.count, grid)
         allow_for_ruling(pool.values[X], pool.values[Y], pool.count, grid)
         grid.rounding_x = max(grid.rounding_x, FINEST_NOISE * sought.scene.reach)
         grid.rounding_y = max(grid.rounding_y, FINEST_NOISE * sought.scene.reach)
-    rival.scene.resolution = grid[0]
-    sought.exact_share = rival.exact_share = EXACT_SHARE
-    sought.near_misses = rival.near_misses = CORNERS
+    sought.exact_share, sought.near_misses = EXACT_SHARE, CORNERS
+    rival[0] = sought[0]  # both measure true distances, so they share the scene
+    rival.shape, rival.options = choose_shape(rival_options, points.columns), rival_options[0]
 
 
 cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, most, nan_policy):
-    cdef Traces traces = Traces(NULL, 0, 0)
+    cdef List traces = List(NULL, 0, 0)
     cdef Options rival_options
     cdef Problem sought, rival
     cdef Survey survey

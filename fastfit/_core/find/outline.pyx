@@ -4,13 +4,14 @@ Smooth residuals may come from straight pieces that a circle only strings togeth
 circle. Or they come from an outline that is not quite round, which is one circle and not several.
 """
 
-from libc.math cimport INFINITY, M_PI, exp, fabs, hypot, ldexp, sqrt
+from libc.math cimport M_PI, exp, fabs, hypot, sqrt
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from fastfit._core.find.runs cimport Run, compare_places
 from fastfit._core.find.trace cimport choose_band
 from fastfit._core.find.tree cimport Strip
+from fastfit._core.find.verdict cimport line_rms
 from fastfit._core.points cimport pair_block, view_block
 from fastfit._core.robust.pool cimport quantile
 from fastfit._core.types cimport Fit, Points
@@ -40,8 +41,9 @@ cdef double SHORTEST_OUTLINE = 2.8
 cdef double LARGEST_STEP = 2
 # It has this many times the points of the arc that it grew from.
 cdef double LEAST_GAIN = 1.1
+# Its threshold is this many times its rms, so that the errors allow for no truncation.
 cdef double BAND_WIDTHS = 3
-cdef int MOST_REFITS = 8
+cdef int MOST_REFITS = 8  # each takes in more of the outline, until none is left
 
 
 cdef struct Mark:
@@ -121,11 +123,8 @@ cdef double rms_about_line(
 ) except -1 nogil:
     cdef Block block = pair_block(x + run.first, y + run.first, run.last - run.first + 1)
     cdef Points points
-    cdef Fit line
     view_block(&block, &points)
-    if lines.shape.fit(&points, &lines.options, &line):
-        return INFINITY
-    return ldexp(sqrt(line.squares / line.n), line.scale.y)
+    return line_rms(lines, &points)
 
 
 cdef int is_strung(Survey* survey, const Trace* circle, const Problem* lines) except -1 nogil:

@@ -5,6 +5,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memset
 
 from fastfit._core.points cimport kernels
+from fastfit._core.sorting cimport insert_in_order
 
 # Random gaps are exponential: the widest of n is about log(n) means, and seldom this many more.
 cdef double RARE_GAP = 3
@@ -69,16 +70,11 @@ cdef int sort_places(double* places, int count, double* spare) noexcept nogil:
     They lie evenly, so dealing them into buckets is ten times as fast as qsort.
     """
     cdef int distinct = min(count, 1)
-    cdef double place
-    cdef int i, j
+    cdef int i
     if count > FEW:
         sort_deeper(places, count, spare, 0)
     for i in range(1, count):
-        place, j = places[i], i
-        while j > 0 and places[j - 1] > place:
-            places[j] = places[j - 1]
-            j -= 1
-        places[j] = place
+        insert_in_order(places, i, places[i])
     for i in range(1, count):
         places[distinct] = places[i]
         distinct += places[i] != places[distinct - 1]

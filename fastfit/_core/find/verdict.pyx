@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
 
 from fastfit._core.find.trace cimport choose, choose_band, grow
 from fastfit._core.robust.judge cimport chance_gain
-from fastfit._core.types cimport Fit, Points
+from fastfit._core.types cimport Fit
 
 # The surroundings reach half as far as the trace is long. With this many points, so many
 # thresholds are proof enough, and cheaper.
@@ -56,23 +56,26 @@ cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil:
     return middle + sqrt(trace.band.count) < HOLLOW * trace.band.count
 
 
+cdef double line_rms(const Problem* lines, const Points* points) except -1 nogil:
+    """Return the rms distance of the points from their line, or inf if they fix none."""
+    cdef Fit line
+    if lines.shape.fit(points, &lines.options, &line):
+        return INFINITY
+    return ldexp(sqrt(line.squares / line.n), line.scale.y)
+
+
 cdef int is_bent(
     Survey* survey, const Trace* circle, const Problem* lines, bint is_rival
 ) except -1 nogil:
     """Whether a circle's inliers are clearly no line."""
     cdef double shortest = SHORTEST_RIVAL_ARC if is_rival else SHORTEST_ARC
     cdef Points inliers
-    cdef Fit line
-    cdef double rms
     if circle.problem.options.radius_high < INFINITY:
         shortest = SHORTEST_BOUNDED_ARC
     if circle.length < shortest * circle.band.model.level:
         return False
     choose(survey, circle, circle.band.threshold, &inliers)
-    if lines.shape.fit(&inliers, &lines.options, &line):
-        return True
-    rms = ldexp(sqrt(line.squares / line.n), line.scale.y)
-    return rms > BENT * max(circle.rms, 0.1 * circle.band.narrowest)
+    return line_rms(lines, &inliers) > BENT * max(circle.rms, 0.1 * circle.band.narrowest)
 
 
 cdef int breaks_bounds(Survey* survey, const Trace* circle) except -1 nogil:

@@ -1,6 +1,6 @@
-from fastfit._core.lists cimport List
 from fastfit._core.image.pyramid cimport Levels
 from fastfit._core.image.source cimport Image
+from fastfit._core.lists cimport List
 from fastfit._core.types cimport Method
 
 

@@ -14,9 +14,9 @@ from libc.math cimport INFINITY, exp, tanh
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from fastfit._core.lists cimport allocate
 from fastfit._core.image.source cimport pixel_kernels
 from fastfit._core.inputs cimport real_array
+from fastfit._core.lists cimport allocate
 from fastfit._core.options cimport positive_number
 from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.pixel_table cimport PACK, Dual, Gap

@@ -7,12 +7,12 @@ from libc.stdlib cimport free
 from fastfit._core.image.findings cimport Finding, Seed, rescaled
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.labels cimport Figure, Scene, label_grid
-from fastfit._core.lists cimport allocate, append
 from fastfit._core.image.pyramid cimport Levels, Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image
 from fastfit._core.image.svr cimport Grid, Kernel, Machine, choose_machine, regress
 from fastfit._core.image.vote cimport MOST_NOMINEES, nominate_circles
+from fastfit._core.lists cimport allocate, append
 from fastfit._core.options cimport choose_robust
 from fastfit._core.types cimport Method, Options
 

@@ -15,9 +15,9 @@ from fastfit._core.image.arcs cimport (
 )
 from fastfit._core.image.findings cimport Facet, Finding, Seed, distance_outside, rescaled
 from fastfit._core.image.follow cimport confirm_seed
-from fastfit._core.lists cimport allocate, append, release
 from fastfit._core.image.pyramid cimport Level
 from fastfit._core.image.source cimport pixel_kernels
+from fastfit._core.lists cimport allocate, append, release
 from fastfit._core.workers cimport run_tasks
 from fastfit._kernels.pixel_table cimport MAP_STRIDE, MOST_EDGES, MOST_TILE, Box, Edge, Outline
 

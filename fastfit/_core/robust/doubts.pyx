@@ -4,8 +4,8 @@ from libc.float cimport DBL_MAX
 
 from fastfit._core.points cimport kernels
 from fastfit._core.robust.consensus cimport reconsider, samples_needed, search
-from fastfit._core.robust.judge cimport is_piece_of, surprise, surprise_of
-from fastfit._core.robust.pool cimport Pool, select_pool
+from fastfit._core.robust.judge cimport is_piece_of, select_band, surprise, surprise_of
+from fastfit._core.robust.pool cimport Pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.shapes cimport LARGEST_SAMPLE, Resolution
 from fastfit._kernels.point_table cimport PADDED
@@ -29,18 +29,6 @@ cdef double EXACT = 1e-3
 cdef double WITHIN = 0.9
 # A band must be under this share of its own points' reach to displace an exact shape.
 cdef double MAJORITY_WIDTH = 0.25
-
-
-cdef void select_band(
-    const Problem* problem, const Block* block, const Candidate* shape, bint inside, Pool* out
-) noexcept nogil:
-    cdef double residuals[PADDED]
-    cdef int i
-    problem.shape.residuals(block, &shape.model, residuals)
-    kernels.flag(residuals, block.count, shape.threshold, out.storage.keep)
-    for i in range(0 if inside else block.count):
-        out.storage.keep[i] ^= 1
-    select_pool(block, out.storage.keep, out)
 
 
 cdef int look_inside(

@@ -1,4 +1,4 @@
-from fastfit._core.robust.pool cimport Scene
+from fastfit._core.robust.pool cimport Pool, Scene
 from fastfit._core.shapes cimport Shape
 from fastfit._core.types cimport Options
 from fastfit._kernels.point_table cimport Block, Model
@@ -31,6 +31,9 @@ cdef struct Candidate:
 
 cdef void judge(
     const Problem* problem, const Block* block, Candidate* candidate, double* residuals
+) noexcept nogil
+cdef void select_band(
+    const Problem* problem, const Block* block, const Candidate* shape, bint inside, Pool* out
 ) noexcept nogil
 cdef bint is_piece_of(
     const Problem* problem, const Block* band, const Candidate* inner, const Candidate* outer

@@ -9,6 +9,7 @@ from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memcmp, memcpy
 
 from fastfit._core.points cimport kernels
+from fastfit._core.robust.pool cimport select_pool
 from fastfit._core.shapes cimport BandLimits, Metric
 from fastfit._kernels.point_table cimport BINS, CELLS, PADDED, UNIT_BIN, Grid
 
@@ -200,6 +201,18 @@ cdef void judge(
         candidate.gain = kernels.support(residuals, block.count, candidate.threshold)
     else:
         judge_against_chance(problem, residuals, block.count, candidate)
+
+
+cdef void select_band(
+    const Problem* problem, const Block* block, const Candidate* shape, bint inside, Pool* out
+) noexcept nogil:
+    cdef double residuals[PADDED]
+    cdef int i
+    problem.shape.residuals(block, &shape.model, residuals)
+    kernels.flag(residuals, block.count, shape.threshold, out.storage.keep)
+    for i in range(0 if inside else block.count):
+        out.storage.keep[i] ^= 1
+    select_pool(block, out.storage.keep, out)
 
 
 cdef inline void count_cells(

@@ -8,6 +8,7 @@ from libc.stdint cimport int32_t, uint8_t
 
 from fastfit._core.robust.pool cimport quantile
 from fastfit._core.robust.repeats cimport flag_first_copies
+from fastfit._core.sorting cimport insert_in_order
 
 cdef enum:
     EXAMINED = 128  # points; ties too rare to show among these cannot outweigh a shape
@@ -37,11 +38,7 @@ cdef int sort_distinct_points(
         return 0
     for i in range(size):
         if first[i]:
-            place = kept
-            while place and out[place - 1] > sample[0][i]:
-                out[place] = out[place - 1]
-                place -= 1
-            out[place] = sample[0][i]
+            insert_in_order(out, kept, sample[0][i])
             kept += 1
     return kept
 

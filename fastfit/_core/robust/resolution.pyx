@@ -10,6 +10,7 @@ from fastfit._core.points cimport kernels
 from fastfit._core.robust.levels cimport Levels, find_levels
 from fastfit._core.robust.patches cimport patch_step
 from fastfit._core.robust.pool cimport SCORED
+from fastfit._core.sorting cimport insert_in_order
 
 cdef enum:
     SORTED = 24  # values whose gaps seed the search; small gaps keep Euclid's errors small
@@ -72,15 +73,10 @@ cdef Axis examine(const double* values, int count, double rounding) noexcept nog
     cdef int size = min(count, <int>SORTED)
     cdef Length step = Length(0, 0)
     cdef Axis axis = Axis(0, 0, False)
-    cdef double value, low, high
-    cdef int i, j
+    cdef double low, high
+    cdef int i
     for i in range(size):
-        value = values[i * count // size]
-        j = i
-        while j > 0 and sample[j - 1] > value:
-            sample[j] = sample[j - 1]
-            j -= 1
-        sample[j] = value
+        insert_in_order(sample, i, values[i * count // size])
     for i in range(1, size):
         axis.has_ties |= sample[i] == sample[i - 1]
         if not absorb(&step, Length(sample[i] - sample[i - 1], rounding)):
