@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # DATA names a folder of reference data; the tests that need it are skipped without it.
 PYTEST = $(BIN)/pytest $(if $(DATA),--data=$(DATA))
+# Every kernel set that this CPU can run.
+KERNEL_SETS = $$($(BIN)/python -P -c 'from fastfit._kernels.dispatch import *; print(*KERNEL_SETS)')
 SOURCES := pyproject.toml setup.py $(shell find fastfit -type f ! -name '*.so' ! -name '*.pyc')
 
 .PHONY: demo test lint bench sweep sanitize wheels emulated clean
@@ -11,8 +13,7 @@ demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/installed $(VENV)/extra-test
-	$(PYTEST) $(ARGS)
-	FASTFIT_KERNELS=baseline $(PYTEST) $(ARGS)
+	set -e; for kernels in $(KERNEL_SETS); do FASTFIT_KERNELS=$$kernels $(PYTEST) $(ARGS); done
 	cd $(VENV) && bin/stubtest fastfit --mypy-config-file $(CURDIR)/pyproject.toml \
 		--allowlist $(CURDIR)/tests/stubtest.txt --ignore-unused-allowlist
 

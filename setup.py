@@ -17,11 +17,17 @@ X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 # Nothing reads errno or traps, and the compiler vectorises more once it knows that.
 GNU_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 COMMON_FLAGS = ["/O2"] if MSVC else GNU_FLAGS
-AVX2_FLAGS = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
+AVX512_FLAGS = ["-mfma", *(f"-mavx512{part}" for part in ("f", "dq", "cd", "bw", "vl"))]
+SET_FLAGS = {
+    "baseline": [],
+    "avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"],
+    "avx512": ["/arch:AVX512"] if MSVC else [*AVX512_FLAGS, "-mprefer-vector-width=512"],
+}
 # Pairing up scalar loads makes each wait for the two separate stores before it to retire.
 SCALAR_FLAGS = [] if MSVC else ["-fno-tree-slp-vectorize"]
 # A kernel's steps are handed to its loop as pointers, and must end up inside that loop.
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
+HEADERS = [header.as_posix() for header in Path("fastfit/_kernels").glob("*.h")]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -35,18 +41,18 @@ DIRECTIVES = {
 
 def extension(source: Path) -> Extension:
     """Describe one module; a kernel module's name ends in its instruction set."""
-    is_kernel = source.stem.endswith(("_baseline", "_avx2"))
+    instruction_set = source.stem.rpartition("_")[2]
+    is_kernel = instruction_set in SET_FLAGS
     macros = [("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"), ("CYTHON_CLINE_IN_TRACEBACK", "0")]
-    flags = COMMON_FLAGS + (AVX2_FLAGS if source.stem.endswith("_avx2") else [])
-    if not is_kernel:
-        flags += SCALAR_FLAGS
-    else:
+    flags = COMMON_FLAGS + SET_FLAGS.get(instruction_set, SCALAR_FLAGS)
+    if is_kernel:
         macros.append(("CYTHON_INLINE", ALWAYS_INLINE))
     flags += os.environ.get("FASTFIT_CFLAGS", "").split()  # unlike CFLAGS, these come last
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[np.get_include(), "fastfit/_kernels"],
+        depends=HEADERS if is_kernel else [],
         define_macros=list(macros),
         extra_compile_args=flags,
         language="c++" if MSVC and is_kernel else "c",
@@ -57,7 +63,7 @@ def extension(source: Path) -> Extension:
 sources = [
     source
     for source in sorted(Path("fastfit").rglob("*.pyx"))
-    if (source.parent / "__init__.py").exists() and (X86 or not source.stem.endswith("_avx2"))
+    if (source.parent / "__init__.py").exists() and (X86 or "_avx" not in source.stem)
 ]
 # Python spends longer filling in these functions' keywords than the core spends on a small fit.
 sources += [Path("fastfit/line.py"), Path("fastfit/circle.py")]

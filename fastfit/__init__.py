@@ -14,8 +14,8 @@ except ModuleNotFoundError as error:
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fastfit._core.errors import ConvergenceError, DegenerateError
-from fastfit._core.results import Circle, Line
+from fastfit._core.base.errors import ConvergenceError, DegenerateError
+from fastfit._core.results.single import Circle, Line
 from fastfit.circle import circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
 from fastfit.line import fit_line, trim_line

@@ -9,8 +9,8 @@ from matplotlib.colors import Normalize, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from fastfit._core.inputs import float_values
-from fastfit._core.results import Circle, Line
+from fastfit._core.data.conversion import float_values
+from fastfit._core.results.single import Circle, Line
 from fastfit._outlines import Cloud, cloud_of, outlines_of
 from fastfit._types import Floats
 from fastfit.polynomial import PolynomialFit

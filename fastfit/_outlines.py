@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit._core.grouping import gather
-from fastfit._core.results import Circle, Line
+from fastfit._core.data.grouping import gather
+from fastfit._core.results.single import Circle, Line
 from fastfit._types import Floats
 from fastfit.polynomial import PolynomialFit
 from fastfit.shapes import Circles, Lines

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core.batch import Plan
-from fastfit._core.grouping import Groups, gather
+from fastfit._core.data.grouping import Groups, gather
+from fastfit._core.drivers.batch import Plan
 from fastfit._types import CircleMethod, LineMethod, NanPolicy, Radius, Seed
 from fastfit.shapes import Circles, Lines
 

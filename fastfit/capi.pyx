@@ -6,15 +6,17 @@ from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memset
 
-from fastfit._core.fields import CIRCLE_FIELDS, LINE_FIELDS
+from fastfit._core.results.fields import CIRCLE_FIELDS, LINE_FIELDS
 
-from fastfit._core cimport circles, lines, types
-from fastfit._core.fields cimport Field, Getter
-from fastfit._core.options cimport default_options
-from fastfit._core.points cimport plain_column, start_points
+from fastfit._core.base cimport types
+from fastfit._core.base.types cimport Fit, Options, Points, public_status
+from fastfit._core.base.workers cimport detach
+from fastfit._core.data.points cimport plain_column, start_points
+from fastfit._core.drivers.options cimport default_options
+from fastfit._core.results.fields cimport Field, Getter
 from fastfit._core.robust.fit cimport fit_robust
-from fastfit._core.types cimport Fit, Options, Points, public_status
-from fastfit._core.workers cimport detach
+from fastfit._core.shapes.circle cimport fit as circles
+from fastfit._core.shapes.line cimport fit as lines
 from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, WEIGHTED, X, Y
 
 cdef enum:

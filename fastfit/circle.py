@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from fastfit._core import single
-from fastfit._core.results import Circle
+from fastfit._core.drivers import single
+from fastfit._core.results.single import Circle
 from fastfit._types import CircleMethod, NanPolicy, Radius, Seed
 
 

@@ -6,7 +6,7 @@ from types import TracebackType
 
 import numpy as np
 
-from fastfit._core import workers
+from fastfit._core.base import workers
 from fastfit._kernels.dispatch import KERNEL_SET
 
 __version__ = "0.1.0"
@@ -53,11 +53,12 @@ class set_workers:
 def show_config() -> None:
     """Print the versions, the kernel set and the number of threads in use.
 
-    Setting ``FASTFIT_KERNELS=baseline`` before the import forces the portable kernels.
+    Setting ``FASTFIT_KERNELS`` before the import chooses the set: "baseline", "avx2" or "avx512".
     """
     machine = platform.machine()
     vectors = {"x86_64": "SSE2", "amd64": "SSE2", "aarch64": "NEON", "arm64": "NEON"}
-    detail = "AVX2 + FMA" if KERNEL_SET == "avx2" else vectors.get(machine.lower(), "scalar")
+    baseline = vectors.get(machine.lower(), "scalar")
+    detail = {"avx2": "AVX2 + FMA", "avx512": "AVX-512"}.get(KERNEL_SET, baseline)
     print(f"fastfit {__version__}")
     print(f"kernels: {KERNEL_SET} ({detail})")
     print(f"workers: {workers.worker_count()}")

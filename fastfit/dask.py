@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core import remote
-from fastfit._core.batch import Plan
-from fastfit._core.results import Circle, Line
+from fastfit._core.drivers import remote
+from fastfit._core.drivers.batch import Plan
+from fastfit._core.results.single import Circle, Line
 from fastfit._extras import needing
 from fastfit._types import CircleMethod, Floats, LineMethod, NanPolicy, Radius
 from fastfit.moments import Moments

@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from fastfit._core import single
-from fastfit._core.results import Line
+from fastfit._core.drivers import single
+from fastfit._core.results.single import Line
 from fastfit._types import LineMethod, NanPolicy, Seed
 
 

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from numpy.typing import ArrayLike
 
-from fastfit._core.results import Circle, Line
-from fastfit._core.stream import Accumulator
+from fastfit._core.drivers.stream import Accumulator
+from fastfit._core.results.single import Circle, Line
 from fastfit._types import LineMethod, NanPolicy
 
 

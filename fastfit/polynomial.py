@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core import polynomial as core
-from fastfit._core.inputs import float_values
-from fastfit._core.stored import VERSION, check_version
+from fastfit._core.data.conversion import float_values
+from fastfit._core.results.stored import VERSION, check_version
+from fastfit._core.shapes.polynomial import fit as core
 from fastfit._types import Floats, NanPolicy
 
 if TYPE_CHECKING:

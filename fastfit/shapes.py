@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar, overloa
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastfit._core.fields import CIRCLE_FIELDS, LINE_FIELDS, RECORD, Field
-from fastfit._core.inputs import float_values
-from fastfit._core.intervals import Intervals, confidence_intervals
-from fastfit._core.results import FLAGS, Circle, Line, restore
-from fastfit._core.stored import VERSION, check_version
+from fastfit._core.data.conversion import float_values
+from fastfit._core.results.fields import CIRCLE_FIELDS, LINE_FIELDS, RECORD, Field
+from fastfit._core.results.intervals import Intervals, confidence_intervals
+from fastfit._core.results.single import FLAGS, Circle, Line, restore
+from fastfit._core.results.stored import VERSION, check_version
 from fastfit._types import Floats
 
 Shape = TypeVar("Shape", Line, Circle)

@@ -24,7 +24,7 @@ def test_baseline_can_be_forced(tmp_path):
     code = f"{SHOW}; import sys; print(*sys.modules)"
     output = python(code, tmp_path, FASTFIT_KERNELS="baseline").stdout
     assert "kernels: baseline" in output
-    assert "avx2" not in output
+    assert "avx" not in output
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads the CPU's flags from /proc")
@@ -32,6 +32,7 @@ def test_default_kernels_follow_the_cpu(tmp_path):
     flags = set(Path("/proc/cpuinfo").read_text().split())
     is_x86 = platform.machine() == "x86_64"  # under emulation, the flags are the host's
     expected = "avx2" if is_x86 and {"avx2", "fma"} <= flags else "baseline"
+    expected = "avx512" if is_x86 and {"avx512vl", "avx512_vbmi2"} <= flags else expected
     assert f"kernels: {expected}" in python(SHOW, tmp_path, FASTFIT_KERNELS="").stdout
 
 

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import fastfit as ff
-from fastfit._core.intervals import student_quantile
+from fastfit._core.results.intervals import student_quantile
 
 TRIALS = 20_000  # so a true 95% is seen within 0.4%
 

@@ -1,1 +1,2 @@
+KERNEL_SETS: tuple[str, ...]
 KERNEL_SET: str

@@ -3,9 +3,9 @@ from libc.stdint cimport uint8_t, uint16_t
 
 cdef enum:
     BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
-    PADDED = BLOCK + 8  # an output may be written up to a whole vector past its end
     MAX_COLUMNS = 5
-    WIDEST = 4  # the most lanes in any instruction set's vector
+    WIDEST = 8  # the most lanes in any instruction set's vector
+    PADDED = BLOCK + WIDEST  # an output may be written up to a whole vector past its end
     # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
     # this many fits through each stage together lets the CPU overlap them.
     RUN = 16

@@ -1,5 +1,5 @@
+from fastfit._core.base.lists cimport List
 from fastfit._core.find.trace cimport Survey, Trace
-from fastfit._core.lists cimport List
 from fastfit._core.robust.judge cimport Problem
 
 

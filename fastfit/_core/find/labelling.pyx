@@ -9,15 +9,15 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from fastfit._core.fields import RECORD
+from fastfit._core.results.fields import RECORD
 
-from fastfit._core.faults cimport raise_fault
-from fastfit._core.find.finder cimport find_traces, trace_at
-from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
-from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
-from fastfit._core.inputs cimport view_points
-from fastfit._core.lists cimport List
-from fastfit._core.options cimport (
+from fastfit._core.base.lists cimport List
+from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.inputs cimport view_points
+from fastfit._core.data.points cimport Buffer, read_in_place
+from fastfit._core.drivers.options cimport (
     choose_circle,
     choose_robust,
     default_options,
@@ -25,16 +25,16 @@ from fastfit._core.options cimport (
     positive_number,
     whole_number,
 )
-from fastfit._core.points cimport Buffer, read_in_place
+from fastfit._core.find.finder cimport find_traces, trace_at
+from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
+from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
 from fastfit._core.robust.fit cimport allow_for_truncation
 from fastfit._core.robust.judge cimport Problem
 from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_patches, allow_for_ruling
-from fastfit._core.shapes cimport Resolution, choose_shape
-from fastfit._core.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
-from fastfit._core.workers cimport check_interrupt
+from fastfit._core.shapes.descriptor cimport Resolution, choose_shape
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
 
 cnp.import_array()

@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, fabs, log
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
-from fastfit._core.points cimport kernels
-from fastfit._core.sorting cimport insert_in_order
+from fastfit._core.base.sorting cimport insert_in_order
+from fastfit._core.data.points cimport kernels
 
 # Random gaps are exponential: the widest of n is about log(n) means, and seldom this many more.
 cdef double RARE_GAP = 3

@@ -2,6 +2,8 @@
 
 from libc.math cimport INFINITY, M_PI, fabs, sqrt
 
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport LONG_CALL, pair_block, view_block
 from fastfit._core.find.runs cimport (
     Run,
     Spacing,
@@ -13,12 +15,10 @@ from fastfit._core.find.runs cimport (
     sort_places,
 )
 from fastfit._core.find.tree cimport Disc, gather
-from fastfit._core.points cimport LONG_CALL, pair_block, view_block
 from fastfit._core.robust.consensus cimport refit_band
 from fastfit._core.robust.mixture cimport settle
 from fastfit._core.robust.pool cimport Pool, Scene, fill_pool
-from fastfit._core.shapes cimport BandLimits
-from fastfit._core.workers cimport check_interrupt
+from fastfit._core.shapes.descriptor cimport BandLimits
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 
 # The strip in which clutter is measured and the noise is settled, in thresholds.

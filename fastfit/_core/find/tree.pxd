@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from fastfit._core.shapes cimport Shape
+from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._kernels.point_table cimport Model
 
 cdef enum:

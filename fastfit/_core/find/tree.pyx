@@ -5,10 +5,10 @@ The cuts are random, so a shape that one tree cuts badly lies whole in a node of
 
 from libc.math cimport fabs, hypot
 
-from fastfit._core.points cimport kernels, pair_block
-from fastfit._core.random cimport random_below
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport kernels, pair_block
 from fastfit._core.robust.pool cimport quantile
-from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 
 # A node of this many points is cheaper to scan than to descend.

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint8_t, uint16_t
 
+from fastfit._core.base.lists cimport List
 from fastfit._core.image.findings cimport Facet, Seed
-from fastfit._core.lists cimport List
 from fastfit._kernels.pixel_table cimport MOST_EDGES, Box, Edge
 
 

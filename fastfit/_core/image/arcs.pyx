@@ -3,9 +3,9 @@
 from libc.math cimport M_PI, fabs, sqrt
 from libc.string cimport memset
 
-from fastfit._core.algebraic cimport circle_through
+from fastfit._core.base.lists cimport append
 from fastfit._core.image.findings cimport distance_outside, facing_circle, ovality
-from fastfit._core.lists cimport append
+from fastfit._core.shapes.circle.algebraic cimport circle_through
 from fastfit._kernels.pixel_table cimport MAP_STRIDE, Outline
 from fastfit._kernels.point_table cimport Model
 

@@ -3,13 +3,13 @@
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
 
+from fastfit._core.base.lists cimport List
+from fastfit._core.base.types cimport Method
+from fastfit._core.drivers.options cimport whole_number
 from fastfit._core.image.pyramid cimport Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image
 from fastfit._core.image.tiles cimport Wanted, search_level
-from fastfit._core.lists cimport List
-from fastfit._core.options cimport whole_number
-from fastfit._core.types cimport Method
 
 # A smaller image costs too little to be worth a glance first.
 cdef int GLANCED_SIDE = 96

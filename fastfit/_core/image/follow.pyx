@@ -7,13 +7,7 @@ may search next time, so the outline reaches out from what it knows and ignores 
 from libc.math cimport M_PI, sqrt
 from libc.string cimport memset
 
-from fastfit._core.image.fans cimport (
-    entry,
-    invert_products,
-    open_fan,
-    step_outline,
-    total_weight,
-)
+from fastfit._core.image.fans cimport entry, invert_products, open_fan, step_outline, total_weight
 from fastfit._core.image.findings cimport ovality, rescaled
 from fastfit._core.image.pyramid cimport Level
 from fastfit._core.image.significance cimport Verdict, strict_gate, weigh_outline

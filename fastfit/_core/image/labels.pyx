@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from fastfit._core.base.lists cimport allocate
 from fastfit._core.image.pyramid cimport Level
-from fastfit._core.lists cimport allocate
 from fastfit._kernels.pixel_table cimport Plane
 
 # The image's usual range is 1 to 2. A hot pixel far outside it would be taken for the figure.

@@ -2,14 +2,14 @@
 
 from libc.math cimport M_PI, fabs, sqrt
 
-from fastfit._core.circles cimport fit_circle
+from fastfit._core.base.types cimport Method, Options, Points
+from fastfit._core.data.points cimport plain_column, start_points
+from fastfit._core.drivers.options cimport default_options
 from fastfit._core.image.fans cimport open_fan, squared_width, step_outline, total_weight
 from fastfit._core.image.findings cimport mean_radius, ovality, place_at, rescaled
 from fastfit._core.image.profiles cimport Rim, view_rim, was_seen
 from fastfit._core.image.source cimport pixel_kernels
-from fastfit._core.options cimport default_options
-from fastfit._core.points cimport plain_column, start_points
-from fastfit._core.types cimport Method, Options, Points
+from fastfit._core.shapes.circle.fit cimport fit_circle
 from fastfit._kernels.pixel_table cimport (
     MOST_RAYS,
     MOST_REACH,

@@ -8,9 +8,9 @@ from libc.stdint cimport int32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.workers cimport run_tasks
 from fastfit._core.image.source cimport Source, pixel_kernels, read_row, scatter
-from fastfit._core.lists cimport allocate
-from fastfit._core.workers cimport run_tasks
 from fastfit._kernels.pixel_table cimport PACK
 
 cnp.import_array()

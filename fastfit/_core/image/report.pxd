@@ -1,7 +1,7 @@
+from fastfit._core.base.lists cimport List
+from fastfit._core.base.types cimport Method
 from fastfit._core.image.pyramid cimport Levels
 from fastfit._core.image.source cimport Image
-from fastfit._core.lists cimport List
-from fastfit._core.types cimport Method
 
 
 cdef class Report:

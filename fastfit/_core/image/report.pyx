@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from fastfit._core.fields import RECORD
+from fastfit._core.results.fields import RECORD
 
 cimport numpy as cnp
 
+from fastfit._core.base.lists cimport append, release
+from fastfit._core.base.types cimport Fit, Options
+from fastfit._core.base.workers cimport run_tasks
+from fastfit._core.drivers.options cimport choose_circle
 from fastfit._core.image.findings cimport Finding
 from fastfit._core.image.measure cimport measure
 from fastfit._core.image.rivals cimport drop_duplicates, merge_rings
-from fastfit._core.lists cimport append, release
-from fastfit._core.options cimport choose_circle
-from fastfit._core.types cimport Fit, Options
-from fastfit._core.workers cimport run_tasks
 
 cnp.import_array()
 

@@ -1,5 +1,5 @@
-from fastfit._core.lists cimport List
-from fastfit._core.types cimport Fit
+from fastfit._core.base.lists cimport List
+from fastfit._core.base.types cimport Fit
 
 
 cdef int drop_duplicates(List* findings) except -1 nogil

@@ -5,6 +5,8 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free, qsort
 from libc.string cimport memset
 
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.random cimport next_random
 from fastfit._core.image.findings cimport (
     SECTORS,
     Finding,
@@ -13,8 +15,6 @@ from fastfit._core.image.findings cimport (
     ovality,
     place_at,
 )
-from fastfit._core.lists cimport allocate
-from fastfit._core.random cimport next_random
 from fastfit._kernels.pixel_table cimport Outline
 
 cdef extern from "math.h":

@@ -7,9 +7,10 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN, fabs, isfinite, rint
 from libc.string cimport memchr
 
-from fastfit._core.inputs cimport describe, mask_of, real_array
-from fastfit._core.points cimport kernels, plain_column
-from fastfit._core.workers cimport check_interrupt
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.conversion cimport mask_of, real_array
+from fastfit._core.data.inputs cimport describe
+from fastfit._core.data.points cimport kernels, plain_column
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Kind
 

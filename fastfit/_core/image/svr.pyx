@@ -7,18 +7,18 @@ With labels y and the kernel matrix K, the prediction is K w + b, where the weig
 
 import numpy as np
 
-from fastfit._core.errors import ConvergenceError
+from fastfit._core.base.errors import ConvergenceError
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, exp, tanh
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.conversion cimport real_array
+from fastfit._core.drivers.options cimport positive_number
 from fastfit._core.image.source cimport pixel_kernels
-from fastfit._core.inputs cimport real_array
-from fastfit._core.lists cimport allocate
-from fastfit._core.options cimport positive_number
-from fastfit._core.workers cimport check_interrupt
 from fastfit._kernels.pixel_table cimport PACK, Dual, Gap
 
 cnp.import_array()

@@ -4,6 +4,9 @@ from libc.math cimport M_PI, sqrt
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
+from fastfit._core.base.lists cimport allocate, append
+from fastfit._core.base.types cimport Method, Options
+from fastfit._core.drivers.options cimport choose_robust
 from fastfit._core.image.findings cimport Finding, Seed, rescaled
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.labels cimport Figure, Scene, label_grid
@@ -12,9 +15,6 @@ from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image
 from fastfit._core.image.svr cimport Grid, Kernel, Machine, choose_machine, regress
 from fastfit._core.image.vote cimport MOST_NOMINEES, nominate_circles
-from fastfit._core.lists cimport allocate, append
-from fastfit._core.options cimport choose_robust
-from fastfit._core.types cimport Method, Options
 
 # A square image gets 32 x 32 cells, and any other about as many square ones.
 cdef double FIRST_SIDE = 32

@@ -1,5 +1,5 @@
+from fastfit._core.base.lists cimport List
 from fastfit._core.image.pyramid cimport Levels
-from fastfit._core.lists cimport List
 
 
 cdef struct Wanted:

@@ -5,6 +5,8 @@ from libc.stdint cimport uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from fastfit._core.base.lists cimport allocate, append, release
+from fastfit._core.base.workers cimport run_tasks
 from fastfit._core.image.arcs cimport (
     Links,
     arc_length,
@@ -17,8 +19,6 @@ from fastfit._core.image.findings cimport Facet, Finding, Seed, distance_outside
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.pyramid cimport Level
 from fastfit._core.image.source cimport pixel_kernels
-from fastfit._core.lists cimport allocate, append, release
-from fastfit._core.workers cimport run_tasks
 from fastfit._kernels.pixel_table cimport MAP_STRIDE, MOST_EDGES, MOST_TILE, Box, Edge, Outline
 
 # Tiles overlap by twice this, so that the smallest circles lie whole in one.

@@ -4,14 +4,14 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
 
-from fastfit._core.algebraic cimport circle_through
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.types cimport Fit, Method, Options, Points
+from fastfit._core.data.points cimport plain_column, start_points
+from fastfit._core.drivers.options cimport default_options
 from fastfit._core.image.findings cimport Facet, facing_circle
-from fastfit._core.lists cimport allocate
-from fastfit._core.options cimport default_options
-from fastfit._core.points cimport plain_column, start_points
-from fastfit._core.random cimport random_below
 from fastfit._core.robust.fit cimport fit_robust
-from fastfit._core.types cimport Fit, Method, Options, Points
+from fastfit._core.shapes.circle.algebraic cimport circle_through
 from fastfit._kernels.pixel_table cimport Outline
 from fastfit._kernels.point_table cimport UNWEIGHTED, Model, X, Y
 

@@ -2,13 +2,13 @@
 
 from libc.math cimport log, log1p
 
-from fastfit._core.points cimport kernels, view_block
-from fastfit._core.random cimport random_below
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.types cimport Fit, Options, Points, Status
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport kernels, view_block
 from fastfit._core.robust.judge cimport discount_clumps, judge
 from fastfit._core.robust.pool cimport SCORED
-from fastfit._core.shapes cimport LARGEST_SAMPLE
-from fastfit._core.types cimport Fit, Options, Points, Status
-from fastfit._core.workers cimport check_interrupt
+from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
 from fastfit._kernels.point_table cimport PADDED, X, Y
 
 # The accepted chance that no sample was all inliers.

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
+from fastfit._core.base.types cimport Points
 from fastfit._core.robust.judge cimport Candidate, Problem
-from fastfit._core.types cimport Points
 from fastfit._kernels.point_table cimport Block
 
 

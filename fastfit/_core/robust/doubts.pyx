@@ -2,12 +2,12 @@
 
 from libc.float cimport DBL_MAX
 
-from fastfit._core.points cimport kernels
+from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.consensus cimport reconsider, samples_needed, search
 from fastfit._core.robust.judge cimport is_piece_of, select_band, surprise, surprise_of
 from fastfit._core.robust.pool cimport Pool
 from fastfit._core.robust.posing cimport pose
-from fastfit._core.shapes cimport LARGEST_SAMPLE, Resolution
+from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE, Resolution
 from fastfit._kernels.point_table cimport PADDED
 
 # A band may be only the bulk of the points beside a few far ones, so a thinner shape is sought

@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t
 
-from fastfit._core.types cimport Fit, Options, Points
+from fastfit._core.base.types cimport Fit, Options, Points
 
 
 cdef void allow_for_truncation(Fit* fit, double threshold) noexcept nogil

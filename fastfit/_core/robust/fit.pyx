@@ -5,8 +5,9 @@ from libc.math cimport INFINITY, fabs, ldexp, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from fastfit._core.inliers cimport Band, mark_inliers
-from fastfit._core.points cimport Buffer, convert_if_short
+from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.robust.consensus cimport (
     Sampler,
     draw_model,
@@ -19,10 +20,9 @@ from fastfit._core.robust.judge cimport Candidate, Problem, surprise, surprise_o
 from fastfit._core.robust.mixture cimport settle, truncation_factor
 from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose_single
-from fastfit._core.shapes cimport LARGEST_SAMPLE
-from fastfit._core.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
-from fastfit._core.workers cimport check_interrupt
-from fastfit._core.york cimport check_sigmas
+from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
+from fastfit._core.shapes.line.york cimport check_sigmas
+from fastfit._core.solve.residuals cimport Band, mark_inliers
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
 
 # The search goes on until it would have found a shape that holds this share of the points.

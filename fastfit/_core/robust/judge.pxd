@@ -1,6 +1,6 @@
+from fastfit._core.base.types cimport Options
 from fastfit._core.robust.pool cimport Pool, Scene
-from fastfit._core.shapes cimport Shape
-from fastfit._core.types cimport Options
+from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._kernels.point_table cimport Block, Model
 
 

@@ -8,9 +8,9 @@ from libc.math cimport INFINITY, ldexp, log, sqrt
 from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memcmp, memcpy
 
-from fastfit._core.points cimport kernels
+from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.pool cimport select_pool
-from fastfit._core.shapes cimport BandLimits, Metric
+from fastfit._core.shapes.descriptor cimport BandLimits, Metric
 from fastfit._kernels.point_table cimport BINS, CELLS, PADDED, UNIT_BIN, Grid
 
 # A point one step of the grid away is noise, even if the model sits a little to the other side.

@@ -6,9 +6,9 @@ They show as many ties. Tied points lie on an exactly level line, which is no ev
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
 
+from fastfit._core.base.sorting cimport insert_in_order
 from fastfit._core.robust.pool cimport quantile
 from fastfit._core.robust.repeats cimport flag_first_copies
-from fastfit._core.sorting cimport insert_in_order
 
 cdef enum:
     EXAMINED = 128  # points; ties too rare to show among these cannot outweigh a shape

@@ -6,11 +6,11 @@ threshold is where a point is as likely the one as the other.
 
 from libc.math cimport INFINITY, M_PI, erf, exp, fabs, log, sqrt
 
-from fastfit._core.points cimport kernels, view_block
+from fastfit._core.base.types cimport Fit, Options, Points, Status
+from fastfit._core.data.points cimport kernels, view_block
 from fastfit._core.robust.consensus cimport refit_band
 from fastfit._core.robust.pool cimport Pool
 from fastfit._core.robust.stretch cimport select_stretch
-from fastfit._core.types cimport Fit, Options, Points, Status
 from fastfit._kernels.point_table cimport (
     PADDED,
     UNWEIGHTED,

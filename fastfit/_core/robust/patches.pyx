@@ -5,7 +5,7 @@ Around a point of a digitised curve, its neighbours lie in a few evenly spaced r
 
 from libc.math cimport INFINITY, fabs, floor, hypot, sqrt
 
-from fastfit._core.points cimport kernels
+from fastfit._core.data.points cimport kernels
 from fastfit._kernels.point_table cimport BLOCK
 
 cdef enum:

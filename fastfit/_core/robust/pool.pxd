@@ -1,8 +1,8 @@
 from libc.stdint cimport uint8_t, uint64_t
 
-from fastfit._core.points cimport Buffer
-from fastfit._core.shapes cimport Metric, Resolution
-from fastfit._core.types cimport Points
+from fastfit._core.base.types cimport Points
+from fastfit._core.data.points cimport Buffer
+from fastfit._core.shapes.descriptor cimport Metric, Resolution
 from fastfit._kernels.point_table cimport Block
 
 

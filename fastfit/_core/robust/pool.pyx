@@ -4,10 +4,10 @@ from libc.float cimport FLT_EPSILON
 from libc.math cimport fabs, hypot, sqrt
 from libc.string cimport memcpy
 
-from fastfit._core.points cimport Extent, find_extent, kernels, read_block
-from fastfit._core.random cimport random_below
-from fastfit._core.types cimport Status
-from fastfit._core.workers cimport check_interrupt
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.types cimport Status
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport Extent, find_extent, kernels, read_block
 from fastfit._kernels.point_table cimport BLOCK, SIGMA_X, SIGMA_Y, UNWEIGHTED, WEIGHTED, X, Y
 
 cdef enum:

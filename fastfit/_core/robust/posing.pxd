@@ -1,6 +1,6 @@
+from fastfit._core.base.types cimport Options, Points
 from fastfit._core.robust.judge cimport Problem
 from fastfit._core.robust.pool cimport Pool
-from fastfit._core.types cimport Options, Points
 from fastfit._kernels.point_table cimport Block
 
 

@@ -4,11 +4,11 @@ from libc.float cimport FLT_EPSILON
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from fastfit._core.points cimport precision
+from fastfit._core.data.points cimport precision
 from fastfit._core.robust.pool cimport SCORED, select_pool, survey
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_levels, allow_for_patches, find_steps
-from fastfit._core.shapes cimport Metric, choose_shape
+from fastfit._core.shapes.descriptor cimport Metric, choose_shape
 from fastfit._kernels.point_table cimport BLOCK, X, Y
 
 # How many times as crowded as chance a band must be. A Gaussian cloud's middle reaches 1.4.

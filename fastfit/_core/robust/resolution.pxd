@@ -1,4 +1,4 @@
-from fastfit._core.shapes cimport Metric, Resolution
+from fastfit._core.shapes.descriptor cimport Metric, Resolution
 
 
 cdef void find_steps(

@@ -6,11 +6,11 @@ unless the noise is known to be no finer than the grid.
 
 from libc.math cimport fabs, floor, log10, sqrt
 
-from fastfit._core.points cimport kernels
+from fastfit._core.base.sorting cimport insert_in_order
+from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.levels cimport Levels, find_levels
 from fastfit._core.robust.patches cimport patch_step
 from fastfit._core.robust.pool cimport SCORED
-from fastfit._core.sorting cimport insert_in_order
 
 cdef enum:
     SORTED = 24  # values whose gaps seed the search; small gaps keep Euclid's errors small

@@ -7,7 +7,7 @@ leverage. It would hold a refit wherever the first guess happened to pass.
 from libc.math cimport fabs, log
 from libc.string cimport memset
 
-from fastfit._core.points cimport kernels
+from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.pool cimport select_pool
 from fastfit._kernels.point_table cimport PADDED, X, Y
 

@@ -4,24 +4,8 @@ from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
-from fastfit._kernels.floats cimport (
-    WIDTH,
-    above,
-    either,
-    fetch,
-    floats,
-    foresee,
-    greater,
-    lane_bits,
-    lowest_bit,
-    magnitude,
-    muladd,
-    only,
-    put,
-    spread,
-    vectors,
-)
 from fastfit._kernels.pixel_table cimport MAP_STRIDE, MOST_EDGES, Box, Edge, Plane
+from fastfit._kernels.prefetch cimport prefetch
 
 
 # A colour's edge is kept if it is this strong against the edge in brightness at the same place.
@@ -38,40 +22,40 @@ cdef struct Scan:
     float weakest  # in the same units
 
 
-cdef inline floats gradient_size(const float* at, int stride) noexcept nogil:
+cdef inline vec gradient_size(const float* at, int stride) noexcept nogil:
     """Return the square of twice the size."""
-    cdef floats across = fetch(at + 1) - fetch(at - 1)
-    cdef floats down = fetch(at + stride) - fetch(at - stride)
-    return muladd(across, across, down * down)
+    cdef vec across = load(at + 1) - load(at - 1)
+    cdef vec down = load(at + stride) - load(at - stride)
+    return fmadd(across, across, down * down)
 
 
 cdef inline void gradient_sizes(const float* row, int stride, int count, float* out) noexcept nogil:
     cdef int vector, i
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        foresee(row + i + ROWS_AHEAD * stride)
-        put(out + i, gradient_size(row + i, stride))
+        i = vector * LANES
+        prefetch(row + i + ROWS_AHEAD * stride)
+        store(out + i, gradient_size(row + i, stride))
 
 
 cdef inline int flag_peaks(const Scan* scan, int x) noexcept nogil:
     """Return a bit for each pixel of one vector."""
     cdef const float* at = scan.row + x
     cdef const float* here = scan.sizes[1] + x + 1
-    cdef floats size = fetch(here)
-    cdef floats weakest = spread(scan.weakest)
-    cdef floats sideways = above(
-        magnitude(fetch(at + 1) - fetch(at - 1)),
-        magnitude(fetch(at + scan.stride) - fetch(at - scan.stride)),
+    cdef vec size = load(here)
+    cdef vec weakest = splat(scan.weakest)
+    cdef vmask sideways = above(
+        vabs(load(at + 1) - load(at - 1)),
+        vabs(load(at + scan.stride) - load(at - scan.stride)),
     )
-    cdef floats before = either(sideways, fetch(here - 1), fetch(scan.sizes[0] + x + 1))
-    cdef floats after = either(sideways, fetch(here + 1), fetch(scan.sizes[2] + x + 1))
+    cdef vec before = either(sideways, load(here - 1), load(scan.sizes[0] + x + 1))
+    cdef vec after = either(sideways, load(here + 1), load(scan.sizes[2] + x + 1))
     if scan.brightness != NULL:
-        weakest = greater(
-            spread(OWN_SHARE * OWN_SHARE) * gradient_size(scan.brightness + x, scan.stride), weakest
+        weakest = vmax(
+            splat(OWN_SHARE * OWN_SHARE) * gradient_size(scan.brightness + x, scan.stride), weakest
         )
-    return lane_bits(only(
-        only(above(size, weakest), above(size, before)),
-        above(size * spread(1.0000002), after),  # of two equal neighbours, the first is the peak
+    return mask_bits(both(
+        both(above(size, weakest), above(size, before)),
+        above(size * splat(1.0000002), after),  # of two equal neighbours, the first is the peak
     ))
 
 
@@ -97,18 +81,18 @@ cdef inline int list_row(
 ) noexcept nogil:
     """Add the row's edges to the `count` before them, and return the new count."""
     cdef int first = 0
-    cdef floats weakest = spread(scan.weakest)
-    cdef floats strongest
+    cdef vec weakest = splat(scan.weakest)
+    cdef vec strongest
     cdef int span, vector
     cdef uint64_t bits
     while first < width:
         span = min(64, width - first)
         bits = 0
-        strongest = spread(0)
+        strongest = splat(0)
         for vector in range(vectors(span)):
-            strongest = greater(fetch(scan.sizes[1] + first + vector * WIDTH + 1), strongest)
-        for vector in range(vectors(span) if lane_bits(above(strongest, weakest)) else 0):
-            bits |= <uint64_t>flag_peaks(scan, first + vector * WIDTH) << (vector * WIDTH)
+            strongest = vmax(load(scan.sizes[1] + first + vector * LANES + 1), strongest)
+        for vector in range(vectors(span) if mask_bits(above(strongest, weakest)) else 0):
+            bits |= <uint64_t>flag_peaks(scan, first + vector * LANES) << (vector * LANES)
         bits &= ~<uint64_t>0 >> (64 - span)
         while bits:
             count += 1

@@ -1,19 +1,4 @@
 # The steps of an epsilon-SVR on a grid. `weights` are its dual variables, one for each cell.
-from fastfit._kernels.floats cimport (
-    WIDTH,
-    above,
-    fetch,
-    floats,
-    greater,
-    lane_sum,
-    lesser,
-    magnitude,
-    muladd,
-    only,
-    put,
-    spread,
-    vectors,
-)
 from fastfit._kernels.pixel_table cimport Dual, Gap
 
 # Newton's method on a piecewise linear function ends in two or three; bisection needs the rest.
@@ -26,17 +11,17 @@ cdef float ROUNDING = 2e-5
 cdef inline void convolve(
     const Dual* dual, const float* values, int step, int band, int count, float* out
 ) noexcept nogil:
-    cdef floats summed
+    cdef vec summed
     cdef int vector, i, k
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        summed = fetch(values + i)
+        i = vector * LANES
+        summed = load(values + i)
         for k in range(1, band + 1):
-            summed = muladd(
-                spread(dual.taps[k]), fetch(values + i - k * step) + fetch(values + i + k * step),
+            summed = fmadd(
+                splat(dual.taps[k]), load(values + i - k * step) + load(values + i + k * step),
                 summed,
             )
-        put(out + i, summed)
+        store(out + i, summed)
 
 
 cdef inline void convolve_both(
@@ -64,36 +49,36 @@ cdef float shrink(
 ) noexcept nogil:
     """Take a proximal gradient step, and return the bias that makes the weights sum to zero."""
     cdef int count = dual.rows * dual.stride
-    cdef floats dead = spread(step * dual.epsilon)
+    cdef vec dead = splat(step * dual.epsilon)
     cdef float low = -1e30
     cdef float high = 1e30
-    cdef floats moved, bound, summed, free, mass, size
+    cdef vec moved, bound, summed, free, mass, size
     cdef float excess, guess
     cdef int vector, i, _
     for _ in range(MOST_BIAS_STEPS):
-        summed = free = mass = spread(0)
+        summed = free = mass = splat(0)
         for vector in range(vectors(count)):
-            i = vector * WIDTH
-            moved = muladd(
-                spread(step), fetch(dual.labels + i) - fetch(fitted + i) - spread(bias),
-                fetch(start + i),
+            i = vector * LANES
+            moved = fmadd(
+                splat(step), load(dual.labels + i) - load(fitted + i) - splat(bias),
+                load(start + i),
             )
-            moved = moved - lesser(greater(moved, spread(0) - dead), dead)
-            bound = fetch(dual.bounds + i)
-            moved = lesser(greater(moved, spread(0) - bound), bound)
-            put(out + i, moved)
-            size = magnitude(moved)
+            moved = moved - vmin(vmax(moved, splat(0) - dead), dead)
+            bound = load(dual.bounds + i)
+            moved = vmin(vmax(moved, splat(0) - bound), bound)
+            store(out + i, moved)
+            size = vabs(moved)
             summed = summed + moved
             mass = mass + size
-            free = free + only(above(size * (bound - size), spread(0)), spread(1))
-        excess = lane_sum(summed)
-        if abs(excess) <= 2e-6 * lane_sum(mass):  # the rounding of the sum
+            free = free + where(above(size * (bound - size), splat(0)), splat(1))
+        excess = total(summed)
+        if abs(excess) <= 2e-6 * total(mass):  # the rounding of the sum
             break
         if excess > 0:
             low = bias
         else:
             high = bias
-        guess = bias + excess / (step * max(lane_sum(free), 1))
+        guess = bias + excess / (step * max(total(free), 1))
         guess = guess if low < guess < high else (low + high) / 2
         if not low < guess < high or abs(guess) > 1e20:
             break
@@ -105,16 +90,16 @@ cdef float extrapolate(
     int count, const float* current, const float* previous, float momentum, float* ahead
 ) noexcept nogil:
     """Move `ahead` on past the current values; return its old lead along the last step."""
-    cdef floats lead = spread(0)
-    cdef floats value, step
+    cdef vec lead = splat(0)
+    cdef vec value, step
     cdef int vector, i
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        value = fetch(current + i)
-        step = value - fetch(previous + i)
-        lead = muladd(fetch(ahead + i) - value, step, lead)
-        put(ahead + i, muladd(spread(momentum), step, value))
-    return lane_sum(lead)
+        i = vector * LANES
+        value = load(current + i)
+        step = value - load(previous + i)
+        lead = fmadd(load(ahead + i) - value, step, lead)
+        store(ahead + i, fmadd(splat(momentum), step, value))
+    return total(lead)
 
 
 cdef Gap duality_gap(
@@ -125,19 +110,19 @@ cdef Gap duality_gap(
     With the residual e, a cell's share of the gap is C max(|e| - epsilon, 0) + epsilon |w| - w e.
     It is never negative, so the sum does not cancel.
     """
-    cdef floats epsilon = spread(dual.epsilon)
-    cdef floats band = spread(dual.epsilon + ROUNDING)
-    cdef floats gap = spread(0)
-    cdef floats objective = gap
-    cdef floats weight, residual, penalty
+    cdef vec epsilon = splat(dual.epsilon)
+    cdef vec band = splat(dual.epsilon + ROUNDING)
+    cdef vec gap = splat(0)
+    cdef vec objective = gap
+    cdef vec weight, residual, penalty
     cdef int vector, i
     for vector in range(vectors(dual.rows * dual.stride)):
-        i = vector * WIDTH
-        weight = fetch(weights + i)
-        residual = fetch(dual.labels + i) - fetch(fitted + i) - spread(bias)
-        penalty = epsilon * magnitude(weight) - weight * residual
-        gap = gap + muladd(
-            fetch(dual.bounds + i), greater(magnitude(residual) - band, spread(0)), penalty
+        i = vector * LANES
+        weight = load(weights + i)
+        residual = load(dual.labels + i) - load(fitted + i) - splat(bias)
+        penalty = epsilon * vabs(weight) - weight * residual
+        gap = gap + fmadd(
+            load(dual.bounds + i), vmax(vabs(residual) - band, splat(0)), penalty
         )
-        objective = objective + (spread(0.5) * weight * fetch(fitted + i) - penalty)
-    return Gap(lane_sum(gap), lane_sum(objective))
+        objective = objective + (splat(0.5) * weight * load(fitted + i) - penalty)
+    return Gap(total(gap), total(objective))

@@ -3,21 +3,9 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from fastfit._kernels.floats cimport (
-    WIDTH,
-    fetch,
-    floats,
-    foresee,
-    greater,
-    lane_sum,
-    lesser,
-    muladd,
-    put,
-    spread,
-    vectors,
-)
 from fastfit._kernels.pixel_table cimport Mix
 from fastfit._kernels.point_table cimport Column, Kind
+from fastfit._kernels.prefetch cimport prefetch
 
 ctypedef fused Pixel:
     uint8_t
@@ -92,7 +80,7 @@ cdef inline void mix_colour_bytes(
     while done < count - 1:
         length = min(<Py_ssize_t>WORDS, count - 1 - done)
         for i in range(length // RUN):
-            foresee(<const float*>(row + (done + i * RUN) * step + BYTES_AHEAD))
+            prefetch(<const float*>(row + (done + i * RUN) * step + BYTES_AHEAD))
             for k in range(RUN):
                 memcpy(&words[i * RUN + k], row + (done + i * RUN + k) * step, 4)
         for i in range(length // RUN * RUN, length):
@@ -110,8 +98,8 @@ cdef inline void mix_colour_bytes(
 cdef bint mix_row(const Column* row, const Mix* mix, int count, float* out) noexcept nogil:
     """Convert native uint8, uint16, float32 or float64; return whether any came out not finite."""
     cdef float low = <float>mix.low
-    cdef floats faults = spread(0)
-    cdef floats value
+    cdef vec faults = splat(0)
+    cdef vec value
     cdef int vector, i
     if row.kind == Kind.UINT8 and mix.channel_stride == 1 and 3 <= row.stride <= 8 and LITTLE_ENDS:
         mix_colour_bytes(<const uint8_t*>row.data, row.stride, mix, count, out)
@@ -126,13 +114,13 @@ cdef bint mix_row(const Column* row, const Mix* mix, int count, float* out) noex
         mix_layout(<const float*>row.data, row.stride, mix, low, count, out)
     else:
         mix_layout(<const double*>row.data, row.stride, mix, mix.low, count, out)
-    put(out + count, faults)
+    store(out + count, faults)
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        value = fetch(out + i)
+        i = vector * LANES
+        value = load(out + i)
         faults = faults + (value - value)
-        put(out + i, lesser(greater(value, spread(-HOTTEST)), spread(HOTTEST)))
-    return lane_sum(faults) != 0
+        store(out + i, vmin(vmax(value, splat(-HOTTEST)), splat(HOTTEST)))
+    return total(faults) != 0
 
 
 cdef void halve_row(const float* row, int count, float* out) noexcept nogil:
@@ -141,23 +129,23 @@ cdef void halve_row(const float* row, int count, float* out) noexcept nogil:
         out[i] = row[2 * i]
 
 
-cdef inline floats binomial(floats a, floats b, floats c, floats d, floats e) noexcept nogil:
-    return muladd(spread(0.375), c, muladd(spread(0.25), b + d, spread(0.0625) * (a + e)))
+cdef inline vec binomial(vec a, vec b, vec c, vec d, vec e) noexcept nogil:
+    return fmadd(splat(0.375), c, fmadd(splat(0.25), b + d, splat(0.0625) * (a + e)))
 
 
-cdef inline floats binomial_about(const float* at) noexcept nogil:
-    return binomial(fetch(at - 2), fetch(at - 1), fetch(at), fetch(at + 1), fetch(at + 2))
+cdef inline vec binomial_about(const float* at) noexcept nogil:
+    return binomial(load(at - 2), load(at - 1), load(at), load(at + 1), load(at + 2))
 
 
 cdef void smooth_across(float* row, int count, float* out) noexcept nogil:
     """The row needs room for two more values before it, and a vector and two after it."""
     cdef int vector, i
     (row - 1)[0] = (row - 2)[0] = row[0]
-    put(row + count + 2, spread(row[count - 1]))
+    store(row + count + 2, splat(row[count - 1]))
     row[count] = row[count + 1] = row[count - 1]
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        put(out + i, binomial_about(row + i))
+        i = vector * LANES
+        store(out + i, binomial_about(row + i))
 
 
 cdef void smooth_down(const float** rows, int count, float* out) noexcept nogil:
@@ -168,5 +156,5 @@ cdef void smooth_down(const float** rows, int count, float* out) noexcept nogil:
     cdef const float* e = rows[4]
     cdef int vector, i
     for vector in range(vectors(count)):
-        i = vector * WIDTH
-        put(out + i, binomial(fetch(a + i), fetch(b + i), fetch(c + i), fetch(d + i), fetch(e + i)))
+        i = vector * LANES
+        store(out + i, binomial(load(a + i), load(b + i), load(c + i), load(d + i), load(e + i)))

@@ -3,6 +3,7 @@ from cpython.pycapsule cimport PyCapsule_New
 
 from fastfit._kernels.pixel_table cimport PixelKernels
 
+include "../floats.pxi"
 include "rows.pyx"
 include "edges.pyx"
 include "rays.pyx"

@@ -11,18 +11,6 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 
 from fastfit._kernels.point_table cimport RUN, AlgebraicForm, AlgebraicRun
-from fastfit._kernels.simd cimport (
-    LANES,
-    at_most,
-    splat,
-    store,
-    total,
-    vec,
-    vmax,
-    vmin,
-    vsqrt,
-    where,
-)
 
 # Newton's method doubles the digits, so a step this small is the last that matters.
 cdef double LAST_ROOT_STEP = 1e-8
@@ -36,12 +24,8 @@ cdef struct Secular:  # h, and the state of its solution
     vec a, b, variance, u, t, pratt
     vec per_size  # one over the unit of length
     vec e
-    vec climbing  # a mask
+    vmask climbing
     vec centre_u, centre_v
-
-
-cdef inline vec either(vec mask, vec chosen, vec otherwise) noexcept nogil:
-    return where(mask, chosen) + where(at_most(where(mask, splat(1)), splat(0)), otherwise)
 
 
 cdef inline void pose_secular(
@@ -75,7 +59,7 @@ cdef inline void climb(Secular* h) noexcept nogil:
     cdef vec head = head_of(h)
     cdef vec value = head * (a * b) - uu * b - tt * a
     cdef vec slope = (splat(4) + splat(8) * h.pratt * h.e) * (a * b) + head * (a + b) - uu - tt
-    cdef vec rising = where(h.climbing, at_most(splat(DBL_MIN), slope))
+    cdef vmask rising = both(h.climbing, at_most(splat(DBL_MIN), slope))
     cdef vec step = where(rising, vmax(value / slope, splat(0)))
     h.e = vmin(h.e + step, h.b)
     h.climbing = at_most(vmax(splat(LAST_ROOT_STEP) * (h.b - h.e), splat(DBL_MIN)), step)
@@ -84,7 +68,7 @@ cdef inline void climb(Secular* h) noexcept nogil:
 cdef inline void find_centre(Secular* h) noexcept nogil:
     cdef vec a = h.a - h.e
     cdef vec b = h.b - h.e
-    cdef vec cancelled = at_most(b, splat(NEARLY_STRAIGHT) * h.b)
+    cdef vmask cancelled = at_most(b, splat(NEARLY_STRAIGHT) * h.b)
     h.centre_u = where(at_most(splat(DBL_MIN), a), splat(0.5) * h.u / a)
     cdef vec rest = head_of(h) - splat(2) * h.u * h.centre_u
     h.centre_v = splat(0.5) * either(cancelled, rest, h.t) / either(cancelled, h.t, b)
@@ -97,8 +81,8 @@ cdef inline void anchor_arc(
     cdef vec squared = h.centre_u * h.centre_u + h.centre_v * h.centre_v
     cdef vec radius = vsqrt(squared + power)
     cdef vec distance = vsqrt(squared)
-    cdef vec bends = at_most(squared, splat(DBL_MAX))
-    cdef vec has_side = where(bends, at_most(splat(DBL_EPSILON), distance))
+    cdef vmask bends = at_most(squared, splat(DBL_MAX))
+    cdef vmask has_side = both(bends, at_most(splat(DBL_EPSILON), distance))
     store(run.gap + i, where(bends, power / ((distance + radius) * h.per_size)))
     store(run.curvature + i, where(bends, h.per_size / radius))
     store(run.toward_u + i, where(has_side, h.centre_u / distance))
@@ -109,16 +93,15 @@ cdef void solve_algebraic(AlgebraicRun* run, int count, const AlgebraicForm* for
     """Take all the vectors through a stage before the next, so that their divisions overlap."""
     cdef Secular equations[RUN]
     cdef int vectors = (count + LANES - 1) // LANES
-    cdef vec climbing
-    cdef int i, _
+    cdef int climbing, i, _
     for i in range(vectors):
         pose_secular(run, i * LANES, count, form.pratt, &equations[i])
     for _ in range(MOST_ROOT_STEPS if form.has_root else 0):
-        climbing = splat(0)
+        climbing = 0
         for i in range(vectors):
             climb(&equations[i])
-            climbing = climbing + where(equations[i].climbing, splat(1))
-        if total(climbing) == 0:
+            climbing |= mask_bits(equations[i].climbing)
+        if not climbing:
             break
     for i in range(vectors):
         find_centre(&equations[i])

@@ -7,7 +7,6 @@
 #     J_a J_b + d d_ab = (J_a J_b + d Q_ab / 2 - dd (J_a [b is k] + J_b [a is k])) / S
 # where Q_ab / 2 is k for (shift, shift), v for (turn, turn), -v for (shift, k), and else 0.
 from fastfit._kernels.point_table cimport WEIGHTED, Arc, ArcSums, Block, Kind
-from fastfit._kernels.simd cimport LANES, fmadd, splat, total, vec, vmax, vsqrt
 
 # S squared is kept above this, so that a point on the very centre divides by no zero.
 cdef double NEAREST_CENTRE = 1e-24

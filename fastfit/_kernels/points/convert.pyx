@@ -13,7 +13,7 @@ from libc.stdint cimport (
 from libc.string cimport memcpy
 
 from fastfit._kernels.point_table cimport MOST_ACROSS, WIDEST, Column, Kind
-from fastfit._kernels.simd cimport prefetch_far
+from fastfit._kernels.prefetch cimport prefetch_far
 
 ctypedef long double long_double
 

@@ -4,19 +4,6 @@ from libc.float cimport DBL_EPSILON, DBL_MAX
 
 from fastfit._kernels.axes cimport find_axes
 from fastfit._kernels.point_table cimport RUN, WEIGHTED, Axes, AxesRun, Block, Kind, MomentRun
-from fastfit._kernels.simd cimport (
-    LANES,
-    at_most,
-    fmadd,
-    load,
-    splat,
-    store,
-    totals,
-    vabs,
-    vec,
-    vmax,
-    where,
-)
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
 cdef double MOST_CANCELLATION = 64
@@ -92,24 +79,31 @@ cdef inline void sum_block(
         out.uz, out.vz, out.zz = even.uz, even.vz, even.zz
 
 
+cdef inline vec lane_totals(const vec* first, int left) noexcept nogil:
+    """Give one sum's total a lane for each block. Spare lanes repeat the last of those `left`."""
+    cdef vec each[LANES]
+    cdef int lane
+    if left == 1:
+        return splat(total(first[0]))
+    for lane in range(LANES):
+        each[lane] = (<const vec*>(<const WideSums*>first + min(lane, left - 1)))[0]
+    return totals(each)
+
+
 cdef inline void total_sums(
     const WideSums* first, int left, bint circles, bint weighted, WideSums* out
 ) noexcept nogil:
-    """Give each block's totals a lane. Spare lanes repeat the last of the `left` blocks."""
-    cdef const WideSums* second = first + min(1, left - 1)
-    cdef const WideSums* third = first + min(2, left - 1)
-    cdef const WideSums* fourth = first + min(3, left - 1)
-    out.u = totals(first.u, second.u, third.u, fourth.u)
-    out.e = totals(first.e, second.e, third.e, fourth.e)
-    out.uu = totals(first.uu, second.uu, third.uu, fourth.uu)
-    out.ue = totals(first.ue, second.ue, third.ue, fourth.ue)
-    out.ee = totals(first.ee, second.ee, third.ee, fourth.ee)
+    out.u = lane_totals(&first.u, left)
+    out.e = lane_totals(&first.e, left)
+    out.uu = lane_totals(&first.uu, left)
+    out.ue = lane_totals(&first.ue, left)
+    out.ee = lane_totals(&first.ee, left)
     if weighted:
-        out.w = totals(first.w, second.w, third.w, fourth.w)
+        out.w = lane_totals(&first.w, left)
     if circles:
-        out.uz = totals(first.uz, second.uz, third.uz, fourth.uz)
-        out.vz = totals(first.vz, second.vz, third.vz, fourth.vz)
-        out.zz = totals(first.zz, second.zz, third.zz, fourth.zz)
+        out.uz = lane_totals(&first.uz, left)
+        out.vz = lane_totals(&first.vz, left)
+        out.zz = lane_totals(&first.zz, left)
 
 
 cdef inline vec load_lanes(const double* values, int count) noexcept nogil:
@@ -135,7 +129,8 @@ cdef inline void centre_sums(
     cdef vec correction = where(at_most(splat(LEAST_POSITIVE), xx), ue / xx)
     cdef vec rss = not_negative((sums.ee - sums.e * mean_e) - correction * ue)
     cdef vec slope = shear + correction
-    cdef vec yy, height, rounding, allowed, settled, off_centre, z
+    cdef vec yy, height, rounding, allowed, off_centre, z
+    cdef vmask settled
     xx = not_negative(xx)
     # Such a slope is all that is left of the guess.
     slope = slope - where(at_most(vabs(slope), splat(4 * DBL_EPSILON) * vabs(shear)), slope)
@@ -145,11 +140,11 @@ cdef inline void centre_sums(
     height = height + vabs(slope * load_lanes(run.origin_x + i, count))
     rounding = splat(4 * DBL_EPSILON * DBL_EPSILON) * (yy + sums.w * height * height)
     allowed = vmax(rounding, splat(MOST_CANCELLATION) * rss)
-    settled = where(at_most(sums.ee, splat(DBL_MAX)), at_most(sums.ee, allowed))
-    settled = where(settled, at_most(sums.uu, splat(MOST_CANCELLATION) * xx))
+    settled = both(at_most(sums.ee, splat(DBL_MAX)), at_most(sums.ee, allowed))
+    settled = both(settled, at_most(sums.uu, splat(MOST_CANCELLATION) * xx))
     if circles:
         off_centre = sums.w * (mean_x * mean_x + mean_y * mean_y)
-        settled = where(settled, at_most(off_centre, splat(MOST_CIRCLE_CANCELLATION) * (xx + yy)))
+        settled = both(settled, at_most(off_centre, splat(MOST_CIRCLE_CANCELLATION) * (xx + yy)))
         z = xx + yy + off_centre
         store(run.xz + i, sums.uz - mean_x * z)
         store(run.yz + i, sums.vz - mean_y * z)

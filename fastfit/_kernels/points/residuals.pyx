@@ -3,21 +3,6 @@
 from libc.math cimport M_PI, frexp, hypot, ldexp
 
 from fastfit._kernels.point_table cimport Block, Model, X, Y
-from fastfit._kernels.simd cimport (
-    LANES,
-    at_most,
-    fmadd,
-    load,
-    load_first,
-    splat,
-    store,
-    total,
-    vabs,
-    vec,
-    vmax,
-    vsqrt,
-    where,
-)
 
 # Outside these radii the squares of distances could leave the range of a double.
 cdef double SMALLEST_PLAIN_RADIUS = 1e-100

@@ -15,20 +15,6 @@ from fastfit._kernels.point_table cimport (
     X,
     Y,
 )
-from fastfit._kernels.simd cimport (
-    LANES,
-    at_most,
-    fmadd,
-    load,
-    splat,
-    store,
-    total,
-    vabs,
-    vec,
-    vmax,
-    vmin,
-    where,
-)
 
 # Adding 1.5 * 2^52 leaves the nearest integer in a double's low bits.
 cdef double TO_INTEGER = 6755399441055744.0

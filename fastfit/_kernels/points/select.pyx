@@ -1,21 +1,7 @@
 # Test values against bounds, and pack the chosen ones together.
 from libc.math cimport fabs
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
-
-from fastfit._kernels.simd cimport (
-    LANES,
-    at_most,
-    load,
-    splat,
-    store,
-    store_chosen,
-    total,
-    vec,
-    vmax,
-    vmin,
-    where,
-)
 
 
 cdef struct Bounds:
@@ -24,7 +10,7 @@ cdef struct Bounds:
 
 cdef inline void test_bounds(void* state, int _index, vec value) noexcept nogil:
     cdef Bounds* bounds = <Bounds*>state
-    cdef vec within = where(at_most(bounds.low, value), at_most(value, bounds.high))
+    cdef vmask within = both(at_most(bounds.low, value), at_most(value, bounds.high))
     bounds.inside = where(within, bounds.inside)
 
 
@@ -68,14 +54,14 @@ cdef int compact(const double* values, const uint8_t* keep, int count, double* o
     """Copy the values whose flag is 1, possibly in place; return how many."""
     cdef Py_ssize_t kept = 0
     cdef Py_ssize_t i = 0
-    cdef uint32_t flags
+    cdef uint64_t flags
     if LANES > 1:  # every CPU with vectors here is little-endian
         while i + LANES <= count:
             flags = 0
             memcpy(&flags, keep + i, LANES)
-            # One product gathers the low bits of four bytes, and another adds them up.
-            store_chosen(out + kept, load(values + i), <uint32_t>(flags * 0x01020408U) >> 24)
-            kept += <uint32_t>(flags * 0x01010101U) >> 24
+            # One product gathers the low bits of the bytes, and another adds them up.
+            store_chosen(out + kept, load(values + i), (flags * 0x0102040810204080ULL) >> 56)
+            kept += (flags * 0x0101010101010101ULL) >> 56
             i += LANES
     while i < count:
         out[kept] = values[i]

@@ -3,6 +3,7 @@ from cpython.pycapsule cimport PyCapsule_New
 
 from fastfit._kernels.point_table cimport PointKernels
 
+include "../doubles.pxi"
 include "walk.pyx"
 include "convert.pyx"
 include "select.pyx"

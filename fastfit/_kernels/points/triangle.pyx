@@ -3,7 +3,6 @@
 from libc.math cimport copysign, sqrt
 
 from fastfit._kernels.point_table cimport ROWS, STRIDE
-from fastfit._kernels.simd cimport LANES, fmadd, load, splat, store, total, vec
 
 
 cdef inline double dot(const double* a, const double* b, Py_ssize_t count) noexcept nogil:

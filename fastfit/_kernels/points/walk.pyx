@@ -1,23 +1,10 @@
 # The loops that feed a block to a kernel's step, a vector at a time.
 # Steps are inlined, so their sums live in registers and a weight of one costs nothing.
 from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Block, Kind, X, Y, value_at
-from fastfit._kernels.simd cimport (
-    LANES,
-    load,
-    load_first,
-    load_float_pairs,
-    load_pairs,
-    prefetch,
-    splat,
-    vec,
-)
+from fastfit._kernels.prefetch cimport prefetch
 
 ctypedef void (*PointStep)(const void* constants, void* sums, vec x, vec y, vec w) noexcept nogil
 ctypedef void (*ValueStep)(void* state, int index, vec value) noexcept nogil
-
-cdef extern from *:
-    """static const double ONES[4] = {1, 1, 1, 1};"""
-    const double* ONES
 
 cdef enum Layout:
     COLUMNS
@@ -66,14 +53,11 @@ cdef inline void step_tail(
     const Block* block, Layout layout, int i, PointStep step, const void* constants, void* sums
 ) noexcept nogil:
     """Spare lanes repeat a real point, with no weight."""
-    cdef const double* weights = ONES
     cdef int left = block.count - i
     cdef double xs[LANES]
     cdef double ys[LANES]
-    cdef vec x, y
+    cdef vec x, y, w
     cdef int lane
-    if layout == Layout.WEIGHTED_COLUMNS:
-        weights = block.values[WEIGHT] + i
     if layout >= Layout.PAIRS:
         for lane in range(LANES):
             xs[lane] = value_at(block, X, i + min(lane, left - 1))
@@ -83,7 +67,11 @@ cdef inline void step_tail(
     else:
         x = load_first(block.values[X] + i, left, splat(block.values[X][0]))
         y = load_first(block.values[Y] + i, left, splat(block.values[Y][0]))
-    step(constants, sums, x, y, load_first(weights, left, splat(0)))
+    if layout == Layout.WEIGHTED_COLUMNS:
+        w = load_first(block.values[WEIGHT] + i, left, splat(0))
+    else:
+        w = first_ones(left)
+    step(constants, sums, x, y, w)
 
 
 cdef inline void walk_layout(

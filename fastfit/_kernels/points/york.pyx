@@ -16,18 +16,6 @@ from fastfit._kernels.point_table cimport (
     YorkFrame,
     YorkSums,
 )
-from fastfit._kernels.simd cimport (
-    LANES,
-    fmadd,
-    load,
-    load_first,
-    splat,
-    store,
-    total,
-    vec,
-    vmax,
-    vsqrt,
-)
 
 # A point with no error across the line weighs this much less than infinity.
 cdef double LEAST_VARIANCE = 1e-200
@@ -66,7 +54,7 @@ cdef inline void step_errors(
         splat(1),
     )
     if left < LANES:
-        point.present = load_first(ONES, left, splat(0))
+        point.present = first_ones(left)
     step(frame, &point, index, state)
 
 

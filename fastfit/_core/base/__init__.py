@@ -1,0 +1,1 @@
+"""Types, threads, memory, random numbers and small linear algebra."""

@@ -1,0 +1,1 @@
+"""The caller's arrays, viewed as points and as groups of points."""

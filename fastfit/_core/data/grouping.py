@@ -1,0 +1,191 @@
+"""Bring each way of giving many groups of points to one form."""
+
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfit._core.data.conversion import real_values
+from fastfit._core.data.keys import encode
+from fastfit._core.data.labels import sort_by_code
+
+Array = NDArray[Any]
+Indices = NDArray[np.int64]
+Masked = tuple[Array, NDArray[np.bool_] | None]
+
+
+class Stack(NamedTuple):
+    """Columns (x, y, then any others) and masks, all of one shape, with points on the last axis."""
+
+    columns: list[Array]
+    masks: list[Array]
+
+
+class Groups(NamedTuple):
+    """A stack whose leading axes are the groups, or a flat one that `offsets` cut up."""
+
+    columns: list[Array]
+    masks: list[Array]
+    shape: tuple[int, ...]
+    offsets: Indices | None = None
+    keys: Array | None = None
+    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts, if points were sorted
+    source: Stack | None = None  # the input, if its own indices are the ones to report
+
+    def order(self) -> Indices | None:
+        """Return where each point stood in the input, if the points were moved."""
+        if self.moved_by is None:
+            return None
+        return sort_by_code([np.arange(len(self.columns[0]))], *self.moved_by)[0]
+
+
+def _is_contour(shape: tuple[int, ...]) -> bool:
+    return shape[1:] == (1, 2)
+
+
+def _coordinates(x: Any, y: Any, *, flat: bool) -> dict[str, Masked]:
+    if y is not None:
+        return {"x": real_values(x, "x"), "y": real_values(y, "y")}
+    pairs, mask = real_values(x, "x")
+    if flat and (_is_contour(pairs.shape) or pairs.shape == (0,)):
+        pairs, mask = pairs.reshape(-1, 2), None if mask is None else mask.reshape(-1, 2)
+    if pairs.ndim < 2 or pairs.shape[-1] != 2:
+        raise ValueError(f"without y, the points must have shape (..., n, 2), not {pairs.shape}")
+    return {
+        name: (pairs[..., axis], None if mask is None else mask[..., axis])
+        for axis, name in enumerate("xy")
+    }
+
+
+def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
+    named = _coordinates(x, y, flat=flat)
+    across, up = named["x"][0].shape, named["y"][0].shape
+    if not (across and up and across[-1] == up[-1]):
+        raise ValueError(
+            f"x and y must have the same length on their last axis, not shapes {across} and {up}"
+        )
+    named |= {name: real_values(values, name) for name, values in extras.items()}
+    columns = [array for array, _ in named.values()]
+    masks = [mask for _, mask in named.values() if mask is not None]
+    if all(array.shape == across for array in columns) and not (flat and len(across) > 1):
+        return Stack(columns, masks)
+    spread: list[Array] = []
+    with suppress(ValueError):  # np.broadcast_arrays takes as long as a hundred fits
+        spread += np.nditer([*columns, *masks], ["multi_index", "zerosize_ok"], order="C").itviews
+    broadcasts = bool(spread) and spread[0].shape[-1] == across[-1]
+    if broadcasts and not (flat and spread[0].ndim > 1):
+        return Stack(spread[: len(columns)], spread[len(columns) :])
+    shapes = {name: array.shape for name, (array, _) in named.items()}
+    if broadcasts:
+        raise ValueError(f"with groups or offsets the arrays must be one-dimensional, not {shapes}")
+    raise ValueError(f"the shapes do not broadcast with points on the last axis: {shapes}")
+
+
+def _by_offsets(stack: Stack, offsets: Any) -> Groups:
+    count = len(stack.columns[0])
+    given = np.asarray(offsets)
+    if given.ndim != 1 or given.size == 0 or given.dtype.kind not in "iu":
+        raise ValueError("offsets must be a one-dimensional array of k + 1 integers for k groups")
+    bounds = given.astype(np.int64)  # a copy, which cannot change during the fits
+    if bounds[0] != 0 or bounds[-1] != count:
+        raise ValueError(
+            f"offsets must run from 0 to the number of points, {count}, "
+            f"not from {given[0]} to {given[-1]}"
+        )
+    falls = bounds[1:] < bounds[:-1]
+    if np.count_nonzero(falls):
+        raise ValueError(f"offsets must not decrease, but do after index {falls.argmax()}")
+    return Groups(*stack, (len(bounds) - 1,), bounds, source=stack)
+
+
+def _offsets_of(counts: Any) -> Indices:
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    offsets[1:] = counts
+    return offsets.cumsum(out=offsets)
+
+
+def _by_labels(stack: Stack, groups: Any) -> Groups:
+    labels = np.asarray(groups)
+    if labels.shape != stack.columns[0].shape:
+        raise ValueError(
+            f"groups must hold one label for each of the {len(stack.columns[0])} points, "
+            f"not shape {labels.shape}"
+        )
+    if isinstance(groups, np.ndarray) and np.any(getattr(groups, "mask", False)):
+        raise ValueError("groups holds masked labels; mask those points in x or y instead")
+    keys, codes, counts = encode(labels)
+    offsets = _offsets_of(counts[counts > 0])
+    if codes is None:
+        return Groups(*stack, keys.shape, offsets, keys, source=stack)
+    arrays = sort_by_code([*stack.columns, *stack.masks], codes, counts)
+    columns, masks = arrays[: len(stack.columns)], arrays[len(stack.columns) :]
+    return Groups(columns, masks, keys.shape, offsets, keys, (codes, counts), stack)
+
+
+def _is_list_of_groups(values: Any, axes: int) -> bool:
+    """Whether this is a sequence of separate groups, each with so many axes or a contour."""
+    if not isinstance(values, (list, tuple)):
+        return False
+    shape = np.shape(values[0]) if values else (0,)
+    return len(shape) == axes or _is_contour(shape) or shape == (0,)
+
+
+def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, list[int]]:
+    """Return a list of groups as one array, and their lengths."""
+    if set(map(type, parts)) == {np.ndarray}:  # NumPy checks these faster than the loop below
+        with suppress(ValueError, TypeError):
+            whole = real_values(np.concatenate(parts), name)[0]
+            if whole.shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
+                return whole, list(map(len, parts))
+    arrays = []
+    any_masked = False
+    for index, part in enumerate(parts):
+        array, mask = real_values(part, name)
+        if mask is not None:
+            array, any_masked = np.ma.array(array, mask=mask), True
+        if pairs and (array.ndim == 3 or not array.size):
+            array = array.reshape(-1, 2) if _is_contour(array.shape) or not array.size else array
+        if array.ndim != 1 + pairs or (pairs and array.shape[1] != 2):
+            wanted = "(n, 2) or (n, 1, 2)" if pairs else "(n,)"
+            raise ValueError(f"{name}[{index}] must have shape {wanted}, not {array.shape}")
+        arrays.append(array)
+    if not arrays:
+        return np.empty((0, 2) if pairs else 0), []
+    join = np.ma.concatenate if any_masked else np.concatenate
+    return join(arrays), list(map(len, arrays))
+
+
+def _by_list(x: Any, y: Any, extras: dict[str, Any]) -> Groups:
+    x, lengths = _joined(x, "x", pairs=y is None)
+    columns = {"y": y, **extras}
+    for name, values in columns.items():
+        if _is_list_of_groups(values, 1):
+            columns[name], others = _joined(values, name)
+            if others != lengths:
+                raise ValueError(f"the groups in {name} must have the same lengths as those in x")
+    stack = _stack(x, columns.pop("y"), columns, flat=True)
+    return Groups(*stack, (len(lengths),), _offsets_of(lengths))
+
+
+def _is_ragged(x: Any, y: Any) -> bool:
+    if y is None:
+        return _is_list_of_groups(x, 2)
+    if not (_is_list_of_groups(x, 1) and _is_list_of_groups(y, 1)):
+        return False
+    return not x or any(np.size(a) != np.size(b) for a, b in pairwise(x))
+
+
+def gather(x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any) -> Groups:
+    """View the points as groups. `extras` are further columns, such as weights, by name."""
+    if groups is not None and offsets is not None:
+        raise ValueError("give either groups or offsets, not both")
+    if groups is not None:
+        return _by_labels(_stack(x, y, extras, flat=True), groups)
+    if offsets is not None:
+        return _by_offsets(_stack(x, y, extras, flat=True), offsets)
+    if _is_ragged(x, y):
+        return _by_list(x, y, extras)
+    stack = _stack(x, y, extras, flat=False)
+    return Groups(*stack, stack.columns[0].shape[:-1])

@@ -1,0 +1,122 @@
+"""View the caller's arrays as Points, without copying them.
+
+Each view returns whatever must be kept alive for as long as the Points are used.
+"""
+
+import numpy as np
+
+from fastfit._core.data.conversion cimport mask_of, real_array
+from fastfit._core.data.points cimport start_points
+from fastfit._kernels.point_table cimport UNWEIGHTED, Kind, X, Y
+
+
+cdef extern from *:
+    int NPY_HALF
+
+cnp.import_array()
+
+COLUMN_NAMES = ("sigma_x", "sigma_y", "correlation")
+cdef object ZERO = np.zeros(())
+
+
+cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept:
+    """Describe the run along `axis` from the first element; a scalar repeats for ever."""
+    cdef int number = cnp.PyArray_TYPE(array)
+    cdef int size = cnp.PyArray_ITEMSIZE(array)
+    column.data = cnp.PyArray_BYTES(array)
+    column.stride = cnp.PyArray_STRIDE(array, axis) if cnp.PyArray_NDIM(array) else 0
+    column.size = size
+    column.swapped = cnp.PyArray_ISBYTESWAPPED(array)
+    column.awkward = column.swapped or not cnp.PyArray_CHKFLAGS(array, cnp.NPY_ARRAY_ALIGNED)
+    if number == cnp.NPY_DOUBLE:
+        column.kind = Kind.FLOAT64
+    elif number == cnp.NPY_FLOAT:
+        column.kind = Kind.FLOAT32
+    elif number == NPY_HALF:
+        column.kind = Kind.FLOAT16
+    elif number == cnp.NPY_LONGDOUBLE:
+        column.kind = Kind.LONG_DOUBLE
+    else:  # the integer kinds run from 8 bytes down to 1
+        column.kind = <Kind>(
+            <int>(Kind.INT64 if cnp.PyTypeNum_ISSIGNED(number) else Kind.UINT64)
+            + (size < 8) + (size < 4) + (size < 2)
+        )
+    column.stored = column.kind
+
+
+cdef inline void describe_pair(cnp.ndarray array, Column* columns) noexcept:
+    describe(array, 0, &columns[0])
+    columns[1] = columns[0]
+    columns[1].data += cnp.PyArray_STRIDE(array, cnp.PyArray_NDIM(array) - 1)
+
+
+cdef object view_pairs(object values, Points* points):
+    cdef cnp.ndarray array = real_array(values, "x")
+    cdef int axes = cnp.PyArray_NDIM(array)
+    cdef cnp.npy_intp* sizes = cnp.PyArray_DIMS(array)
+    if axes == 1 and sizes[0] == 0:
+        array = array.reshape(0, 2)
+    elif not (axes == 2 and sizes[1] == 2 or axes == 3 and sizes[1] == 1 and sizes[2] == 2):
+        hint = "; transpose it, or pass its rows as x, y" if axes == 2 and sizes[0] == 2 else ""
+        raise ValueError(
+            "without y, the points must have shape (n, 2) or (n, 1, 2), "
+            f"not {(<object>array).shape}{hint}"
+        )
+    start_points(points, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
+    describe_pair(array, points.values)
+    mask = mask_of(values)
+    if mask is None or points.count == 0:
+        return array
+    describe_pair(mask, points.masks)
+    points.mask_count = 2
+    return array, mask
+
+
+cdef inline object with_mask(object values, cnp.ndarray array, Points* points):
+    mask = mask_of(values)
+    if mask is None:
+        return array
+    describe(mask, 0, &points.masks[points.mask_count])
+    points.mask_count += 1
+    return array, mask
+
+
+cdef object view_points(object x, object y, Points* points):
+    """View x and y, or one array of pairs."""
+    cdef cnp.ndarray across, up
+    if y is None:
+        return view_pairs(x, points)
+    across = real_array(x, "x")
+    up = real_array(y, "y")
+    if cnp.PyArray_NDIM(across) != 1 or cnp.PyArray_NDIM(up) != 1:
+        raise ValueError(
+            "x and y must be one-dimensional, "
+            f"not of shapes {(<object>across).shape} and {(<object>up).shape}"
+        )
+    if cnp.PyArray_DIM(across, 0) != cnp.PyArray_DIM(up, 0):
+        raise ValueError(f"x and y must have the same length, not {len(across)} and {len(up)}")
+    start_points(points, UNWEIGHTED, cnp.PyArray_DIM(across, 0))
+    describe(across, 0, &points.values[X])
+    describe(up, 0, &points.values[Y])
+    if across is x and up is y:
+        return None
+    return with_mask(x, across, points), with_mask(y, up, points)
+
+
+cdef object view_column(object values, str name, Points* points):
+    """Add a column: one value for each point, or one for all."""
+    cdef cnp.ndarray array = real_array(values, name)
+    cdef int axes = cnp.PyArray_NDIM(array)
+    if axes > 1 or axes == 1 and cnp.PyArray_DIM(array, 0) != points.count:
+        raise ValueError(
+            f"{name} must have the points' length, {points.count}, "
+            f"not shape {(<object>array).shape}"
+        )
+    describe(array, 0, &points.values[points.columns])
+    points.columns += 1
+    return with_mask(values, array, points)
+
+
+cdef tuple error_columns(object sigma_x, object sigma_y, object correlation):
+    """Return the three columns named by COLUMN_NAMES; one left out is zero."""
+    return tuple([ZERO if values is None else values for values in (sigma_x, sigma_y, correlation)])

@@ -1,0 +1,110 @@
+from libc.stdint cimport uint8_t
+
+from fastfit._core.base.types cimport Points, Scale
+from fastfit._kernels.point_table cimport (
+    MAX_COLUMNS,
+    PADDED,
+    UNWEIGHTED,
+    Block,
+    Column,
+    Kind,
+    PointKernels,
+    X,
+    Y,
+)
+
+cdef PointKernels kernels
+
+
+cdef struct Buffer:
+    double values[MAX_COLUMNS][PADDED]
+    uint8_t keep[PADDED]
+
+
+cdef enum:
+    MAX_STATE = 32  # doubles: the most that a Pass may accumulate
+    # Calls on fewer points keep the GIL: beside a busy thread, getting it back takes milliseconds.
+    LONG_CALL = 20_000
+
+
+cdef enum Reading:
+    SELECTED  # see read_block
+    SELECTED_OR_PAIRS  # the step also understands Block.pairs
+    IN_PLACE  # see read_in_place
+
+
+cdef struct Pass:
+    # One trip over the points. The state starts as zero bytes, which must mean "nothing yet".
+    void (*step)(const Block* block, const void* settings, void* state) noexcept nogil
+    void (*merge)(void* state, const void* other) noexcept nogil  # NULL adds them as doubles
+    size_t size  # of the state
+    double nanoseconds  # a point, roughly
+    Reading reading
+
+
+cdef struct Extent:
+    double low[MAX_COLUMNS]
+    double high[MAX_COLUMNS]
+    double count
+    double faults  # nonzero if any value is NaN or inf
+
+
+cdef int read_block(
+    const Points* points, Py_ssize_t start, const Scale* scale, Buffer* buffer, Block* block
+) noexcept nogil
+cdef int read_run(const Points* groups, int count, Buffer* buffer, Block* blocks) noexcept nogil
+cdef void read_in_place(
+    const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
+) noexcept nogil
+cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil
+cdef int sweep(
+    const Points* points, const Scale* scale, const Pass* trip, const void* settings, void* state
+) except -1 nogil
+cdef int find_extent(const Points* points, Extent* extent) except -1 nogil
+cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep) noexcept nogil
+cdef Py_ssize_t part_length(Py_ssize_t count) noexcept nogil
+cdef double precision(const Column* column) noexcept nogil
+
+
+cdef inline double largest(const Extent* extent, int column) noexcept nogil:
+    return max(-extent.low[column], extent.high[column])
+
+
+cdef inline Column plain_column(const double* values) noexcept nogil:
+    return Column(
+        <const char*>values, sizeof(double), Kind.FLOAT64, sizeof(double), False, False,
+        Kind.FLOAT64,
+    )
+
+
+cdef inline Block pair_block(const double* x, const double* y, int count) noexcept nogil:
+    cdef Block block
+    block.values[X], block.values[Y] = x, y
+    block.columns, block.count, block.start, block.pairs = UNWEIGHTED, count, 0, NULL
+    block.pair_kind = Kind.FLOAT64
+    return block
+
+
+cdef inline bint is_plain(const Column* column) noexcept nogil:
+    return column.kind == Kind.FLOAT64 and column.stride == sizeof(double) and not column.awkward
+
+
+cdef inline bint takes_every_point(const Points* points) noexcept nogil:
+    return points.columns == UNWEIGHTED and not (
+        points.omit or points.keep != NULL or points.mask_count
+    )
+
+
+cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noexcept nogil:
+    points.columns = columns
+    points.count = count
+    points.omit = False
+    points.keep = NULL
+    points.mask_count = 0
+
+
+cdef inline void view_block(const Block* block, Points* points) noexcept nogil:
+    cdef int column
+    start_points(points, block.columns, block.count)
+    for column in range(block.columns):
+        points.values[column] = plain_column(block.values[column])

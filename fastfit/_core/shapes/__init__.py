@@ -1,0 +1,1 @@
+"""The shape descriptor, and a folder for each shape."""

@@ -1,0 +1,22 @@
+from fastfit._core.base.types cimport Fit, Options, Points
+from fastfit._core.shapes.circle.geometric cimport Cloud
+from fastfit._core.solve.moments cimport Moments
+from fastfit._kernels.point_table cimport Block
+
+
+cdef struct Precision:  # the relative error of a stored coordinate
+    double x, y
+
+
+cdef Precision precision_of(const Points* points) noexcept nogil
+cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil
+cdef int fit_measured_circle(
+    Cloud* cloud, const Options* options, Precision relative, Fit* fit
+) except -1 nogil
+cdef int solve_circle(
+    const Moments* moments, const Options* options, Precision relative, Fit* fit
+) noexcept nogil
+cdef int fit_three(const Points* points, const Options* options, Fit* fit) except -1 nogil
+cdef int fit_circle_run(
+    const Points* source, const Block* blocks, int count, const Options* options, Fit* fits
+) except -1 nogil

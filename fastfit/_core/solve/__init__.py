@@ -1,0 +1,1 @@
+"""What several shapes' fits are made of: moments, residuals and Newton's method."""
