@@ -156,7 +156,10 @@ def options(n):
             lambda: np.polyfit(x, y, 2, w=w),
         ),
         "trim_line": (lambda: ff.trim_line(x, y), lambda: twins.trim_line(x, y)),
-        "Moments, line": (lambda: ff.Moments().update(x, y).line(), lambda: twins.raw_line(x, y)),
+        "Moments, line": (
+            lambda: ff.Moments().update(x, y).line("orthogonal"),
+            lambda: twins.raw_line(x, y),
+        ),
         "Moments, circle": (lambda: ff.Moments().update(u, v).circle(), lambda: kasa(u, v)),
         "Line.predict": (lambda: line.predict(x), lambda: slope * x + intercept),
         "Line.residuals": (lambda: line.residuals(x, y), lambda: 0.8 * y - 0.6 * x - intercept),

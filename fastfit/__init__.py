@@ -15,10 +15,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fastfit._core.base.errors import ConvergenceError, DegenerateError
-from fastfit._core.results.single import Circle, Line
-from fastfit.circle import circle_through, fit_circle, vote_circle
+from fastfit.circle import Circle, circle_through, fit_circle, vote_circle
 from fastfit.config import __version__, set_workers, show_config
-from fastfit.line import fit_line, trim_line
+from fastfit.line import Line, fit_line, trim_line
 
 # Each compiled module adds to the time of the import, so these wait until first used.
 _LAZY = {

@@ -10,9 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.results.single import Circle, Line
 from fastfit._outlines import Cloud, cloud_of, outlines_of
 from fastfit._types import Floats
+from fastfit.circle import Circle
+from fastfit.line import Line
 from fastfit.polynomial import PolynomialFit
 from fastfit.shapes import Circles, Lines
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastfit._core.data.grouping import gather
-from fastfit._core.results.single import Circle, Line
 from fastfit._types import Floats
+from fastfit.circle import Circle
+from fastfit.line import Line
 from fastfit.polynomial import PolynomialFit
 from fastfit.shapes import Circles, Lines
 

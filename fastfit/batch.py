@@ -7,24 +7,25 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.data.grouping import Groups, gather
 from fastfit._core.drivers.batch import Plan
+from fastfit._core.results.many import Shapes
 from fastfit._types import CircleMethod, LineMethod, NanPolicy, Radius, Seed
 from fastfit.shapes import Circles, Lines
 
-Many = TypeVar("Many", Lines, Circles)
+Many = TypeVar("Many", bound=Shapes[Any])
 
 
 def _run(kind: type[Many], plan: Plan, groups: Groups) -> Many:
-    records, inliers = plan.run(groups)
+    table, inliers = plan.run(groups)
     if inliers is None and groups.keys is None:
-        return kind(records, plan.method)
+        return kind(table, plan.method)
     if inliers is None or groups.offsets is None:
-        return kind(records, plan.method, {"keys": groups.keys, "inliers": inliers})
+        return kind(table, plan.method, {"keys": groups.keys, "inliers": inliers})
     order = groups.order()
     if order is not None:
         inliers[order] = inliers.copy()
     spans = np.column_stack([groups.offsets[:-1], groups.offsets[1:]])
     points = {"inliers": inliers, "order": order}
-    return kind(records, plan.method, {"keys": groups.keys, "span": spans}, points)
+    return kind(table, plan.method, {"keys": groups.keys, "span": spans}, points)
 
 
 def fit_lines(
@@ -33,7 +34,7 @@ def fit_lines(
     *,
     groups: ArrayLike | None = None,
     offsets: ArrayLike | None = None,
-    method: LineMethod = "orthogonal",
+    method: LineMethod | None = None,
     weights: ArrayLike | None = None,
     sigma_x: ArrayLike | None = None,
     sigma_y: ArrayLike | None = None,
@@ -57,8 +58,8 @@ def fit_lines(
     offsets : array_like, optional
         k + 1 indices from 0 to n: group i is the points from ``offsets[i]`` to ``offsets[i + 1]``.
     method, weights, sigma_x, sigma_y, correlation, through, robust, threshold, nan_policy, seed
-        As for `fit_line`. Weights and sigmas are laid out like the points. Every group starts
-        from the same seed.
+        As for `fit_line`. So x and y give y on x, and arrays of points perpendicular distances.
+        Weights and sigmas are laid out like the points. Every group starts from the same seed.
 
     Returns
     -------
@@ -68,19 +69,22 @@ def fit_lines(
     Examples
     --------
     >>> import fastfit as ff
-    >>> ff.fit_lines([0, 1, 2], [[1, 3, 5], [4, 3, 2]], method="ols").slope
+    >>> ff.fit_lines([0, 1, 2], [[1, 3, 5], [4, 3, 2]]).slope
     array([ 2., -1.])
     >>> lines = ff.fit_lines([0, 0, 1, 1, 5], [0, 0, 2, 3, 5], groups=["b", "a", "b", "a", "c"])
     >>> lines.keys.tolist(), lines.slope.tolist(), ff.Status(lines.status[2]).name
     (['a', 'b', 'c'], [3.0, 2.0, nan], 'TOO_FEW_POINTS')
     """
-    plan = Plan.for_lines(
-        method, weights, sigma_x, sigma_y, correlation, through, robust, threshold, nan_policy, seed
-    )
+    errors = None
     extras: dict[str, Any] = {} if weights is None else {"weights": weights}
-    if sigma_x is not None or sigma_y is not None:
-        errors = {"sigma_x": sigma_x, "sigma_y": sigma_y, "correlation": correlation}
-        extras = {name: 0.0 if values is None else values for name, values in errors.items()}
+    if not (sigma_x is None and sigma_y is None and correlation is None):
+        errors = sigma_x, sigma_y, correlation
+        names = "sigma_x", "sigma_y", "correlation"
+        extras = {name: 0.0 if e is None else e for name, e in zip(names, errors, strict=True)}
+    plan = Plan(
+        Lines._descriptor, y is None, method, weights, errors, through, robust, threshold,
+        nan_policy, seed,
+    )  # fmt: skip
     return _run(Lines, plan, gather(x, y, extras, groups, offsets))
 
 
@@ -120,6 +124,17 @@ def fit_circles(
     >>> ff.fit_circles(contours).radius
     array([5., 1.])
     """
-    plan = Plan.for_circles(method, radius, robust, threshold, nan_policy, seed)
+    plan = Plan(
+        Circles._descriptor,
+        True,
+        method,
+        weights,
+        None,
+        radius,
+        robust,
+        threshold,
+        nan_policy,
+        seed,
+    )
     extras = {} if weights is None else {"weights": weights}
     return _run(Circles, plan, gather(x, y, extras, groups, offsets))

@@ -6,32 +6,36 @@ from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memset
 
-from fastfit._core.results.fields import CIRCLE_FIELDS, LINE_FIELDS
+from fastfit._core.shapes.circle import descriptor as circle_descriptor
+from fastfit._core.shapes.line import descriptor as line_descriptor
 
-from fastfit._core.base cimport types
-from fastfit._core.base.types cimport Fit, Options, Points, public_status
+from fastfit._core.base.types cimport Fit, Options, Points, default_options, public_status
 from fastfit._core.base.workers cimport detach
 from fastfit._core.data.points cimport plain_column, start_points
-from fastfit._core.drivers.options cimport default_options
-from fastfit._core.results.fields cimport Field, Getter
 from fastfit._core.robust.fit cimport fit_robust
-from fastfit._core.shapes.circle cimport fit as circles
+from fastfit._core.shapes.descriptor cimport Describer, Descriptor, Shape
+from fastfit._core.shapes.fields cimport Field, Getter
 from fastfit._core.shapes.line cimport fit as lines
-from fastfit._kernels.point_table cimport BLOCK, UNWEIGHTED, WEIGHT, WEIGHTED, X, Y
+from fastfit._kernels.point_table cimport BLOCK, PLANE, UNWEIGHTED, WEIGHTED, X, Y
 
 cdef enum:
     MOST_FIELDS = 6
 
 
-cdef struct Report:  # how to fill a result struct from a Fit
+cdef struct Report:  # how to fit a shape, and fill its result struct from the Fit
+    Describer describe
+    int first_method, last_method
     int fields
     Getter getters[MOST_FIELDS]
     int lengths[MOST_FIELDS]
 
 
-cdef Report report_of(dict fields, tuple names):
+cdef Report report_of(Descriptor descriptor, int first_method, int last_method, tuple names):
     cdef Report report
     cdef Field field
+    fields = {field.name: field for field in descriptor.fields}
+    report.describe = descriptor.describe
+    report.first_method, report.last_method = first_method, last_method
     report.fields = len(names)
     for i, name in enumerate(names):
         field = fields[name]
@@ -41,10 +45,12 @@ cdef Report report_of(dict fields, tuple names):
 
 
 cdef Report LINE = report_of(
-    LINE_FIELDS, ("slope", "intercept", "point", "direction", "rms", "slope_stderr")
+    line_descriptor.LINE, Method.ORTHOGONAL, Method.OLS,
+    ("slope", "intercept", "point", "direction", "rms", "slope_stderr"),
 )
 cdef Report CIRCLE = report_of(
-    CIRCLE_FIELDS, ("center", "radius", "rms", "center_stderr", "radius_stderr")
+    circle_descriptor.CIRCLE, Method.GEOMETRIC, Method.KASA,
+    ("center", "radius", "rms", "center_stderr", "radius_stderr"),
 )
 
 
@@ -60,12 +66,13 @@ cdef inline void start_request(
     int method, Request* request,
 ) noexcept nogil:
     cdef Points* points = &request.points
-    start_points(points, UNWEIGHTED if weights == NULL else WEIGHTED, count)
+    start_points(points, PLANE, UNWEIGHTED if weights == NULL else WEIGHTED, count)
     points.values[X] = plain_column(x)
     points.values[Y] = plain_column(y)
-    points.values[WEIGHT] = plain_column(weights)
+    points.values[PLANE] = plain_column(weights)
     points.values[X].stride = points.values[Y].stride = stride * <Py_ssize_t>sizeof(double)
-    default_options(&request.options, <types.Method>method)
+    default_options(&request.options)
+    request.options.method = method
     request.is_valid = count == 0 or count > 0 and x != NULL and y != NULL
 
 
@@ -79,46 +86,45 @@ cdef inline void make_robust(
     request.is_valid &= 0 <= threshold < INFINITY and (inliers != NULL or request.points.count == 0)
 
 
-cdef inline int solve(const Request* request, bint circle, Fit* fit) noexcept nogil:
+cdef inline int solve(const Request* request, const Report* report, Fit* fit) noexcept nogil:
     """A detached thread looks for no Ctrl-C and asks for no helpers, so nothing can raise."""
     cdef const Points* points = &request.points
+    cdef Shape shape
     cdef int status
-    if not (circle or request.options.robust or points.count > BLOCK):
+    if report == &LINE and not (request.options.robust or points.count > BLOCK):
         return lines.fit_line(points, &request.options, fit)  # which does neither anyway
+    report.describe(&request.options, points.extras, &shape)
     detach(True)
     if request.options.robust:
         memset(fit, 0, sizeof(Fit))
-        status = fit_robust(points, &request.options, fit, request.inliers)
+        status = fit_robust(&shape, points, &request.options, fit, request.inliers)
         if status:
             memset(request.inliers, 0, points.count)
-    elif circle:
-        status = circles.fit_circle(points, &request.options, fit)
     else:
-        status = lines.fit_line(points, &request.options, fit)
+        status = shape.fit(points, &request.options, fit)
     detach(False)
     return status
 
 
-cdef inline int answer(const Request* request, bint circle, double* out) noexcept nogil:
-    cdef const Report* report = &CIRCLE if circle else &LINE
-    cdef int first = Method.GEOMETRIC if circle else Method.ORTHOGONAL
-    cdef int last = Method.KASA if circle else Method.OLS
+cdef inline int answer(Request* request, const Report* report, double* out) noexcept nogil:
+    cdef double* end = out + sizeof(LineFit) // sizeof(double)
     cdef int status = Status.BAD_ARGUMENT
     cdef Fit fit
     cdef int i
     if out == NULL:
         return status
-    if request.is_valid and first <= <int>request.options.method <= last:
-        status = public_status(solve(request, circle, &fit))
+    if request.is_valid and report.first_method <= request.options.method <= report.last_method:
+        request.options.method -= report.first_method
+        status = public_status(solve(request, report, &fit))
     if status:
-        for i in range(<int>(sizeof(LineFit) // sizeof(double))):
+        for i in range(end - out):
             out[i] = NAN
         return status
-    if circle:
-        (<CircleFit*>out).n = fit.n
     for i in range(report.fields):
         report.getters[i](&fit, out)
         out += report.lengths[i]
+    if out < end:  # a struct with room for it ends in the number of points
+        out[0] = fit.n
     return Status.OK
 
 
@@ -128,7 +134,7 @@ cdef int fit_line(
 ) noexcept nogil:
     cdef Request request
     start_request(x, y, count, stride, weights, method, &request)
-    return answer(&request, False, <double*>line)
+    return answer(&request, &LINE, <double*>line)
 
 
 cdef int fit_circle(
@@ -137,7 +143,7 @@ cdef int fit_circle(
 ) noexcept nogil:
     cdef Request request
     start_request(x, y, count, stride, weights, method, &request)
-    return answer(&request, True, <double*>circle)
+    return answer(&request, &CIRCLE, <double*>circle)
 
 
 cdef int fit_robust_line(
@@ -147,7 +153,7 @@ cdef int fit_robust_line(
     cdef Request request
     start_request(x, y, count, stride, NULL, method, &request)
     make_robust(threshold, seed, inliers, &request)
-    return answer(&request, False, <double*>line)
+    return answer(&request, &LINE, <double*>line)
 
 
 cdef int fit_robust_circle(
@@ -157,7 +163,7 @@ cdef int fit_robust_circle(
     cdef Request request
     start_request(x, y, count, stride, NULL, method, &request)
     make_robust(threshold, seed, inliers, &request)
-    return answer(&request, True, <double*>circle)
+    return answer(&request, &CIRCLE, <double*>circle)
 
 
 METHODS = {

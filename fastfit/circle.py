@@ -3,8 +3,33 @@
 from numpy.typing import ArrayLike
 
 from fastfit._core.drivers import single
-from fastfit._core.results.single import Circle
-from fastfit._types import CircleMethod, NanPolicy, Radius, Seed
+from fastfit._core.drivers.single import fit
+from fastfit._core.results.flat import Extra
+from fastfit._core.results.single import Result, result_of
+from fastfit._core.shapes.circle.descriptor import CIRCLE
+from fastfit._types import CircleMethod, Floats, NanPolicy, Radius, Seed
+
+
+@result_of(CIRCLE)
+class Circle(Result):
+    """A fitted circle."""
+
+    __slots__ = ()
+    _shown = ("center", "radius")
+    center: Floats
+    radius: float
+    rms: float
+    chi2: float
+    center_stderr: Floats
+    radius_stderr: float
+    covariance: Floats
+    coverage: Extra[float] = Extra("The share of the rim that was seen, if found or detected.")
+    score: Extra[float] = Extra("How strongly an image supports a detected circle; or None.")
+
+    @property
+    def votes(self) -> int | None:
+        """How many of `vote_circle`'s triples lie wholly on this circle; None otherwise."""
+        return self._votes
 
 
 def fit_circle(
@@ -57,7 +82,7 @@ def fit_circle(
     >>> ff.fit_circle([1, 2, 5, 7, 9, 3], [7, 6, 8, 7, 5, 7])
     Circle(center=(4.73978, 2.98353), radius=4.71423, rms=0.452, n=6, method='geometric')
     """
-    return single.fit_circle(x, y, method, weights, radius, robust, threshold, nan_policy, seed)
+    return fit(CIRCLE, x, y, method, weights, None, radius, robust, threshold, nan_policy, seed)
 
 
 def circle_through(p: ArrayLike, q: ArrayLike, r: ArrayLike) -> Circle:
@@ -74,7 +99,7 @@ def circle_through(p: ArrayLike, q: ArrayLike, r: ArrayLike) -> Circle:
     >>> ff.circle_through((0, 0), (6, 0), (0, 8))
     Circle(center=(3, 4), radius=5, rms=0, n=3, method='three-point')
     """
-    return single.circle_through(p, q, r)
+    return single.circle_through(CIRCLE, p, q, r)
 
 
 def vote_circle(
@@ -117,4 +142,4 @@ def vote_circle(
     >>> round(circle.radius, 9), circle.n
     (5.0, 16)
     """
-    return single.vote_circle(x, y, samples, threshold, nan_policy, seed)
+    return single.vote(CIRCLE, x, y, samples, threshold, nan_policy, seed)

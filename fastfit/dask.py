@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.drivers import remote
 from fastfit._core.drivers.batch import Plan
-from fastfit._core.results.single import Circle, Line
+from fastfit._core.shapes.circle.descriptor import CIRCLE
+from fastfit._core.shapes.line.descriptor import LINE
 from fastfit._extras import needing
 from fastfit._types import CircleMethod, Floats, LineMethod, NanPolicy, Radius
+from fastfit.circle import Circle
+from fastfit.line import Line
 from fastfit.moments import Moments
 
 with needing("dask"):
@@ -165,7 +168,7 @@ def fit_line(
     2.0
     """
     # A wrong option is refused before the pass, not after it.
-    Plan.for_lines(method, None, None, None, None, through, False, None, nan_policy, 0)
+    Plan(LINE, y is None, method, None, None, through, False, None, nan_policy, 0)
     return moments(x, y, weights=weights, nan_policy=nan_policy).line(method, through=through)
 
 
@@ -201,7 +204,7 @@ def fit_circle(
     >>> round(fastfit.dask.fit_circle(5 * da.cos(angle), 5 * da.sin(angle)).radius, 9)
     5.0
     """
-    Plan.for_circles(method, radius, False, None, nan_policy, 0)
+    Plan(CIRCLE, y is None, method, None, None, radius, False, None, nan_policy, 0)
     chunks = _chunks(x, y, weights)
     measured = _add_up(partial(_measure, nan_policy), chunks)
 
@@ -209,4 +212,4 @@ def fit_circle(
         sums: Floats = _add_up(partial(_sum_arc, (nan_policy, arc, scale)), chunks)
         return sums
 
-    return remote.fit_circle(measured._sums, method, radius, run_pass)
+    return remote.fit_circle(CIRCLE, measured._sums, method, radius, run_pass)

@@ -51,7 +51,9 @@ def find_lines(
     records, labels, ends = labelling.find_lines(
         x, y, threshold, max_lines, max_gap, nan_policy, seed
     )
-    return Lines(records, "orthogonal", {"endpoints": ends.reshape(-1, 2, 2)}, {"labels": labels})
+    return Lines._of_fits(
+        records, "orthogonal", {"endpoints": ends.reshape(-1, 2, 2)}, {"labels": labels}
+    )
 
 
 def find_circles(
@@ -97,4 +99,4 @@ def find_circles(
     records, labels, ends = labelling.find_circles(
         x, y, radius, threshold, max_circles, nan_policy, seed
     )
-    return Circles(records, "geometric", {"coverage": ends[:, 0]}, {"labels": labels})
+    return Circles._of_fits(records, "geometric", {"coverage": ends[:, 0]}, {"labels": labels})

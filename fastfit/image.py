@@ -58,4 +58,4 @@ def detect_circles(
     records, score, coverage = edge_search.detect_circles(
         image, radius, max_circles, rings == "centerline", mask
     )
-    return Circles(records, "edges", {"score": score, "coverage": coverage})
+    return Circles._of_fits(records, "edges", {"score": score, "coverage": coverage})

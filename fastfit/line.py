@@ -1,17 +1,53 @@
 """Fit one line."""
 
+from math import isinf
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from fastfit._core.drivers import single
-from fastfit._core.results.single import Line
-from fastfit._types import LineMethod, NanPolicy, Seed
+from fastfit._core.drivers.single import fit
+from fastfit._core.results.flat import Extra
+from fastfit._core.results.single import Result, result_of
+from fastfit._core.shapes.line.descriptor import LINE
+from fastfit._core.shapes.line.fields import predict
+from fastfit._types import Floats, LineMethod, NanPolicy, Seed
+
+
+@result_of(LINE)
+class Line(Result):
+    """A fitted line."""
+
+    __slots__ = ()
+    _shown = ("slope", "intercept")
+    slope: float
+    intercept: float
+    angle: float
+    point: Floats
+    direction: Floats
+    normal: Floats
+    rms: float
+    chi2: float
+    r_squared: float
+    slope_stderr: float
+    intercept_stderr: float
+    angle_stderr: float
+    covariance: Floats
+    endpoints: Extra[Floats] = Extra("The two ends of a segment that was found, as rows; or None.")
+
+    def predict(self, x: ArrayLike) -> Any:
+        """Return the line's y at x: a number for a number, and an array for an array."""
+        return predict(self, x)
+
+    def _describe(self) -> str:
+        return f"vertical, x={self.point[0]:.6g}" if isinf(self.slope) else Result._describe(self)
 
 
 def fit_line(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    method: LineMethod = "orthogonal",
+    method: LineMethod | None = None,
     weights: ArrayLike | None = None,
     sigma_x: ArrayLike | None = None,
     sigma_y: ArrayLike | None = None,
@@ -22,17 +58,18 @@ def fit_line(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Line:
-    """Fit a line by perpendicular distances, or by vertical ones with ``method="ols"``.
+    """Fit a line: y against x for two arrays, and a shape for one array of points.
 
-    The default suits x and y in the same units, and handles vertical lines. For axes in
-    different units, such as volts against seconds, use ``method="ols"``, as `np.polyfit` does.
+    ``fit_line(x, y)`` minimises vertical distances, as `np.polyfit` does, so x and y may have any
+    units. ``fit_line(points)`` minimises perpendicular distances, as `cv2.fitLine` does, and
+    handles vertical lines.
 
     Parameters
     ----------
     x, y : array_like
         The coordinates, or one array of shape (n, 2) or (n, 1, 2). Masked points are left out.
-    method : {"orthogonal", "ols"}
-        Minimise perpendicular distances, or regress y on x.
+    method : {"ols", "orthogonal"}, optional
+        Regress y on x, or minimise perpendicular distances, however the points are given.
     weights : array_like, optional
         Multiply the squared residuals: 1 / variance, the square of `np.polyfit`'s ``w``. A zero
         leaves a point out. Standard errors are scaled by the residuals.
@@ -65,15 +102,15 @@ def fit_line(
     Examples
     --------
     >>> import fastfit as ff
-    >>> ff.fit_line([0, 1, 2, 3], [1, 3, 4, 8], method="ols")
+    >>> ff.fit_line([0, 1, 2, 3], [1, 3, 4, 8])
     Line(slope=2.2, intercept=0.7, rms=0.671, n=4, method='ols')
-    >>> ff.fit_line([2, 2, 2], [0, 1, 5])
+    >>> ff.fit_line([(2, 0), (2, 1), (2, 5)])
     Line(vertical, x=2, rms=0, n=3, method='orthogonal')
     """
-    return single.fit_line(
-        x, y, method, weights, sigma_x, sigma_y, correlation, through, robust, threshold,
-        nan_policy, seed,
-    )  # fmt: skip
+    errors = None
+    if not (sigma_x is None and sigma_y is None and correlation is None):
+        errors = sigma_x, sigma_y, correlation
+    return fit(LINE, x, y, method, weights, errors, through, robust, threshold, nan_policy, seed)
 
 
 def trim_line(
@@ -114,4 +151,4 @@ def trim_line(
     >>> ff.trim_line(x, y)
     Line(slope=1.42166, intercept=-2.26037, rms=2.51, n=9 of 10, method='ols')
     """
-    return single.trim_line(x, y, factor, rounds, method, nan_policy)
+    return single.trim_line(LINE, x, y, factor, rounds, method, nan_policy)

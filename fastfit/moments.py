@@ -5,8 +5,11 @@ from typing import Literal, Self
 from numpy.typing import ArrayLike
 
 from fastfit._core.drivers.stream import Accumulator
-from fastfit._core.results.single import Circle, Line
+from fastfit._core.shapes.circle.descriptor import CIRCLE
+from fastfit._core.shapes.line.descriptor import LINE
 from fastfit._types import LineMethod, NanPolicy
+from fastfit.circle import Circle
+from fastfit.line import Line
 
 
 class Moments:
@@ -63,21 +66,25 @@ class Moments:
         self._sums.update(x, y, weights, nan_policy)
         return self
 
-    def line(self, method: LineMethod = "orthogonal", *, through: ArrayLike | None = None) -> Line:
+    def line(self, method: LineMethod | None = None, *, through: ArrayLike | None = None) -> Line:
         """Return the line that `fit_line` would give for all the points so far.
 
         Parameters
         ----------
-        method, through
+        method : {"ols", "orthogonal"}
+            y on x, or perpendicular distances. The sums cannot tell which suits the points.
+        through
             As for `fit_line`.
 
         Examples
         --------
         >>> import fastfit as ff
-        >>> ff.Moments().update([1, 2], [3, 6]).line(through=(0, 0)).slope
+        >>> ff.Moments().update([1, 2], [3, 6]).line("ols", through=(0, 0)).slope
         3.0
         """
-        return self._sums.line(method, through)
+        if method is None:
+            raise TypeError('Moments.line needs a method: "ols" for y on x, or "orthogonal"')
+        return self._sums.line(LINE, method, through)
 
     def circle(self, method: Literal["hyper", "taubin", "pratt", "kasa"] = "hyper") -> Circle:
         """Return the algebraic circle that `fit_circle` would give for all the points so far.
@@ -94,7 +101,7 @@ class Moments:
         >>> ff.Moments().update([0, 6, 0], [0, 0, 8]).circle()
         Circle(center=(3, 4), radius=5, rms=nan, n=3, method='hyper')
         """
-        return self._sums.circle(method)
+        return self._sums.circle(CIRCLE, method)
 
     def __iadd__(self, other: "Moments") -> Self:
         if not isinstance(other, Moments):

@@ -46,7 +46,7 @@ def plot(
     >>> x, y = [0, 1, 2, 3, 4, 5, 6], [0, 1, 2, 9, 4, 5, 6]
     >>> ax = ff.plot(ff.fit_line(x, y, robust=True), x, y)
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
-    ['6 inliers', '1 outlier', 'orthogonal fit']
+    ['6 inliers', '1 outlier', 'ols fit']
     """
     with needing("plot"):
         from fastfit import _drawing

@@ -186,7 +186,7 @@ class SVRCircleDetector:
         records, score, coverage = svr_search.detect_circle(
             image, self._kernel(), C, sigma, self.epsilon, self.seed
         )
-        return Circles(records, "svr", {"score": score, "coverage": coverage})
+        return Circles._of_fits(records, "svr", {"score": score, "coverage": coverage})
 
 
 def _checked_circles(circles: ArrayLike, count: int) -> Floats:

@@ -87,6 +87,9 @@ def test_stacked_rows_equal_the_single_call(rng, fit, options):
     options = {k: rng.uniform(0.5, 2, (40, 21)) if v is EACH else v for k, v in options.items()}
     shapes = fit(points, **options)
     assert_rows_equal_single_calls(fit, shapes, points, range(40), options)
+    options = (
+        options if shapes.method in ("deming", "york") else {"method": shapes.method, **options}
+    )
     assert list(fit(points[..., 0].copy(), points[..., 1].copy(), **options)) == list(shapes)
 
 

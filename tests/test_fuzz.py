@@ -199,6 +199,6 @@ def test_moments(chunks, policy):
         with answer_or_named_error():
             moments += ff.Moments().update(*points, **policy)
     with answer_or_named_error():
-        check(moments.line(), [[(0, 0)]])
+        check(moments.line("orthogonal"), [[(0, 0)]])
     with answer_or_named_error():
         assert np.isfinite(clouds.parameters(moments.circle())).all()

@@ -13,7 +13,7 @@ import fastfit as ff
 
 def test_constant_x_is_vertical_and_has_no_regression():
     x, y = np.full(7, 0.1), np.arange(7.0)
-    assert ff.fit_line(x, y).angle == np.pi / 2
+    assert ff.fit_line(x, y, method="orthogonal").angle == np.pi / 2
     with pytest.raises(ff.DegenerateError):
         ff.fit_line(x, y, method="ols")
 

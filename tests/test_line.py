@@ -22,7 +22,7 @@ def summary(line):
 
 
 def test_worked_example():
-    ordinary, orthogonal = ff.fit_line(X, Y, method="ols"), ff.fit_line(X, Y)
+    ordinary, orthogonal = ff.fit_line(X, Y, method="ols"), ff.fit_line(X, Y, method="orthogonal")
     assert summary(ordinary)[:2] == approx((1.53651293860978, -4.21029028543725), rel=1e-13)
     assert summary(orthogonal)[:2] == approx((1.57500640278994, -5.22266839337541), rel=1e-13)
 
@@ -75,7 +75,7 @@ def test_level_and_vertical_lines_are_exact(n, constant):
     same, varied = np.full(n, constant), np.sqrt(np.arange(n))
     for method in ("orthogonal", "ols"):
         assert summary(ff.fit_line(varied, same, method=method)) == (0, constant, 0)
-    vertical = ff.fit_line(same, varied)
+    vertical = ff.fit_line(same, varied, method="orthogonal")
     assert (vertical.angle, vertical.slope, vertical.point[0]) == (np.pi / 2, np.inf, constant)
     assert np.isnan(vertical.intercept)
     assert vertical.direction.tolist() == [0, 1]
@@ -165,4 +165,4 @@ def test_moving_the_points_moves_the_line(seed, n, shift, turn):
 )
 def test_points_that_fix_no_line(x, y, cause):
     with pytest.raises(ff.DegenerateError, match=cause):
-        ff.fit_line(x, y)
+        ff.fit_line(x, y, method="orthogonal")

@@ -61,7 +61,9 @@ def test_point_by_point_against_numpy(rng, method):
     moments = in_chunks(range(200), x, y, weights)
     expected = twins.algebraic_circle(x, y, method, weights)
     assert clouds.parameters(moments.circle(method)) == approx(expected, rel=1e-9)
-    assert moments.line().slope == approx(twins.line(x, y, weights=weights)[0], rel=1e-12)
+    assert moments.line("orthogonal").slope == approx(
+        twins.line(x, y, weights=weights)[0], rel=1e-12
+    )
 
 
 @given(SEEDS, st.integers(-280, 280), st.integers(-280, 280), st.integers(-280, 280))
@@ -73,7 +75,9 @@ def test_extreme_magnitudes(seed, across, up, heavy):
     weights = rng.uniform(1, 2, 60) * 10.0**heavy
     cuts = [1, 2, 10, 11, 40]
     moments = in_chunks(cuts, x, y, weights)
-    assert_same_line(moments.line(), ff.fit_line(x, y, weights=weights))
+    assert_same_line(
+        moments.line("orthogonal"), ff.fit_line(x, y, weights=weights, method="orthogonal")
+    )
     whole = ff.fit_circle(x, y, weights=weights, method="hyper")
     assert moments.circle().radius == approx(whole.radius, rel=1e-12, abs=0)
     y = points[:, 1] * 10.0 ** np.clip(up, across - 280, across + 280)
@@ -84,10 +88,13 @@ def test_extreme_magnitudes(seed, across, up, heavy):
 def test_chunks_of_very_different_size_or_weight(rng):
     x, y = clouds.noisy_line(rng, 20)
     scales = np.repeat([1e-200, 1e200], 10)
-    whole = ff.fit_line(x * scales, y * scales)
-    assert_same_line(in_chunks([10], x * scales, y * scales).line(), whole)
-    line = in_chunks([10], x, y, scales).line()
-    assert (line.slope, line.n) == (approx(ff.fit_line(x[10:], y[10:]).slope), 20)
+    whole = ff.fit_line(x * scales, y * scales, method="orthogonal")
+    assert_same_line(in_chunks([10], x * scales, y * scales).line("orthogonal"), whole)
+    line = in_chunks([10], x, y, scales).line("orthogonal")
+    assert (line.slope, line.n) == (
+        approx(ff.fit_line(x[10:], y[10:], method="orthogonal").slope),
+        20,
+    )
 
 
 def test_memory_mapped_file_in_constant_memory(rng, tmp_path):
@@ -105,14 +112,14 @@ def test_memory_mapped_file_in_constant_memory(rng, tmp_path):
 
 def test_copies_and_sums_leave_their_terms_alone(rng):
     moments = ff.Moments().update(*clouds.noisy_line(rng, 30))
-    before = moments.line()
+    before = moments.line("orthogonal")
     twins_ = [pickle.loads(pickle.dumps(moments)), copy.copy(moments), copy.deepcopy(moments)]
     for twin in [*twins_, moments + ff.Moments(), sum([moments])]:
-        assert twin.line() == before
+        assert twin.line("orthogonal") == before
         twin += twin
-        assert (twin.n, twin.line().slope) == (60, approx(before.slope))
-    moments.line(through=(5, 5))
-    assert moments.line() == before
+        assert (twin.n, twin.line("orthogonal").slope) == (60, approx(before.slope))
+    moments.line("ols", through=(5, 5))
+    assert moments.line("orthogonal") == before
     with pytest.raises(TypeError):
         moments + 1
     with pytest.raises(TypeError):
@@ -124,7 +131,10 @@ def test_threads_can_share_one(rng):
     moments = ff.Moments()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: moments.update(x, y), range(100)))
-    assert (moments.n, moments.line().slope) == (3_000_000, approx(ff.fit_line(x, y).slope))
+    assert (moments.n, moments.line("orthogonal").slope) == (
+        3_000_000,
+        approx(ff.fit_line(x, y, method="orthogonal").slope),
+    )
 
 
 def test_a_bad_chunk_adds_nothing():
@@ -136,14 +146,14 @@ def test_a_bad_chunk_adds_nothing():
     assert moments.update([], []).n == 2
     moments.update([2, 3], [4, np.nan], nan_policy="omit")
     moments.update(np.ma.masked_equal([9, 3], 9), [0, 6])
-    assert (moments.n, moments.line().slope) == (4, 2)
+    assert (moments.n, moments.line("orthogonal").slope) == (4, 2)
 
 
 def test_points_that_fix_no_shape():
     with pytest.raises(ff.DegenerateError, match="empty"):
-        ff.Moments().line()
+        ff.Moments().line("orthogonal")
     with pytest.raises(ff.DegenerateError, match="identical"):
-        in_chunks([1, 2], np.full((5, 2), 0.1)).line()
+        in_chunks([1, 2], np.full((5, 2), 0.1)).line("orthogonal")
     with pytest.raises(ff.DegenerateError, match="x is constant"):
         in_chunks([1, 2], np.zeros(5), np.arange(5)).line("ols")
     x = np.linspace(0, 1, 50, dtype=np.float32)

@@ -47,7 +47,7 @@ def test_one_shape_among_outliers(rng, fit, scene):
 
 
 def test_vertical_line_with_and_without_points():
-    line = ff.fit_line([2, 2, 2], [0, 1, 10])
+    line = ff.fit_line([2, 2, 2], [0, 1, 10], method="orthogonal")
     assert drawn(line, [2, 2, 2], [0, 1, 10])[2][0] == approx(np.array([[2, -0.3], [2, 10.3]]))
     ax, _, (outline,) = drawn(line)
     assert outline[:, 0].tolist() == [2, 2]

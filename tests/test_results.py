@@ -54,14 +54,14 @@ def test_result_does_not_refer_to_its_input(rng):
 
 def test_residuals_and_predictions():
     x, y = np.array([0.0, 1, 2]), np.array([1.0, 3, 5])
-    ols, orthogonal = ff.fit_line(x, y, method="ols"), ff.fit_line(x, y)
+    ols, orthogonal = ff.fit_line(x, y, method="ols"), ff.fit_line(x, y, method="orthogonal")
     assert ols.residuals([0, 1], [2, 0]) == approx([1, -3])
     assert orthogonal.residuals([[0, 2], [1, 0]]) == approx(np.array([1, -3]) / np.sqrt(5))
     assert ols.residuals(x[:, None], y).shape == (3, 3)
     assert orthogonal.predict(10) == approx(21)
     assert ols.predict(np.float32([[1, 2]])).tolist() == [[3, 5]]
     assert np.isnan(ols.residuals(np.ma.masked_equal(x, 1), y)).tolist() == [False, True, False]
-    vertical = ff.fit_line([2, 2], [0, 1])
+    vertical = ff.fit_line([2, 2], [0, 1], method="orthogonal")
     assert vertical.residuals(0, 7) == 2  # the normal points left
     with pytest.raises(ff.DegenerateError, match="vertical"):
         vertical.predict(2)

@@ -91,10 +91,12 @@ def test_no_degrees_of_freedom_gives_nan():
 
 
 def test_vertical_line_has_an_angle_error_only():
-    line = ff.fit_line([1, -1, -1, 1], [0, 10, 20, 30])
+    line = ff.fit_line([1, -1, -1, 1], [0, 10, 20, 30], method="orthogonal")
     assert line.slope == np.inf
     assert np.isnan(line.covariance).all()
-    assert line.angle_stderr == approx(ff.fit_line([0, 10, 20, 30], [1, -1, -1, 1]).angle_stderr)
+    assert line.angle_stderr == approx(
+        ff.fit_line([0, 10, 20, 30], [1, -1, -1, 1], method="orthogonal").angle_stderr
+    )
 
 
 @pytest.mark.parametrize("n", [10, 100])

@@ -16,16 +16,20 @@ cdef enum:
     BINS = 192  # of the residual histogram: two an octave
     UNIT_BIN = 111  # the bin that ends at 1, which leaves room for rounding noise below it
 
-cdef enum:  # A block has x and y, then nothing, or weights, or all three error columns.
+cdef enum:  # A point's columns are its coordinates, and then its extras.
     X = 0
     Y = 1
-    WEIGHT = 2
-    SIGMA_X = 2
+    Z = 2
+    PLANE = 2  # dimensions
+    SPACE = 3
+    SIGMA_X = 2  # only points in the plane have errors
     SIGMA_Y = 3
     CORRELATION = 4
-    UNWEIGHTED = 2
-    WEIGHTED = 3
-    WITH_ERRORS = 5
+
+cdef enum Extras:  # each is its number of columns
+    UNWEIGHTED = 0
+    WEIGHTED = 1
+    WITH_ERRORS = 3
 
 cdef enum Kind:
     FLOAT64
@@ -45,6 +49,7 @@ cdef enum Kind:
 cdef struct Column:
     const char* data
     Py_ssize_t stride
+    double origin  # taken off as they are read, from numbers too long for a double; else 0
     Kind kind
     uint8_t size
     uint8_t awkward  # unaligned or byte-swapped
@@ -54,12 +59,21 @@ cdef struct Column:
 
 cdef struct Block:
     const double* values[MAX_COLUMNS]
-    int columns
+    int dimension
+    Extras extras
     int count
     Py_ssize_t start  # of the stretch of input that it was read from
     # Moments can read a plain (n, 2) array of floats where it lies, in place of `values`.
     const char* pairs
     Kind pair_kind
+
+
+cdef inline int columns_of(const Block* block) noexcept nogil:
+    return block.dimension + <int>block.extras
+
+
+cdef inline const double* weights_of(const Block* block) noexcept nogil:
+    return block.values[block.dimension]
 
 
 cdef inline double value_at(const Block* block, int column, int index) noexcept nogil:
@@ -71,11 +85,18 @@ cdef inline double value_at(const Block* block, int column, int index) noexcept 
 
 
 cdef struct Model:
-    # A line's residual is normal . (p - (x, y)) - level. For y on x, normal is (-slope, 1).
-    # A circle's is |p - (x, y)| - level.
+    # Any shape: an anchor, a direction and up to two lengths. Its descriptor says what each means.
     double x, y
     double normal_x, normal_y
     double level
+    double z, normal_z
+    double minor
+
+
+cdef inline Model planar(
+    double x, double y, double normal_x, double normal_y, double level
+) noexcept nogil:
+    return Model(x, y, normal_x, normal_y, level, 0, 0, 0)
 
 
 cdef struct MomentRun:  # see Moments in _core/moments.pxd

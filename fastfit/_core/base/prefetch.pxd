@@ -1,19 +1,11 @@
 # Ask early for the memory that a batch will need next. Any address is safe.
 #
 # A burst of requests stalls the CPU, so they are spread over the stages that only compute.
-from fastfit._core.base.types cimport Fit
 from fastfit._kernels.point_table cimport Block
 from fastfit._kernels.prefetch cimport prefetch_far
 
 cdef enum:
-    FITS_AHEAD = 128
     BYTES_AHEAD = 6144  # twice as far as the kernels look
-
-
-cdef inline void prefetch_fits(const Fit* fit) noexcept nogil:
-    prefetch_far(<const char*>(fit + FITS_AHEAD))
-    prefetch_far(<const char*>(fit + FITS_AHEAD) + 64)
-    prefetch_far(<const char*>(fit + FITS_AHEAD) + 128)
 
 
 cdef inline void prefetch_column(const Block* block, int column) noexcept nogil:

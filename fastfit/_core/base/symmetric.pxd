@@ -1,48 +1,96 @@
-# Symmetric 3 x 3 matrices, stored as 00, 01, 02, 11, 12, 22.
+# Small symmetric matrices, stored by the rows of the upper triangle: 00, 01, 02, 11, 12, 22.
+# Callers give the size as a constant, so that the compiler unrolls the loops.
+
+cdef enum:
+    MOST_UNKNOWNS = 6
+    MOST_ENTRIES = 21
 
 
-cdef inline bint invert(const double* m, double* inverse) noexcept nogil:
-    """Invert by elimination; return false unless the matrix is positive definite."""
-    cdef double first = 1 / m[0]
-    cdef double l10 = m[1] * first
-    cdef double l20 = m[2] * first
-    cdef double second = 1 / (m[3] - l10 * m[1])
-    cdef double coupling = m[4] - l20 * m[1]
-    cdef double l21 = coupling * second
-    cdef double third = 1 / (m[5] - l20 * m[2] - l21 * coupling)
-    cdef double corner = l10 * l21 - l20
-    inverse[0] = first + l10 * l10 * second + corner * corner * third
-    inverse[1] = -l10 * second - corner * l21 * third
-    inverse[2] = corner * third
-    inverse[3] = second + l21 * l21 * third
-    inverse[4] = -l21 * third
-    inverse[5] = third
-    return first > 0 and second > 0 and third > 0 and inverse[0] - inverse[0] == 0
+cdef inline int entries(int size) noexcept nogil:
+    return size * (size + 1) // 2
 
 
-cdef inline void multiply(const double* m, const double* v, double* out) noexcept nogil:
-    out[0] = m[0] * v[0] + m[1] * v[1] + m[2] * v[2]
-    out[1] = m[1] * v[0] + m[3] * v[1] + m[4] * v[2]
-    out[2] = m[2] * v[0] + m[4] * v[1] + m[5] * v[2]
+cdef inline int entry(int size, int row, int column) noexcept nogil:
+    cdef int first = min(row, column)
+    return first * (2 * size - first - 1) // 2 + max(row, column)
 
 
-cdef inline double dot(const double* a, const double* b) noexcept nogil:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+cdef struct Factors:  # a matrix as L D L'
+    double lower[MOST_UNKNOWNS][MOST_UNKNOWNS]  # below the diagonal
+    double inverse_pivots[MOST_UNKNOWNS]
 
 
-cdef inline double form(const double* a, const double* m, const double* b) noexcept nogil:
-    cdef double product[3]
-    multiply(m, b, product)
-    return dot(a, product)
-
-
-cdef inline bint invert_leading(const double* m, bint only_two, double* inverse) noexcept nogil:
-    """Invert the whole matrix or, with the third unknown held still, its leading 2 x 2."""
-    cdef double held[6]
-    cdef bint definite
-    if not only_two:
-        return invert(m, inverse)
-    held[:] = [m[0], m[1], 0, m[3], 0, 1]
-    definite = invert(held, inverse)
-    inverse[5] = 0
+cdef inline bint factorise(const double* m, int size, int free, Factors* out) noexcept nogil:
+    """Factorise the first `free` rows and columns; return whether they are positive definite."""
+    cdef double reduced[MOST_UNKNOWNS][MOST_UNKNOWNS]
+    cdef bint definite = True
+    cdef int i, j, k
+    for j in range(free):
+        for i in range(j, free):
+            reduced[i][j] = m[entry(size, i, j)]
+            for k in range(j):
+                reduced[i][j] -= out.lower[i][k] * reduced[j][k]
+        out.inverse_pivots[j] = 1 / reduced[j][j]
+        definite &= out.inverse_pivots[j] > 0
+        for i in range(j + 1, free):
+            out.lower[i][j] = reduced[i][j] * out.inverse_pivots[j]
     return definite
+
+
+cdef inline void substitute(const Factors* factors, int size, double* v) noexcept nogil:
+    """Replace v by the solution of L D L' x = v."""
+    cdef int i, k
+    for i in range(size):
+        for k in range(i):
+            v[i] -= factors.lower[i][k] * v[k]
+    for i in range(size - 1, -1, -1):
+        v[i] *= factors.inverse_pivots[i]
+        for k in range(i + 1, size):
+            v[i] -= factors.lower[k][i] * v[k]
+
+
+cdef inline bint invert(const double* m, int size, int free, double* inverse) noexcept nogil:
+    """Invert with all but the first `free` unknowns held still, whose entries become zero.
+
+    Return false unless the matrix is positive definite.
+    """
+    cdef double undo[MOST_UNKNOWNS][MOST_UNKNOWNS]  # the inverse of L
+    cdef Factors factors
+    cdef bint definite = factorise(m, size, free, &factors)
+    cdef double total
+    cdef int i, j, k
+    for j in range(free):
+        undo[j][j] = 1
+        for i in range(j + 1, free):
+            undo[i][j] = -factors.lower[i][j]
+            for k in range(j + 1, i):
+                undo[i][j] -= factors.lower[i][k] * undo[k][j]
+    for i in range(size):
+        for j in range(i, size):
+            total = undo[j][i] * factors.inverse_pivots[j] if j < free else 0
+            for k in range(j + 1, free):
+                total += undo[k][i] * undo[k][j] * factors.inverse_pivots[k]
+            inverse[entry(size, i, j)] = total
+    return definite and inverse[0] - inverse[0] == 0
+
+
+cdef inline double dot(const double* a, const double* b, int size) noexcept nogil:
+    cdef double total = a[0] * b[0]
+    cdef int i
+    for i in range(1, size):
+        total += a[i] * b[i]
+    return total
+
+
+cdef inline void multiply(const double* m, const double* v, int size, double* out) noexcept nogil:
+    cdef int i, j
+    for i in range(size):
+        out[i] = m[i] * v[0]
+        for j in range(1, size):
+            out[i] += m[entry(size, i, j)] * v[j]
+
+
+cdef inline double form(const double* a, const double* m, const double* b, int size) noexcept nogil:
+    cdef double product[MOST_UNKNOWNS]
+    multiply(m, b, size, product)
+    return dot(a, product, size)

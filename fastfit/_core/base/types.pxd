@@ -1,9 +1,10 @@
 # The structs that every solver shares.
 #
 # A solver returns a Status. It returns -1 only with a Python exception set (Ctrl-C, no memory).
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint64_t
 
-from fastfit._kernels.point_table cimport MAX_COLUMNS, Block, Column, Model
+from fastfit._kernels.point_table cimport MAX_COLUMNS, Block, Column, Extras, Model
 
 
 cdef enum Status:
@@ -15,7 +16,7 @@ cdef enum Status:
     CONSTANT_X
     CONSTANT_Y
     COLLINEAR
-    STRAIGHT
+    UNBOUNDED  # the larger the shape, the better it fits
     NO_CONSENSUS
     OUT_OF_RANGE
     NOT_CONVERGED
@@ -31,24 +32,10 @@ cdef inline int public_status(int status) noexcept nogil:
     return 3 if status == Status.NOT_CONVERGED else 4 if status == Status.BAD_VALUE else 2
 
 
-cdef enum Method:  # The numbers are stored in pickles.
-    ORTHOGONAL = 0
-    OLS = 1
-    DEMING = 2
-    YORK = 3
-    GEOMETRIC = 4
-    HYPER = 5
-    TAUBIN = 6
-    PRATT = 7
-    KASA = 8
-    THREE_POINT = 9
-    SVR = 10
-    EDGES = 11
-
-
 cdef struct Points:
     Column values[MAX_COLUMNS]
-    int columns
+    int dimension
+    Extras extras
     Py_ssize_t count
     bint omit  # leave out NaN and inf
     const uint8_t* keep  # if given, only the points flagged 1
@@ -57,12 +44,13 @@ cdef struct Points:
 
 
 cdef struct Scale:
-    # Sums are of x / 2^scale.x and so on. All zero unless squares would overflow or underflow.
+    # Sums are of x / 2^scale.x and so on; z goes with y. All zero unless squares would leave
+    # the range of a double.
     int16_t x, y, weight
 
 
 cdef struct Options:
-    Method method
+    int method  # in the shape's own list, where 0 is the fit of least squared distance
     bint draft  # only the model is wanted, and may be approximate
     bint has_through
     double through_x, through_y
@@ -73,17 +61,20 @@ cdef struct Options:
     uint64_t seed
 
 
-cdef enum:  # Fit.details of a line. A circle's are its covariance / variance: xx xy xr yy yr rr.
-    SLOPE = 0
-    SPREAD = 1  # variance / spread is that of the slope for y on x, and of the angle otherwise
-    R_SQUARED = 2
+cdef inline void default_options(Options* options) noexcept nogil:
+    options[0] = Options(0, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0)
 
-cdef enum:  # Fit.flags
+
+cdef enum:
+    MOST_DETAILS = 21  # a covariance of six parameters
+
+cdef enum:  # Fit.flags, as pickles store them
     CONSTRAINED = 1  # through a given point, or of a given radius
     GIVEN_SIGMAS = 2
     TESTED = 4  # against chance
     SIGNIFICANT = 8
     VOTED = 16
+    VERTICAL_RESIDUALS = 32
 
 
 cdef struct Fit:
@@ -93,11 +84,12 @@ cdef struct Fit:
     double weight  # sum of w
     double squares  # sum of w r^2
     double variance  # of a residual of unit weight
-    double details[6]
+    double details[MOST_DETAILS]  # the shape's own
     double threshold  # 0 if no point was tested
-    int32_t votes
+    int64_t votes
     Scale scale
-    int16_t method, status, flags
+    int16_t flags
+    int8_t status
 
 
 ctypedef int (*Fitter)(const Points*, const Options*, Fit*) except -1 nogil

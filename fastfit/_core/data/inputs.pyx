@@ -7,7 +7,16 @@ import numpy as np
 
 from fastfit._core.data.conversion cimport mask_of, real_array
 from fastfit._core.data.points cimport start_points
-from fastfit._kernels.point_table cimport UNWEIGHTED, Kind, X, Y
+from fastfit._kernels.point_table cimport (
+    PLANE,
+    SIGMA_X,
+    UNWEIGHTED,
+    WEIGHTED,
+    WITH_ERRORS,
+    Kind,
+    X,
+    Y,
+)
 
 
 cdef extern from *:
@@ -15,7 +24,7 @@ cdef extern from *:
 
 cnp.import_array()
 
-COLUMN_NAMES = ("sigma_x", "sigma_y", "correlation")
+ERROR_NAMES = ("sigma_x", "sigma_y", "correlation")
 cdef object ZERO = np.zeros(())
 
 
@@ -25,6 +34,7 @@ cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept:
     cdef int size = cnp.PyArray_ITEMSIZE(array)
     column.data = cnp.PyArray_BYTES(array)
     column.stride = cnp.PyArray_STRIDE(array, axis) if cnp.PyArray_NDIM(array) else 0
+    column.origin = 0
     column.size = size
     column.swapped = cnp.PyArray_ISBYTESWAPPED(array)
     column.awkward = column.swapped or not cnp.PyArray_CHKFLAGS(array, cnp.NPY_ARRAY_ALIGNED)
@@ -62,7 +72,7 @@ cdef object view_pairs(object values, Points* points):
             "without y, the points must have shape (n, 2) or (n, 1, 2), "
             f"not {(<object>array).shape}{hint}"
         )
-    start_points(points, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
+    start_points(points, PLANE, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
     describe_pair(array, points.values)
     mask = mask_of(values)
     if mask is None or points.count == 0:
@@ -95,7 +105,7 @@ cdef object view_points(object x, object y, Points* points):
         )
     if cnp.PyArray_DIM(across, 0) != cnp.PyArray_DIM(up, 0):
         raise ValueError(f"x and y must have the same length, not {len(across)} and {len(up)}")
-    start_points(points, UNWEIGHTED, cnp.PyArray_DIM(across, 0))
+    start_points(points, PLANE, UNWEIGHTED, cnp.PyArray_DIM(across, 0))
     describe(across, 0, &points.values[X])
     describe(up, 0, &points.values[Y])
     if across is x and up is y:
@@ -103,8 +113,8 @@ cdef object view_points(object x, object y, Points* points):
     return with_mask(x, across, points), with_mask(y, up, points)
 
 
-cdef object view_column(object values, str name, Points* points):
-    """Add a column: one value for each point, or one for all."""
+cdef object view_column(object values, str name, int column, Points* points):
+    """View an extra column: one value for each point, or one for all."""
     cdef cnp.ndarray array = real_array(values, name)
     cdef int axes = cnp.PyArray_NDIM(array)
     if axes > 1 or axes == 1 and cnp.PyArray_DIM(array, 0) != points.count:
@@ -112,11 +122,19 @@ cdef object view_column(object values, str name, Points* points):
             f"{name} must have the points' length, {points.count}, "
             f"not shape {(<object>array).shape}"
         )
-    describe(array, 0, &points.values[points.columns])
-    points.columns += 1
+    describe(array, 0, &points.values[column])
     return with_mask(values, array, points)
 
 
-cdef tuple error_columns(object sigma_x, object sigma_y, object correlation):
-    """Return the three columns named by COLUMN_NAMES; one left out is zero."""
-    return tuple([ZERO if values is None else values for values in (sigma_x, sigma_y, correlation)])
+cdef object view_weights(object weights, Points* points):
+    points.extras = WEIGHTED
+    return view_column(weights, "weights", points.dimension, points)
+
+
+cdef object view_errors(tuple errors, Points* points):
+    """View the three columns named by ERROR_NAMES; one that is None is zero."""
+    points.extras = WITH_ERRORS
+    return [
+        view_column(ZERO if errors[i] is None else errors[i], ERROR_NAMES[i], SIGMA_X + i, points)
+        for i in range(WITH_ERRORS)
+    ]

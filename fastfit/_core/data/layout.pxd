@@ -3,6 +3,7 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t
 
 from fastfit._core.base.types cimport Points
+from fastfit._core.data.points cimport count_columns
 from fastfit._kernels.point_table cimport MAX_COLUMNS, Column
 
 cdef enum:
@@ -20,7 +21,7 @@ cdef struct Layout:
 
 
 cdef void lay_out(
-    Layout* layout, list columns, list masks, cnp.ndarray offsets, bint omit
+    Layout* layout, int dimension, list columns, list masks, cnp.ndarray offsets, bint omit
 ) noexcept
 cdef int tile_width(const Layout* layout) noexcept nogil
 cdef size_t tile_bytes(const Layout* layout, int width) noexcept nogil
@@ -53,7 +54,7 @@ cdef inline Py_ssize_t view_group(
 ) noexcept nogil:
     """Move a copy of the first view to this group; return how many points come before it."""
     cdef int i
-    for i in range(points.columns):
+    for i in range(count_columns(points)):
         shift_column(layout, i, &layout.first.values[i], group, &points.values[i])
     for i in range(points.mask_count):
         shift_column(layout, MAX_COLUMNS + i, &layout.first.masks[i], group, &points.masks[i])

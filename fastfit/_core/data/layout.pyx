@@ -14,7 +14,7 @@ from fastfit._core.data.points cimport (
     start_points,
     takes_every_point,
 )
-from fastfit._kernels.point_table cimport MOST_ACROSS, RUN, UNWEIGHTED, WIDEST
+from fastfit._kernels.point_table cimport MOST_ACROSS, RUN, WIDEST, Extras
 
 cnp.import_array()
 
@@ -51,14 +51,16 @@ cdef void add_axis(Layout* layout, list slots, int axis) noexcept:
 
 
 cdef void lay_out(
-    Layout* layout, list columns, list masks, cnp.ndarray offsets, bint omit
+    Layout* layout, int dimension, list columns, list masks, cnp.ndarray offsets, bint omit
 ) noexcept:
     cdef list slots = [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]
     cdef cnp.ndarray array = columns[0]
     cdef int last = cnp.PyArray_NDIM(array) - 1
     cdef Column* column
     cdef int axis, slot
-    start_points(&layout.first, len(columns), cnp.PyArray_DIM(array, last))
+    start_points(
+        &layout.first, dimension, <Extras>(len(columns) - dimension), cnp.PyArray_DIM(array, last)
+    )
     layout.first.mask_count = len(masks)
     layout.first.omit = omit
     layout.offsets = NULL if offsets is None else <const int64_t*>cnp.PyArray_DATA(offsets)
@@ -96,7 +98,7 @@ cdef inline Py_ssize_t pitch_of(Py_ssize_t count) noexcept nogil:
 
 
 cdef size_t tile_bytes(const Layout* layout, int width) noexcept nogil:
-    return layout.first.columns * width * pitch_of(layout.first.count) * sizeof(double)
+    return count_columns(&layout.first) * width * pitch_of(layout.first.count) * sizeof(double)
 
 
 cdef Py_ssize_t gather_column(
@@ -135,8 +137,8 @@ cdef int gather_tile(
     tile.offsets, tile.axes, tile.sizes[0] = NULL, 1, width
     tile.is_consecutive, tile.is_plain = False, takes_every_point(&layout.first)
     memcpy(tile.strides[0], layout.strides[last], sizeof(tile.strides[0]))
-    for slot in range(tile.first.columns):
-        if slot >= UNWEIGHTED and tile.first.values[slot].stride == 0:
+    for slot in range(count_columns(&tile.first)):
+        if slot >= tile.first.dimension and tile.first.values[slot].stride == 0:
             continue  # York's fit must still see that it is a scalar
         tile.strides[0][slot] = gather_column(
             &tile.first.values[slot], layout.strides[last][slot], width, count, room

@@ -4,13 +4,17 @@ from fastfit._core.base.types cimport Points, Scale
 from fastfit._kernels.point_table cimport (
     MAX_COLUMNS,
     PADDED,
+    PLANE,
     UNWEIGHTED,
+    WEIGHTED,
     Block,
     Column,
+    Extras,
     Kind,
     PointKernels,
     X,
     Y,
+    columns_of,
 )
 
 cdef PointKernels kernels
@@ -22,7 +26,7 @@ cdef struct Buffer:
 
 
 cdef enum:
-    MAX_STATE = 32  # doubles: the most that a Pass may accumulate
+    MAX_STATE = 64  # doubles: the most that a Pass may accumulate
     # Calls on fewer points keep the GIL: beside a busy thread, getting it back takes milliseconds.
     LONG_CALL = 20_000
 
@@ -72,7 +76,7 @@ cdef inline double largest(const Extent* extent, int column) noexcept nogil:
 
 cdef inline Column plain_column(const double* values) noexcept nogil:
     return Column(
-        <const char*>values, sizeof(double), Kind.FLOAT64, sizeof(double), False, False,
+        <const char*>values, sizeof(double), 0, Kind.FLOAT64, sizeof(double), False, False,
         Kind.FLOAT64,
     )
 
@@ -80,7 +84,8 @@ cdef inline Column plain_column(const double* values) noexcept nogil:
 cdef inline Block pair_block(const double* x, const double* y, int count) noexcept nogil:
     cdef Block block
     block.values[X], block.values[Y] = x, y
-    block.columns, block.count, block.start, block.pairs = UNWEIGHTED, count, 0, NULL
+    block.dimension, block.extras = PLANE, UNWEIGHTED
+    block.count, block.start, block.pairs = count, 0, NULL
     block.pair_kind = Kind.FLOAT64
     return block
 
@@ -90,13 +95,24 @@ cdef inline bint is_plain(const Column* column) noexcept nogil:
 
 
 cdef inline bint takes_every_point(const Points* points) noexcept nogil:
-    return points.columns == UNWEIGHTED and not (
+    return points.extras == UNWEIGHTED and not (
         points.omit or points.keep != NULL or points.mask_count
     )
 
 
-cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noexcept nogil:
-    points.columns = columns
+cdef inline bint is_selective(const Points* points) noexcept nogil:
+    return points.extras == WEIGHTED or points.omit or points.keep != NULL or points.mask_count
+
+
+cdef inline int count_columns(const Points* points) noexcept nogil:
+    return points.dimension + <int>points.extras
+
+
+cdef inline void start_points(
+    Points* points, int dimension, Extras extras, Py_ssize_t count
+) noexcept nogil:
+    points.dimension = dimension
+    points.extras = extras
     points.count = count
     points.omit = False
     points.keep = NULL
@@ -105,6 +121,6 @@ cdef inline void start_points(Points* points, int columns, Py_ssize_t count) noe
 
 cdef inline void view_block(const Block* block, Points* points) noexcept nogil:
     cdef int column
-    start_points(points, block.columns, block.count)
-    for column in range(block.columns):
+    start_points(points, block.dimension, block.extras, block.count)
+    for column in range(columns_of(block)):
         points.values[column] = plain_column(block.values[column])

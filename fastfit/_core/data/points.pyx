@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.dispatch cimport kernel_table
-from fastfit._kernels.point_table cimport BLOCK, WEIGHT, WEIGHTED
+from fastfit._kernels.point_table cimport BLOCK, PLANE, WEIGHTED, columns_of, weights_of
 
 kernels = (<const PointKernels*>kernel_table("points"))[0]
 
@@ -48,7 +48,7 @@ cdef inline bint is_paired(const Points* points) noexcept nogil:
         y.data == x.data + x.size
         and x.stride == y.stride == 2 * x.size
         and x.kind == y.kind
-        and not (x.awkward or y.awkward)
+        and not (x.awkward or y.awkward or x.origin or y.origin)
     )
 
 
@@ -57,14 +57,11 @@ cdef inline const char* start_block(
 ) noexcept nogil:
     block.start = start
     block.count = <int>min(points.count - start, <Py_ssize_t>BLOCK)
-    block.columns = points.columns
+    block.dimension = points.dimension
+    block.extras = points.extras
     block.pairs = NULL
     block.pair_kind = points.values[X].kind
     return points.values[X].data + start * points.values[X].stride
-
-
-cdef inline bint is_selective(const Points* points) noexcept nogil:
-    return points.columns == WEIGHTED or points.omit or points.keep != NULL or points.mask_count
 
 
 cdef inline bint is_scaled(const Scale* scale) noexcept nogil:
@@ -85,7 +82,7 @@ cdef inline void fetch_block(
     else:
         block.values[X] = fetch(&points.values[X], start, count, buffer.values[X] + used)
         block.values[Y] = fetch(&points.values[Y], start, count, buffer.values[Y] + used)
-    for column in range(Y + 1, points.columns):
+    for column in range(Y + 1, count_columns(points)):
         block.values[column] = fetch(
             &points.values[column], start, count, buffer.values[column] + used
         )
@@ -106,7 +103,7 @@ cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep)
 cdef int select(const Points* points, Buffer* buffer, int used, Block* block) noexcept nogil:
     """Drop the points that are unflagged, masked, omitted or weightless."""
     cdef uint8_t* keep = buffer.keep
-    cdef const double* weights = block.values[WEIGHT]
+    cdef const double* weights = weights_of(block)
     cdef bint dropping = points.keep != NULL or points.mask_count > 0
     cdef int count = block.count
     cdef int column, i
@@ -116,11 +113,11 @@ cdef int select(const Points* points, Buffer* buffer, int used, Block* block) no
         memset(keep, 1, count)
     flag_unmasked(points, block, keep)
     if points.omit:
-        for column in range(block.columns):
+        for column in range(columns_of(block)):
             if not kernels.all_within(block.values[column], count, -DBL_MAX, DBL_MAX):
                 kernels.keep_within(block.values[column], count, -DBL_MAX, DBL_MAX, keep)
                 dropping = True
-    if block.columns == WEIGHTED and not kernels.all_within(
+    if block.extras == WEIGHTED and not kernels.all_within(
         weights, count, SMALLEST_DOUBLE, DBL_MAX
     ):
         if not kernels.all_within(weights, count, 0, DBL_MAX):
@@ -130,7 +127,7 @@ cdef int select(const Points* points, Buffer* buffer, int used, Block* block) no
         kernels.keep_within(weights, count, SMALLEST_DOUBLE, DBL_MAX, keep)
         dropping = True
     if dropping:
-        for column in range(block.columns):
+        for column in range(columns_of(block)):
             block.count = kernels.compact(
                 block.values[column], keep, count, buffer.values[column] + used
             )
@@ -150,14 +147,16 @@ cdef int read_block(
     const Points* points, Py_ssize_t start, const Scale* scale, Buffer* buffer, Block* block
 ) noexcept nogil:
     """Read the points that take part, from up to BLOCK of the input. `scale` may be NULL."""
+    cdef int column
     fetch_block(points, start, buffer, 0, block)
     if is_selective(points) and select(points, buffer, 0, block):
         return Status.BAD_VALUE
     if is_scaled(scale):
         shrink(block, X, scale.x, buffer)
-        shrink(block, Y, scale.y, buffer)
-        if block.columns == WEIGHTED:
-            shrink(block, WEIGHT, scale.weight, buffer)
+        for column in range(Y, block.dimension):
+            shrink(block, column, scale.y, buffer)
+        if block.extras == WEIGHTED:
+            shrink(block, block.dimension, scale.weight, buffer)
     return Status.OK
 
 
@@ -195,7 +194,7 @@ cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil:
     cdef int column
     if points.count <= BLOCK:
         fetch_block(points, 0, buffer, 0, &block)
-        for column in range(points.columns):
+        for column in range(count_columns(points)):
             points.values[column] = plain_column(block.values[column])
 
 
@@ -207,6 +206,7 @@ cdef inline int sweep_range(
     cdef Block block
     cdef bint as_pairs = (
         trip.reading == Reading.SELECTED_OR_PAIRS
+        and points.dimension == PLANE
         and is_paired(points)
         and points.values[X].kind <= Kind.FLOAT32
         and not (is_selective(points) or is_scaled(scale))
@@ -253,6 +253,9 @@ cdef int sweep_parts(
     cdef LongSweep job
     cdef Py_ssize_t parts, part
     cdef size_t i
+    if trip.size > sizeof(job.states[0]):
+        with gil:
+            raise AssertionError("a pass accumulates more than MAX_STATE")
     job.points = points
     job.scale = scale
     job.trip = trip
@@ -283,7 +286,7 @@ cdef int sweep(
 cdef void add_extent(const Block* block, const void* _settings, void* state) noexcept nogil:
     cdef Extent* extent = <Extent*>state
     cdef int column
-    for column in range(block.columns):
+    for column in range(columns_of(block)):
         if extent.count == 0:
             extent.low[column] = extent.high[column] = block.values[column][0]
         extent.faults += not kernels.span(

@@ -1,30 +1,15 @@
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from fastfit._core.data.grouping import Groups
+from fastfit._core.results.table import Table
 
-@final
+@disjoint_base
 class Plan:
-    @staticmethod
-    def for_lines(
-        method: Any,
-        weights: Any,
-        sigma_x: Any,
-        sigma_y: Any,
-        correlation: Any,
-        through: Any,
-        robust: Any,
-        threshold: Any,
-        nan_policy: Any,
-        seed: Any,
-        /,
-    ) -> Plan: ...
-    @staticmethod
-    def for_circles(
-        method: Any, radius: Any, robust: Any, threshold: Any, nan_policy: Any, seed: Any, /
-    ) -> Plan: ...
+    def __init__(self, *arguments: Any, **keywords: Any) -> None: ...
     @property
     def method(self) -> str: ...
-    def run(self, groups: Groups, /) -> tuple[NDArray[np.void], NDArray[np.bool_] | None]: ...
+    def run(self, groups: Groups, /) -> tuple[Table, NDArray[np.bool_] | None]: ...

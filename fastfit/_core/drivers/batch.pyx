@@ -8,10 +8,8 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from fastfit._core.results.fields import RECORD
-
 from fastfit._core.base.lists cimport allocate
-from fastfit._core.base.types cimport Fit, Method, Options, Points, Status, public_status
+from fastfit._core.base.types cimport Fit, Points, Status, public_status
 from fastfit._core.base.workers cimport run_tasks
 from fastfit._core.data.faults cimport raise_fault
 from fastfit._core.data.layout cimport (
@@ -24,17 +22,12 @@ from fastfit._core.data.layout cimport (
     tile_width,
     view_group,
 )
+from fastfit._core.data.origins cimport Start, first_point, may_be_long
 from fastfit._core.data.points cimport Buffer, read_block, read_run
-from fastfit._core.drivers.options cimport (
-    METHOD_NAMES,
-    choose_circle,
-    choose_line,
-    choose_robust,
-    omits_nan,
-)
-from fastfit._core.robust.fit cimport fit_robust
-from fastfit._core.shapes.descriptor cimport Shape, choose_shape
-from fastfit._kernels.point_table cimport BLOCK, RUN, UNWEIGHTED, WITH_ERRORS, Block, Column, Model
+from fastfit._core.drivers.request cimport Request, prepare, run
+from fastfit._core.results.table cimport Columns, Table, blank, new_table, write_rows
+from fastfit._core.shapes.descriptor cimport Descriptor
+from fastfit._kernels.point_table cimport BLOCK, RUN, UNWEIGHTED, Block, Column, columns_of
 from fastfit._kernels.prefetch cimport prefetch
 
 cnp.import_array()
@@ -45,19 +38,12 @@ cdef double TASK_NANOSECONDS = 1e5
 
 cdef struct Batch:
     Layout layout
-    Options options
-    Shape shape
+    Request request
     Py_ssize_t groups, per_task
-    Fit* fits
+    const Columns* out
     uint8_t* inliers
+    bint has_long_numbers  # so each group needs an origin of its own
     bint has_bad_value
-
-
-cdef void blank(Fit* fit, int status) noexcept nogil:
-    fit.model = Model(NAN, NAN, NAN, NAN, NAN)
-    fit.weight = fit.squares = fit.variance = NAN
-    fit.details[:] = [NAN, NAN, NAN, NAN, NAN, NAN]
-    fit.status = public_status(status)
 
 
 cdef int fit_alone(
@@ -65,11 +51,9 @@ cdef int fit_alone(
 ) except -1 nogil:
     cdef Points points = layout.first
     cdef Py_ssize_t before = view_group(layout, group, &points)
-    if inliers == NULL:
-        fit.status = batch.shape.fit(&points, &batch.options, fit)
-        return 0
-    fit.status = fit_robust(&points, &batch.options, fit, inliers + before)
-    if fit.status:
+    memset(fit, 0, sizeof(Fit))
+    fit.status = run(&batch.request, &points, fit, inliers + before if inliers != NULL else NULL)
+    if fit.status and inliers != NULL:
         memset(inliers + before, 0, points.count)
         fit.threshold = NAN
     return 0
@@ -102,9 +86,9 @@ cdef inline bint slice_run(
     for i in range(count):
         start = points_before(layout, group + i)
         blocks[i].count = points_before(layout, group + i + 1) - start
-        blocks[i].columns = whole.columns
+        blocks[i].dimension, blocks[i].extras = whole.dimension, whole.extras
         blocks[i].pairs = NULL
-        for column in range(whole.columns):
+        for column in range(columns_of(&whole)):
             blocks[i].values[column] = whole.values[column] + (start - first)
     return True
 
@@ -116,9 +100,9 @@ cdef inline void point_at_run(
     cdef int i, slot
     for i in range(count):
         blocks[i].count = points_before(layout, group + i + 1) - points_before(layout, group + i)
-        blocks[i].columns = UNWEIGHTED
+        blocks[i].dimension, blocks[i].extras = layout.first.dimension, UNWEIGHTED
         blocks[i].pairs = NULL
-        for slot in range(UNWEIGHTED):
+        for slot in range(layout.first.dimension):
             shift_column(layout, slot, &layout.first.values[slot], group + i, &column)
             blocks[i].values[slot] = <const double*>column.data
 
@@ -140,19 +124,22 @@ cdef inline int fit_together(
             view_group(layout, group + i, &views[i])
         if read_run(views, count, &buffer, blocks):
             return Status.BAD_VALUE
-    return batch.shape.fit_run(&layout.first, blocks, count, &batch.options, fits)
+    return batch.request.shape.fit_run(&layout.first, blocks, count, &batch.request.options, fits)
 
 
 cdef int fit_range(
     Batch* batch, const Layout* layout, Py_ssize_t origin, Py_ssize_t group, Py_ssize_t stop
 ) except -1 nogil:
     """Fit some of a layout's groups. Its first is the batch's group `origin`."""
-    cdef bint in_runs = batch.inliers == NULL and batch.shape.fit_run != NULL
+    cdef bint in_runs = not (
+        batch.inliers != NULL or batch.has_long_numbers or batch.request.shape.fit_run == NULL
+    )
     cdef uint8_t* inliers = NULL
     cdef Py_ssize_t size
     cdef int count, i
-    cdef Fit* fits
+    cdef Fit fits[RUN]
     cdef Points views[RUN]
+    memset(fits, 0, sizeof(fits))
     if batch.inliers != NULL:
         inliers = batch.inliers + points_before(&batch.layout, origin)
     for i in range(0 if layout.is_plain else min(stop - group, <Py_ssize_t>RUN)):
@@ -161,8 +148,6 @@ cdef int fit_range(
         if layout.offsets != NULL:
             prefetch(layout.offsets + group + 8 * RUN)
         count = count_run(layout, group, stop, &size)
-        fits = batch.fits + origin + group
-        memset(fits, 0, count * sizeof(Fit))
         if not in_runs or size > BLOCK or fit_together(
             batch, layout, group, count, size, views, fits
         ):
@@ -172,7 +157,9 @@ cdef int fit_range(
             if fits[i].status == Status.BAD_VALUE:
                 batch.has_bad_value = True
             if fits[i].status:
-                blank(&fits[i], fits[i].status)
+                blank(&fits[i])
+                fits[i].status = public_status(fits[i].status)
+        write_rows(batch.out, origin + group, count, fits)
         group += count
     return 0
 
@@ -185,7 +172,7 @@ cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
     cdef double* room
     cdef Layout tile
     cdef int count
-    if width <= 1:
+    if width <= 1 or batch.has_long_numbers:
         return fit_range(batch, &batch.layout, 0, group, stop)
     room = <double*>allocate(tile_bytes(&batch.layout, width))
     try:
@@ -200,58 +187,70 @@ cdef int fit_groups(void* context, Py_ssize_t task) except -1 nogil:
 
 cdef double nanoseconds_of(const Batch* batch, double points) noexcept:
     """Guess the whole job's time, which decides only how it is shared out."""
-    cdef double each = 50 + 0.3 * points
-    if batch.options.method >= Method.GEOMETRIC or batch.layout.first.columns == WITH_ERRORS:
-        each *= 8
-    return batch.groups * (20_000 + 8 * each if batch.options.robust else each)
+    cdef double each = (50 + 0.3 * points) * batch.request.shape.cost
+    return batch.groups * (20_000 + 8 * each if batch.request.options.robust else each)
+
+
+cdef bint has_long_numbers(const Layout* layout, Py_ssize_t groups) noexcept:
+    """Go by the first and the last group that have points."""
+    cdef Points points = layout.first
+    cdef Py_ssize_t group
+    cdef Start start
+    cdef int end
+    for end in range(2 if may_be_long(&points) else 0):
+        for group in range(groups):
+            view_group(layout, groups - 1 - group if end else group, &points)
+            start = first_point(&points)
+            if start == Start.LONG_POINT:
+                return True
+            if start == Start.SHORT_POINT:
+                break
+    return False
 
 
 cdef class Plan:
-    """Checked options, ready to run on groups of points."""
+    """Checked options, ready to run on groups of points. The arguments are as for `prepare`."""
 
-    cdef Options options
-    cdef bint omit
+    cdef Descriptor descriptor
+    cdef Request request
 
-    @staticmethod
-    def for_lines(
-        method, weights, sigma_x, sigma_y, correlation, through, robust, threshold, nan_policy,
-        seed, /,
+    def __init__(
+        self, Descriptor descriptor not None, bint is_cloud, method, weights, tuple errors,
+        constraint, robust, threshold, nan_policy, seed, /,
     ):
-        cdef Plan plan = Plan()
-        choose_line(&plan.options, method, weights, sigma_x, sigma_y, correlation, through)
-        choose_robust(&plan.options, robust, threshold, seed)
-        plan.omit = omits_nan(nan_policy)
-        return plan
-
-    @staticmethod
-    def for_circles(method, radius, robust, threshold, nan_policy, seed, /):
-        cdef Plan plan = Plan()
-        choose_circle(&plan.options, method, radius)
-        choose_robust(&plan.options, robust, threshold, seed)
-        plan.omit = omits_nan(nan_policy)
-        return plan
+        self.descriptor = descriptor
+        prepare(
+            &self.request, descriptor, is_cloud, method, weights, errors, constraint, robust,
+            threshold, nan_policy, seed,
+        )
 
     @property
     def method(self):
-        return METHOD_NAMES[self.options.method]
+        return self.descriptor.methods[self.request.options.method]
 
     def run(self, groups, /):
-        """Fit every group of a `grouping.Groups`; return the records, and the inliers or None."""
+        """Fit every group of a `grouping.Groups`; return the Table, and the inliers or None."""
+        cdef Table table = new_table(self.descriptor, groups.shape)
+        cdef bint robust = self.request.options.robust
+        cdef cnp.ndarray x = groups.columns[0]
         cdef Batch batch
         cdef double nanoseconds
         cdef Py_ssize_t tasks
-        shape = groups.columns[0].shape
-        records = np.empty(groups.shape, RECORD)
-        inliers = np.empty(shape, bool) if self.options.robust else None
-        lay_out(&batch.layout, groups.columns, groups.masks, groups.offsets, self.omit)
-        batch.options = self.options
-        batch.shape = choose_shape(&self.options, len(groups.columns))
-        batch.groups = records.size
-        batch.fits = <Fit*>cnp.PyArray_DATA(records)
+        table.allocate(
+            self.descriptor.derivable(&self.request.options, self.request.extras)
+            | (self.descriptor.vote_column if robust else self.descriptor.robust_columns),
+            0,
+        )
+        inliers = np.empty((<object>x).shape, bool) if robust else None
+        self.view(&batch.layout, groups, groups.offsets)
+        batch.request = self.request
+        batch.groups = table.size
+        batch.out = &table.columns
         batch.inliers = NULL if inliers is None else <uint8_t*>cnp.PyArray_DATA(inliers)
+        batch.has_long_numbers = has_long_numbers(&batch.layout, batch.groups)
         batch.has_bad_value = False
         if batch.groups:
-            nanoseconds = nanoseconds_of(&batch, groups.columns[0].size / records.size)
+            nanoseconds = nanoseconds_of(&batch, cnp.PyArray_SIZE(x) / <double>batch.groups)
             batch.per_task = <Py_ssize_t>(batch.groups * TASK_NANOSECONDS / nanoseconds) + 1
             tasks = (batch.groups - 1) // batch.per_task + 1
             if tasks == 1 and nanoseconds < TASK_NANOSECONDS:  # too short to give up the GIL
@@ -260,17 +259,22 @@ cdef class Plan:
                 with nogil:
                     run_tasks(fit_groups, &batch, tasks, nanoseconds)
         if batch.has_bad_value:
-            is_bad = records["status"] == public_status(Status.BAD_VALUE)
+            is_bad = table.column("status") == public_status(Status.BAD_VALUE)
             self.raise_bad_value(groups, np.argmax(is_bad))
-        return records, inliers
+        return table, inliers
+
+    cdef int view(self, Layout* layout, stack, offsets) except -1:
+        cdef int dimension = self.request.shape.dimension
+        lay_out(layout, dimension, stack.columns, stack.masks, offsets, self.request.omit)
+        return 0
 
     cdef int raise_bad_value(self, groups, Py_ssize_t group) except -1:
         cdef Layout layout
         cdef Points points
         if groups.source is not None:  # name the index that the caller knows
-            lay_out(&layout, groups.source.columns, groups.source.masks, None, self.omit)
+            self.view(&layout, groups.source, None)
             return raise_fault(&layout.first, "")
-        lay_out(&layout, groups.columns, groups.masks, groups.offsets, self.omit)
+        self.view(&layout, groups, groups.offsets)
         points = layout.first
         view_group(&layout, group, &points)
         place = ", ".join(map(str, np.unravel_index(group, groups.shape)))

@@ -5,12 +5,11 @@ import numpy as np
 from libc.string cimport memcpy
 
 from fastfit._core.base.types cimport Options, Points, Scale
-from fastfit._core.data.faults cimport raise_status
-from fastfit._core.drivers.options cimport choose_circle
 from fastfit._core.drivers.stream cimport Accumulator, view_chunk
-from fastfit._core.results.single cimport Circle
+from fastfit._core.results.single cimport Result, new_result
 from fastfit._core.shapes.circle.fit cimport fit_measured_circle
 from fastfit._core.shapes.circle.geometric cimport Cloud, Remote, Solution, sum_derivatives
+from fastfit._core.shapes.descriptor cimport Descriptor
 from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport ArcSums
 
@@ -35,17 +34,19 @@ cdef int ask(void* run_pass, const Scale* scale, Solution* solution) except -1 w
     return 0
 
 
-def fit_circle(Accumulator measured not None, method, radius, run_pass, /):
+def fit_circle(
+    Descriptor descriptor not None, Accumulator measured not None, method, radius, run_pass, /
+):
     """Fit the measured points; `run_pass(arc, scale)` adds up `sum_chunk` over all of them."""
-    cdef Circle circle = Circle.__new__(Circle)
     cdef Moments moments = measured.isotropic
     cdef Options options
     cdef Cloud cloud
-    choose_circle(&options, method, radius)
+    descriptor.choose(&options, method, radius, None, True)
+    cdef Result circle = new_result(descriptor, descriptor.methods[options.method])
     cloud.points = NULL
     cloud.moments = &moments
     cloud.remote = Remote(ask, <void*>run_pass)
     cdef int status = fit_measured_circle(&cloud, &options, measured.precision, &circle.fit)
     if status:
-        raise_status(status, NULL, &circle.fit)
+        descriptor.refuse(status, NULL, &circle.fit)
     return circle

@@ -1,38 +1,41 @@
-from typing import Any
+from typing import Any, TypeVar
 
-from fastfit._core.results.single import Circle, Line
+from fastfit._core.shapes.descriptor import Descriptor
 
-def fit_line(
+_Result = TypeVar("_Result")
+
+def fit(
+    descriptor: Descriptor[_Result],
     x: Any,
     y: Any,
     method: Any,
     weights: Any,
-    sigma_x: Any,
-    sigma_y: Any,
-    correlation: Any,
-    through: Any,
+    errors: Any,
+    constraint: Any,
     robust: Any,
     threshold: Any,
     nan_policy: Any,
     seed: Any,
     /,
-) -> Line: ...
-def fit_circle(
+) -> _Result: ...
+def vote(
+    descriptor: Descriptor[_Result],
     x: Any,
     y: Any,
-    method: Any,
-    weights: Any,
-    radius: Any,
-    robust: Any,
+    samples: Any,
     threshold: Any,
     nan_policy: Any,
     seed: Any,
     /,
-) -> Circle: ...
-def vote_circle(
-    x: Any, y: Any, samples: Any, threshold: Any, nan_policy: Any, seed: Any, /
-) -> Circle: ...
-def circle_through(p: Any, q: Any, r: Any, /) -> Circle: ...
+) -> _Result: ...
+def circle_through(circle: Descriptor[_Result], p: Any, q: Any, r: Any, /) -> _Result: ...
 def trim_line(
-    x: Any, y: Any, factor: Any, rounds: Any, method: Any, nan_policy: Any, /
-) -> Line: ...
+    line: Descriptor[_Result],
+    x: Any,
+    y: Any,
+    factor: Any,
+    rounds: Any,
+    method: Any,
+    nan_policy: Any,
+    /,
+) -> _Result: ...

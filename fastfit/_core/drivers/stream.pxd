@@ -1,6 +1,6 @@
 from fastfit._core.base.types cimport Points
-from fastfit._core.shapes.circle.fit cimport Precision
 from fastfit._core.solve.moments cimport Moments
+from fastfit._core.solve.rounding cimport Precision
 
 
 cdef class Accumulator:

@@ -1,32 +1,51 @@
 """Keep the moments of points that come a chunk at a time, and solve them for a shape."""
 
+from libc.math cimport ldexp
+
 from fastfit._core.results.stored import VERSION, check_version
 
-from fastfit._core.base.types cimport Method, Options
-from fastfit._core.data.faults cimport raise_fault, raise_status
-from fastfit._core.data.inputs cimport view_column, view_points
+from fastfit._core.base.arguments cimport omits_nan
+from fastfit._core.base.types cimport Options
+from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.inputs cimport view_points, view_weights
+from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport LONG_CALL
-from fastfit._core.drivers.options cimport choose_circle, choose_line, omits_nan
-from fastfit._core.results.single cimport Circle, Line
-from fastfit._core.shapes.circle.fit cimport precision_of, solve_circle
+from fastfit._core.results.single cimport Result, new_result
+from fastfit._core.shapes.circle.fit cimport solve_circle
+from fastfit._core.shapes.descriptor cimport Descriptor, rounded_off
 from fastfit._core.shapes.line.fit cimport solve_line
+from fastfit._core.shapes.line.model cimport Method
 from fastfit._core.solve.moments cimport Purpose, in_range, measure, merge_scaled
+from fastfit._core.solve.rounding cimport precision_of
+from fastfit._kernels.point_table cimport SPACE, X, Y
 
 
 cdef object view_chunk(object x, object y, object weights, object nan_policy, Points* points):
     alive = view_points(x, y, points)
     points.omit = omits_nan(nan_policy)
-    return alive if weights is None else (alive, view_column(weights, "weights", points))
+    return alive if weights is None else (alive, view_weights(weights, points))
 
 
-cdef int measure_both(
-    const Points* points, Moments* regression, Moments* isotropic
-) except -1 nogil:
+cdef int measure_both(Points* points, Moments* regression, Moments* isotropic) except -1 nogil:
+    cdef double origin[SPACE]
+    cdef bint moved = may_be_long(points) and choose_origin(points, origin)
     cdef int status = measure(points, Purpose.CIRCLE, isotropic)
     regression[0] = isotropic[0]
-    if status or regression.count == 0 or in_range(regression, Purpose.REGRESSION):
-        return status
-    return measure(points, Purpose.REGRESSION, regression)
+    if not (status or regression.count == 0 or in_range(regression, Purpose.REGRESSION)):
+        status = measure(points, Purpose.REGRESSION, regression)
+    if moved:
+        translate(regression, origin)
+        translate(isotropic, origin)
+    return status
+
+
+cdef void translate(Moments* moments, const double* offset) noexcept nogil:
+    cdef double x = ldexp(offset[X], -moments.scale.x)
+    cdef double y = ldexp(offset[Y], -moments.scale.y)
+    moments.mean_x += rounded_off(moments.origin_x, x, moments.origin_x + x)
+    moments.mean_y += rounded_off(moments.origin_y, y, moments.origin_y + y)
+    moments.origin_x += x
+    moments.origin_y += y
 
 
 cdef class Accumulator:
@@ -62,29 +81,29 @@ cdef class Accumulator:
     def merge(self, Accumulator other not None, /):
         self.absorb(&other.regression, &other.isotropic, other.precision)
 
-    def line(self, method, through, /):
-        cdef Line line = Line.__new__(Line)
+    def line(self, Descriptor line not None, method, through, /):
         cdef Options options
-        choose_line(&options, method, None, None, None, None, through)
+        line.choose(&options, method, through, None, True)
+        cdef Result result = new_result(line, line.methods[options.method])
         cdef Moments moments = self.regression if options.method == Method.OLS else self.isotropic
-        cdef int status = solve_line(&moments, &options, &line.fit)
+        cdef int status = solve_line(&moments, &options, &result.fit)
         if status:
-            raise_status(status, NULL, &line.fit)
-        return line
+            line.refuse(status, NULL, &result.fit)
+        return result
 
-    def circle(self, method, /):
-        cdef Circle circle = Circle.__new__(Circle)
+    def circle(self, Descriptor circle not None, method, /):
         cdef Options options
-        choose_circle(&options, method, None)
-        if options.method == Method.GEOMETRIC:
+        circle.choose(&options, method, None, None, True)
+        if method == "geometric":
             raise ValueError(
                 "a geometric circle needs the points, which Moments does not keep; "
                 "method='hyper' comes nearest"
             )
-        cdef int status = solve_circle(&self.isotropic, &options, self.precision, &circle.fit)
+        cdef Result result = new_result(circle, circle.methods[options.method])
+        cdef int status = solve_circle(&self.isotropic, &options, self.precision, &result.fit)
         if status:
-            raise_status(status, NULL, &circle.fit)
-        return circle
+            circle.refuse(status, NULL, &result.fit)
+        return result
 
     def __reduce__(self):
         return restore, (VERSION, self.regression, self.isotropic, self.precision)

@@ -9,22 +9,29 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from fastfit._core.results.fields import RECORD
+from fastfit._core.shapes.columns import FIT
 
-from fastfit._core.base.lists cimport List
-from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Fit, Method, Options, Points, Status
-from fastfit._core.base.workers cimport check_interrupt
-from fastfit._core.data.faults cimport raise_fault
-from fastfit._core.data.inputs cimport view_points
-from fastfit._core.data.points cimport Buffer, read_in_place
-from fastfit._core.drivers.options cimport (
-    choose_circle,
+from fastfit._core.base.arguments cimport (
+    choose_radius,
     choose_robust,
-    default_options,
     omits_nan,
     positive_number,
     whole_number,
 )
+from fastfit._core.base.lists cimport List
+from fastfit._core.base.types cimport (
+    SIGNIFICANT,
+    TESTED,
+    Fit,
+    Options,
+    Points,
+    Status,
+    default_options,
+)
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.inputs cimport view_points
+from fastfit._core.data.points cimport Buffer, read_in_place
 from fastfit._core.find.finder cimport find_traces, trace_at
 from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
 from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
@@ -34,7 +41,9 @@ from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_patches, allow_for_ruling
-from fastfit._core.shapes.descriptor cimport Resolution, choose_shape
+from fastfit._core.shapes.circle.descriptor cimport describe_circle
+from fastfit._core.shapes.descriptor cimport Describer, Resolution, Shape
+from fastfit._core.shapes.line.descriptor cimport describe_line
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
 
 cnp.import_array()
@@ -181,7 +190,7 @@ cdef int refit_all(Survey* survey, Labelling* job) except -1 nogil:
 cdef tuple label(Survey* survey, List traces, const Problem* sought, Py_ssize_t size, most):
     """Settle the labels, and return the sought shapes, best first."""
     cdef int count = survey.tree.count
-    cdef cnp.ndarray records = np.zeros(traces.count, RECORD)
+    cdef cnp.ndarray records = np.zeros(traces.count, FIT)
     cdef cnp.ndarray ends = np.zeros((traces.count, 4))
     cdef cnp.ndarray found = np.full(count, -1, np.int32)
     cdef list owner = []
@@ -213,11 +222,13 @@ cdef tuple label(Survey* survey, List traces, const Problem* sought, Py_ssize_t 
 
 
 cdef void pose_both(
-    const Points* points, const Block* pool, const Options* options, const Options* rival_options,
-    Problem* sought, Problem* rival,
+    const Points* points, const Block* pool, const Options* options, Describer describe,
+    Describer describe_rival, Problem* sought, Problem* rival,
 ) noexcept nogil:
     cdef Resolution* grid = &sought.scene.resolution
-    pose(points, pool, options, sought)
+    cdef Shape shape
+    describe(options, points.extras, &shape)
+    pose(&shape, points, pool, options, sought)
     if not options.threshold:
         allow_for_patches(pool.values[X], pool.values[Y], pool.count, grid)
         allow_for_ruling(pool.values[X], pool.values[Y], pool.count, grid)
@@ -225,12 +236,16 @@ cdef void pose_both(
         grid.rounding_y = max(grid.rounding_y, FINEST_NOISE * sought.scene.reach)
     sought.exact_share, sought.near_misses = EXACT_SHARE, CORNERS
     rival[0] = sought[0]  # both measure true distances, so they share the scene
-    rival.shape, rival.options = choose_shape(rival_options, points.columns), rival_options[0]
+    default_options(&rival.options)
+    rival.options.threshold = options.threshold
+    describe_rival(&rival.options, points.extras, &rival.shape)
 
 
-cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, most, nan_policy):
+cdef tuple find(
+    x, y, Options* options, Describer describe, Describer describe_rival, double max_gap, most,
+    nan_policy,
+):
     cdef List traces = List(NULL, 0, 0)
-    cdef Options rival_options
     cdef Problem sought, rival
     cdef Survey survey
     cdef Points points
@@ -243,13 +258,11 @@ cdef tuple find(x, y, Options* options, Method rival_method, double max_gap, mos
     if fill_pool(&points, &survey.random, &pool):
         raise_fault(&points, "")
     _owner = make_room(&survey, points.count)
-    default_options(&rival_options, rival_method)
-    rival_options.threshold = options.threshold
     try:
         with nogil:
             copy_points(&points, &survey.tree)
             if survey.tree.count:
-                pose_both(&points, &pool.block, options, &rival_options, &sought, &rival)
+                pose_both(&points, &pool.block, options, describe, describe_rival, &sought, &rival)
                 if repeats_mislead(&sought.scene):
                     set_repeats_aside(&survey.tree)
                 find_traces(&survey, &sought, &rival, &traces)
@@ -267,13 +280,16 @@ def find_lines(x, y, threshold, max_lines, max_gap, nan_policy, seed, /):
     cdef double gap = 0
     if max_gap is not None:
         gap = INFINITY if max_gap == INFINITY else positive_number(max_gap, "max_gap")
-    default_options(&options, Method.ORTHOGONAL)
+    default_options(&options)
     choose_robust(&options, True, threshold, seed)
-    return find(x, y, &options, Method.GEOMETRIC, gap, limit(max_lines, "max_lines"), nan_policy)
+    most = limit(max_lines, "max_lines")
+    return find(x, y, &options, describe_line, describe_circle, gap, most, nan_policy)
 
 
 def find_circles(x, y, radius, threshold, max_circles, nan_policy, seed, /):
     cdef Options options
-    choose_circle(&options, "geometric", radius)
+    default_options(&options)
+    choose_radius(&options, radius)
     choose_robust(&options, True, threshold, seed)
-    return find(x, y, &options, Method.ORTHOGONAL, 0, limit(max_circles, "max_circles"), nan_policy)
+    most = limit(max_circles, "max_circles")
+    return find(x, y, &options, describe_circle, describe_line, 0, most, nan_policy)

@@ -3,9 +3,8 @@
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
 
+from fastfit._core.base.arguments cimport whole_number
 from fastfit._core.base.lists cimport List
-from fastfit._core.base.types cimport Method
-from fastfit._core.drivers.options cimport whole_number
 from fastfit._core.image.pyramid cimport Pyramid
 from fastfit._core.image.report cimport Report
 from fastfit._core.image.source cimport Image
@@ -74,4 +73,4 @@ def detect_circles(pixels, radius, max_circles, bint centerline, mask, /):
         for channel in colours_worth_searching(image, brightness):
             colour = colour or Pyramid(image, brightness)
             search_channel(image, channel, colour, centerline, report)
-    return report.arrays(image, Method.EDGES, most)
+    return report.arrays(image, most)

@@ -2,9 +2,8 @@
 
 from libc.math cimport M_PI, fabs, sqrt
 
-from fastfit._core.base.types cimport Method, Options, Points
+from fastfit._core.base.types cimport Options, Points, default_options
 from fastfit._core.data.points cimport plain_column, start_points
-from fastfit._core.drivers.options cimport default_options
 from fastfit._core.image.fans cimport open_fan, squared_width, step_outline, total_weight
 from fastfit._core.image.findings cimport mean_radius, ovality, place_at, rescaled
 from fastfit._core.image.profiles cimport Rim, view_rim, was_seen
@@ -20,7 +19,7 @@ from fastfit._kernels.pixel_table cimport (
     Outline,
     Sums,
 )
-from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, X, Y
+from fastfit._kernels.point_table cimport PLANE, WEIGHTED, X, Y
 
 # Closer rays would see the same smoothed pixels again.
 cdef double RAY_SPACING = 1.5
@@ -211,21 +210,21 @@ cdef int fit_side(
     cdef const Fan* fan = &side.fan
     cdef double radius = mean_radius(&side.outline) + pull
     cdef double spacing = 2 * M_PI * radius / fan.count
-    cdef double values[WEIGHTED][MOST_RAYS]
+    cdef double values[PLANE + 1][MOST_RAYS]
     cdef double distance, shared
     cdef Options options
     cdef Points points
     cdef int ray, column, status
-    default_options(&options, Method.GEOMETRIC)
-    start_points(&points, WEIGHTED, 0)
-    for column in range(WEIGHTED):
+    default_options(&options)
+    start_points(&points, PLANE, WEIGHTED, 0)
+    for column in range(PLANE + 1):
         points.values[column] = plain_column(values[column])
     for ray in range(fan.count):
         if fan.weight[ray] > 0:
             distance = radius + fan.offset[ray]
             values[X][points.count] = (side.outline.x + distance * fan.cos[ray]) * scale
             values[Y][points.count] = (side.outline.y + distance * fan.sin[ray]) * scale
-            values[WEIGHT][points.count] = fan.weight[ray]
+            values[PLANE][points.count] = fan.weight[ray]
             points.count += 1
     if points.count <= TERMS:
         return 1

@@ -1,5 +1,4 @@
 from fastfit._core.base.lists cimport List
-from fastfit._core.base.types cimport Method
 from fastfit._core.image.pyramid cimport Levels
 from fastfit._core.image.source cimport Image
 
@@ -9,4 +8,4 @@ cdef class Report:
     cdef double smallest, largest  # radius
 
     cdef int measure_new(self, const Levels* levels, bint whole_rings) except -1 nogil
-    cdef tuple arrays(self, Image image, Method method, Py_ssize_t most)
+    cdef tuple arrays(self, Image image, Py_ssize_t most)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fastfit._core.results.fields import RECORD
+from fastfit._core.shapes.columns import FIT
 
 cimport numpy as cnp
 
+from fastfit._core.base.arguments cimport choose_radius
 from fastfit._core.base.lists cimport append, release
-from fastfit._core.base.types cimport Fit, Options
+from fastfit._core.base.types cimport Fit, Options, default_options
 from fastfit._core.base.workers cimport run_tasks
-from fastfit._core.drivers.options cimport choose_circle
 from fastfit._core.image.findings cimport Finding
 from fastfit._core.image.measure cimport measure
 from fastfit._core.image.rivals cimport drop_duplicates, merge_rings
@@ -66,7 +66,8 @@ cdef class Report:
 
     def __init__(self, radius):
         cdef Options options
-        choose_circle(&options, "geometric", radius)
+        default_options(&options)
+        choose_radius(&options, radius)
         self.smallest = options.radius_low or min(SMALLEST_RADIUS, options.radius_high / 2)
         self.largest = options.radius_high
         if self.smallest == self.largest:
@@ -95,7 +96,7 @@ cdef class Report:
             measure_batch(&batch, &self.findings)
         return 0
 
-    cdef tuple arrays(self, Image image, Method method, Py_ssize_t most):
+    cdef tuple arrays(self, Image image, Py_ssize_t most):
         """Return the records, scores and coverages of the best circles within the bounds."""
         cdef Finding* findings = <Finding*>self.findings.items
         cdef Fit* fits = <Fit*>self.fits.items
@@ -114,14 +115,14 @@ cdef class Report:
                 findings[count] = findings[i]
                 count += 1
         self.findings.count = count
-        records, columns = np.empty(count, RECORD), np.empty((2, count))
+        records, columns = np.empty(count, FIT), np.empty((2, count))
         values = <double*>cnp.PyArray_DATA(columns)
         for i in range(count):
             fit = <Fit*>cnp.PyArray_DATA(records) + i
             fit[0] = fits[findings[i].fit]
             fit.model.x += image.left
             fit.model.y += image.top
-            fit.method, fit.threshold, fit.votes = method, 0, 0
+            fit.threshold = fit.votes = fit.status = 0
             values[i] = findings[i].score
             values[count + i] = findings[i].support * findings[i].visible
         return records, columns[0], columns[1]

@@ -14,10 +14,10 @@ from libc.math cimport INFINITY, exp, tanh
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from fastfit._core.base.arguments cimport positive_number
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.conversion cimport real_array
-from fastfit._core.drivers.options cimport positive_number
 from fastfit._core.image.source cimport pixel_kernels
 from fastfit._kernels.pixel_table cimport PACK, Dual, Gap
 

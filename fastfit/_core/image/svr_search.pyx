@@ -4,9 +4,9 @@ from libc.math cimport M_PI, sqrt
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
+from fastfit._core.base.arguments cimport choose_robust
 from fastfit._core.base.lists cimport allocate, append
-from fastfit._core.base.types cimport Method, Options
-from fastfit._core.drivers.options cimport choose_robust
+from fastfit._core.base.types cimport Options
 from fastfit._core.image.findings cimport Finding, Seed, rescaled
 from fastfit._core.image.follow cimport confirm_seed
 from fastfit._core.image.labels cimport Figure, Scene, label_grid
@@ -121,7 +121,7 @@ def detect_circle(pixels, kernel, bound, sigma, epsilon, seed, /):
             pyramid.fill(image, channel)
             with nogil:
                 search_grids(&pyramid.levels, &machine, random, report)
-    return report.arrays(image, Method.SVR, 1)
+    return report.arrays(image, 1)
 
 
 def coarse_circle(pixels, kernel, bound, sigma, epsilon, seed, /):

@@ -6,14 +6,15 @@ from libc.stdlib cimport free
 
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.random cimport random_below
-from fastfit._core.base.types cimport Fit, Method, Options, Points
+from fastfit._core.base.types cimport Fit, Options, Points, default_options
 from fastfit._core.data.points cimport plain_column, start_points
-from fastfit._core.drivers.options cimport default_options
 from fastfit._core.image.findings cimport Facet, facing_circle
 from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.shapes.circle.algebraic cimport circle_through
+from fastfit._core.shapes.circle.descriptor cimport describe_circle
+from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._kernels.pixel_table cimport Outline
-from fastfit._kernels.point_table cimport UNWEIGHTED, Model, X, Y
+from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, Model, X, Y
 
 # The published number, for a grid of 32 x 32. A finer grid gets as many for each such part.
 cdef int TRIPLES = 50
@@ -166,12 +167,14 @@ cdef int elect(const Contour* contour, uint64_t random, Nominee* nominee) except
     cdef uint8_t inliers[MOST_VOTERS + 8]
     cdef Options options
     cdef Points voters
+    cdef Shape circle
     cdef Fit fit
-    start_points(&voters, UNWEIGHTED, gather(contour, nominee, HEARD, x, y))
+    start_points(&voters, PLANE, UNWEIGHTED, gather(contour, nominee, HEARD, x, y))
     voters.values[X], voters.values[Y] = plain_column(x), plain_column(y)
-    default_options(&options, Method.GEOMETRIC)
+    default_options(&options)
+    describe_circle(&options, UNWEIGHTED, &circle)
     options.robust, options.samples, options.threshold, options.seed = True, TRIPLES, NEAR, random
-    if not fit_robust(&voters, &options, &fit, inliers) and (
+    if not fit_robust(&circle, &voters, &options, &fit, inliers) and (
         0.5 < fit.model.level / nominee.circle.level < 2
     ):
         nominee.circle = fit.model

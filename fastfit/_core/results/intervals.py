@@ -2,10 +2,9 @@
 
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 # From here up, Fisher's expansion of the quantile is good to ten digits at any usual level.
 MANY_DEGREES = 500
@@ -13,6 +12,8 @@ MANY_DEGREES = 500
 
 class Intervals(dict[str, NDArray[np.float64]]):
     """The (low, high) of each parameter, by key or by attribute."""
+
+    __slots__ = ()
 
     def __getattr__(self, name: str) -> NDArray[np.float64]:
         try:
@@ -36,6 +37,8 @@ def student_quantile(level: float, dof: float) -> float:
     """Return the t for which P(|T| < t) is `level`; infinite `dof` gives the normal's."""
     from statistics import NormalDist  # slow to import, and rarely needed
 
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
     if not dof > 0:
         return math.nan
     z = -NormalDist().inv_cdf((1 - level) / 2)
@@ -54,28 +57,3 @@ def student_quantile(level: float, dof: float) -> float:
         step = (level - share) / slope
         angle += max(step, 0.0)
     return math.sqrt(dof) * math.tan(angle)
-
-
-def confidence_intervals(result: Any, level: float, dof: ArrayLike) -> Intervals:
-    """Return the intervals of a line, a circle, or an array of either."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
-    distinct, which = np.unique(dof, return_inverse=True)
-    quantiles = np.array([student_quantile(float(level), each) for each in distinct.tolist()])
-    spans = quantiles[which].reshape(np.shape(dof))[..., None] * [-1, 1]
-    if hasattr(result, "radius"):
-        center, error = result.center, result.center_stderr
-        parameters = {
-            "center_x": (center[..., 0], error[..., 0]),
-            "center_y": (center[..., 1], error[..., 1]),
-            "radius": (result.radius, result.radius_stderr),
-        }
-    else:
-        parameters = {
-            name: (getattr(result, name), getattr(result, f"{name}_stderr"))
-            for name in ("slope", "intercept", "angle")
-        }
-    return Intervals(
-        (name, np.expand_dims(value, -1) + np.expand_dims(error, -1) * spans)
-        for name, (value, error) in parameters.items()
-    )

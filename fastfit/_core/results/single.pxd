@@ -1,17 +1,23 @@
-from fastfit._core.base.types cimport Fit
+from cpython.object cimport PyObject, PyTypeObject
+
+from fastfit._core.shapes.descriptor cimport Descriptor
+from fastfit._core.shapes.fields cimport Fitted
 
 
-cdef class Result:
-    cdef Fit fit
+cdef class Result(Fitted):
+    cdef Descriptor descriptor
+    cdef readonly str method
+    """The name of the method that gave this result."""
     cdef object flags  # the inliers, or None
     cdef dict extras  # what only some sources know, such as a score; or None
 
-    cdef object extra(self, str name)
+    cdef Py_ssize_t count_dof(self) except -1
 
 
-cdef class Line(Result):
-    pass
-
-
-cdef class Circle(Result):
-    pass
+cdef inline Result new_result(Descriptor descriptor, str method):
+    """Return a result whose Fit is all zero."""
+    cdef type kind = descriptor.result
+    cdef tuple nothing = ()
+    cdef Result result = <Result>(<PyTypeObject*>kind).tp_new(kind, <PyObject*>nothing, NULL)
+    result.descriptor, result.method = descriptor, method
+    return result

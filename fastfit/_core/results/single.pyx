@@ -1,85 +1,67 @@
-"""Line and Circle: immutable results that hold a Fit and derive their fields when read."""
+"""One immutable result, of any shape. It holds a Fit, and derives its fields when they are read."""
 
 import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
-from fastfit._core.results import fields
-from fastfit._core.base.errors import DegenerateError
-from fastfit._core.data.conversion import float_values
-from fastfit._core.results.intervals import confidence_intervals
-from fastfit._core.results.stored import VERSION, check_version
+from fastfit._core.data.conversion import real_values
+from fastfit._core.results.flat import flat_columns
+from fastfit._core.results.intervals import Intervals, student_quantile
+from fastfit._core.results.residuals import broadcast_residuals
+from fastfit._core.results.stored import VERSION, upgrade_single
 
-from fastfit._core.base.types cimport (
-    CONSTRAINED,
-    GIVEN_SIGMAS,
-    SIGNIFICANT,
-    SLOPE,
-    TESTED,
-    VOTED,
-    Method,
-    Points,
-)
-from fastfit._core.data.conversion cimport contiguous_floats
+from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Fit, Points
 from fastfit._core.data.inputs cimport view_points
-from fastfit._core.data.points cimport kernels
-from fastfit._core.drivers.options cimport METHOD_NAMES
-from fastfit._core.results.fields cimport Field
-from fastfit._core.solve.residuals cimport Band, write_residuals
-from fastfit._kernels.point_table cimport Model
+from fastfit._core.results.residuals cimport write_fit_residuals
+from fastfit._core.shapes.fields cimport Field
 
 cnp.import_array()
 
-cdef dict LINE_FIELDS = fields.LINE_FIELDS
-cdef dict CIRCLE_FIELDS = fields.CIRCLE_FIELDS
-FLAGS = {
-    "constrained": CONSTRAINED,
-    "given_sigmas": GIVEN_SIGMAS,
-    "tested": TESTED,
-    "significant": SIGNIFICANT,
-    "voted": VOTED,
-}
+FLAGS = {"given_sigmas": GIVEN_SIGMAS, "significant": SIGNIFICANT}
+cdef dict INTERVALS = {}  # for each descriptor: (field, its error, each component's name)
+
+
+cdef list intervals_of(Descriptor descriptor):
+    fields = {field.name: field for field in descriptor.fields}
+    return [
+        (
+            fields[name],
+            fields[f"{name}_stderr"],
+            [f"{name}_{part}" for part in fields[name].components] or [name],
+        )
+        for name in descriptor.estimates
+    ]
 
 
 @cython.no_gc
-@cython.freelist(8)
-cdef class Result:
-    """What lines and circles have in common."""
+cdef class Result(Fitted):
+    """What the results of all shapes have in common."""
 
     def __init__(self):
         raise TypeError(f"a {type(self).__name__} comes from a fit, and cannot be made directly")
 
-    cdef object extra(self, str name):
+    def _extra(self, str name):
         return None if self.extras is None else self.extras.get(name)
-
-    @property
-    def method(self):
-        """The name of the method that gave this result."""
-        return METHOD_NAMES[self.fit.method]
 
     @property
     def n(self):
         """The number of points used."""
         return self.fit.n
 
+    cdef Py_ssize_t count_dof(self) except -1:
+        cdef Py_ssize_t dof = self.fit.n - self.descriptor.shape.parameters
+        cdef int flag, held
+        for flag, held in self.descriptor.held.items():
+            dof += held if self.fit.flags & flag else 0
+        return max(dof, 0)
+
     @property
     def dof(self):
         """The degrees of freedom: points used less parameters fitted."""
-        cdef int unknowns = 2 + isinstance(self, Circle) - (self.fit.flags & CONSTRAINED != 0)
-        return max(self.fit.n - unknowns, 0)
-
-    @property
-    def rms(self):
-        """sqrt(sum(w r^2) / sum(w)) over the points used."""
-        return (<Field>LINE_FIELDS["rms"]).read(&self.fit)
-
-    @property
-    def chi2(self):
-        """sum(w r^2) over the points used."""
-        return (<Field>LINE_FIELDS["chi2"]).read(&self.fit)
+        return self.count_dof()
 
     @property
     def inliers(self):
@@ -96,22 +78,24 @@ cdef class Result:
         """Whether the shape stands out from chance; None unless robust or voted."""
         return self.fit.flags & SIGNIFICANT != 0 if self.fit.flags & TESTED else None
 
+    @property
+    def _votes(self):
+        return self.fit.votes if self.fit.flags & VOTED else None
+
     def residuals(self, x, y=None):
         """Return the signed residuals of points, given as to the fit or as arrays that broadcast.
 
-        They are vertical for "ols" and perpendicular otherwise: positive along a line's `normal`,
-        and outside a circle. A masked point's is NaN.
+        They are vertical for "ols", and otherwise true distances: positive along a `normal`, and
+        outside a closed shape. A masked point's is NaN.
         """
-        cdef Band band = Band(kernels.line_residuals, self.fit.model, 0)
         cdef Points points
         if y is not None and not np.ndim(x) == np.ndim(y) == 1:
-            x, y = np.broadcast_arrays(float_values(x, "x"), float_values(y, "y"))
-            return self.residuals(x.reshape(-1), y.reshape(-1)).reshape(x.shape)[()]
-        if isinstance(self, Circle):
-            band.residuals = kernels.circle_residuals
+            return broadcast_residuals(self.residuals, real_values(x, "x"), real_values(y, "y"))
         _alive = view_points(x, y, &points)
         out = np.empty(points.count)
-        write_residuals(&points, &band, <double*>cnp.PyArray_DATA(out))
+        write_fit_residuals(
+            &self.descriptor.shape, &points, self.fit.model, <double*>cnp.PyArray_DATA(out)
+        )
         return out
 
     def confidence_interval(self, level=0.95):
@@ -119,25 +103,51 @@ cdef class Result:
 
         Errors scaled by the residuals use Student's t; errors from given sigmas use the normal.
         """
-        dof = INFINITY if self.fit.flags & GIVEN_SIGMAS else self.dof
-        return confidence_intervals(self, level, dof)
+        cdef double dof = INFINITY if self.fit.flags & GIVEN_SIGMAS else self.count_dof()
+        cdef double quantile = student_quantile(float(level), dof)
+        cdef cnp.npy_intp two = 2
+        cdef double values[3]
+        cdef double errors[3]
+        cdef double* ends
+        cdef Field field, error
+        cdef list names
+        cdef int k
+        intervals = Intervals()
+        for field, error, names in <list>INTERVALS[self.descriptor]:
+            field.get(&self.fit, values)
+            error.get(&self.fit, errors)
+            for k in range(field.length):
+                intervals[names[k]] = interval = cnp.PyArray_EMPTY(1, &two, cnp.NPY_DOUBLE, 0)
+                ends = <double*>cnp.PyArray_DATA(interval)
+                ends[0] = values[k] - errors[k] * quantile
+                ends[1] = values[k] + errors[k] * quantile
+        return intervals
 
-    def _record(self):
-        return np.frombuffer((<char*>&self.fit)[:sizeof(Fit)], fields.RECORD).reshape(())
+    def to_dict(self):
+        """Return the fields as plain numbers, under the names of a data frame's columns."""
+        columns = flat_columns(self, self.extras or {})
+        return {name: values.item() for name, values in columns.items()}
+
+    def _columns(self):
+        record = np.frombuffer((<char*>&self.fit)[:sizeof(Fit)], self.descriptor.record)
+        return dict(zip(record.dtype.names, record.item()))
 
     def __reduce__(self):
-        return restore, (VERSION, self._record(), self.flags, self.extras)
+        return restore, (VERSION, type(self), self.method, self._columns(), self.flags, self.extras)
 
     def __eq__(self, other):
         if type(other) is not type(self):
             return NotImplemented
-        return (
-            self._record().tobytes() == other._record().tobytes()
-            and np.array_equal(self.flags, other.inliers)
-        )
+        return identity(self) == identity(other) and np.array_equal(self.flags, other.inliers)
 
     def __hash__(self):
-        return hash(self._record().tobytes())
+        return hash(identity(self))
+
+    def _describe(self):
+        def shown(value):
+            return f"({', '.join(map(shown, value))})" if np.ndim(value) else f"{value:.6g}"
+
+        return ", ".join([f"{name}={shown(getattr(self, name))}" for name in self._shown])
 
     def __repr__(self):
         used = f"{self.n}" if self.flags is None else f"{self.n} of {len(self.flags)}"
@@ -147,154 +157,34 @@ cdef class Result:
         )
 
 
-@cython.final
-@cython.no_gc
-cdef class Line(Result):
-    """A fitted line."""
+def result_of(Descriptor descriptor not None, /):
+    """Return the decorator that makes a class this shape's result, and gives it the fields."""
 
-    @property
-    def slope(self):
-        """dy / dx; inf when vertical."""
-        return (<Field>LINE_FIELDS["slope"]).read(&self.fit)
+    def register(kind):
+        descriptor.result = kind
+        kind._descriptor, kind.__module__ = descriptor, "fastfit"
+        INTERVALS[descriptor] = intervals_of(descriptor)
+        for field in descriptor.fields:
+            setattr(kind, field.name, field)
+        return kind
 
-    @property
-    def intercept(self):
-        """y at x = 0; NaN when vertical."""
-        return (<Field>LINE_FIELDS["intercept"]).read(&self.fit)
-
-    @property
-    def angle(self):
-        """Radians from the x axis, in (-pi/2, pi/2]."""
-        return (<Field>LINE_FIELDS["angle"]).read(&self.fit)
-
-    @property
-    def point(self):
-        """A point on the line: the weighted centroid, or `through`."""
-        return (<Field>LINE_FIELDS["point"]).read(&self.fit)
-
-    @property
-    def direction(self):
-        """The unit vector at `angle`."""
-        return (<Field>LINE_FIELDS["direction"]).read(&self.fit)
-
-    @property
-    def normal(self):
-        """`direction` turned a quarter turn anticlockwise."""
-        return (<Field>LINE_FIELDS["normal"]).read(&self.fit)
-
-    @property
-    def r_squared(self):
-        """The squared correlation of x and y; NaN if either is constant."""
-        return (<Field>LINE_FIELDS["r_squared"]).read(&self.fit)
-
-    @property
-    def slope_stderr(self):
-        """The standard error of the slope; NaN when vertical."""
-        return (<Field>LINE_FIELDS["slope_stderr"]).read(&self.fit)
-
-    @property
-    def intercept_stderr(self):
-        """The standard error of the intercept; NaN when vertical."""
-        return (<Field>LINE_FIELDS["intercept_stderr"]).read(&self.fit)
-
-    @property
-    def angle_stderr(self):
-        """The standard error of the angle, which holds for any line."""
-        return (<Field>LINE_FIELDS["angle_stderr"]).read(&self.fit)
-
-    @property
-    def covariance(self):
-        """The covariance of (slope, intercept); NaN when vertical."""
-        return (<Field>LINE_FIELDS["covariance"]).read(&self.fit)
-
-    @property
-    def endpoints(self):
-        """The two ends of a segment from `find_lines`, as rows; None otherwise."""
-        return self.extra("endpoints")
-
-    def predict(self, x):
-        """Return the line's y at x."""
-        cdef Model line = self.fit.model
-        if fabs(self.fit.details[SLOPE]) == INFINITY:
-            raise DegenerateError(f"the line is vertical, at x = {self.fit.model.x}: it has no y")
-        values = contiguous_floats(x, "x")
-        line.level /= line.normal_y
-        line.normal_x = -self.fit.details[SLOPE]
-        y = cnp.PyArray_EMPTY(cnp.PyArray_NDIM(values), cnp.PyArray_DIMS(values), cnp.NPY_DOUBLE, 0)
-        kernels.predict(
-            <const double*>cnp.PyArray_DATA(values), cnp.PyArray_SIZE(values), &line,
-            <double*>cnp.PyArray_DATA(y),
-        )
-        return y if cnp.PyArray_NDIM(values) else y[()]
-
-    def _describe(self):
-        if fabs(self.fit.details[SLOPE]) == INFINITY:
-            return f"vertical, x={self.fit.model.x:.6g}"
-        return f"slope={self.slope:.6g}, intercept={self.intercept:.6g}"
+    return register
 
 
-@cython.final
-@cython.no_gc
-cdef class Circle(Result):
-    """A fitted circle."""
-
-    @property
-    def center(self):
-        """The centre (x, y)."""
-        return (<Field>CIRCLE_FIELDS["center"]).read(&self.fit)
-
-    @property
-    def radius(self):
-        """The radius."""
-        return (<Field>CIRCLE_FIELDS["radius"]).read(&self.fit)
-
-    @property
-    def center_stderr(self):
-        """The standard errors of the centre's x and y."""
-        return (<Field>CIRCLE_FIELDS["center_stderr"]).read(&self.fit)
-
-    @property
-    def radius_stderr(self):
-        """The standard error of the radius; zero if it was fixed."""
-        return (<Field>CIRCLE_FIELDS["radius_stderr"]).read(&self.fit)
-
-    @property
-    def covariance(self):
-        """The covariance of (x, y, radius)."""
-        return (<Field>CIRCLE_FIELDS["covariance"]).read(&self.fit)
-
-    @property
-    def votes(self):
-        """How many of `vote_circle`'s triples lie wholly on this circle; None otherwise."""
-        return self.fit.votes if self.fit.flags & VOTED else None
-
-    @property
-    def coverage(self):
-        """The share of the circumference that was seen, if found or detected; None otherwise."""
-        return self.extra("coverage")
-
-    @property
-    def score(self):
-        """How strongly an image supports a detected circle; None otherwise."""
-        return self.extra("score")
-
-    def _describe(self):
-        return (
-            f"center=({self.fit.model.x:.6g}, {self.fit.model.y:.6g}), radius={self.radius:.6g}"
-        )
+cdef tuple identity(Result result):
+    """Return what makes results equal, in a form where NaN equals NaN."""
+    return result.method, repr(result._columns())
 
 
-def restore(version, record, inliers, extras):
-    """Make a result from its record. Pickles name this function, so it stays where it is."""
-    check_version(version)
-    cdef cnp.ndarray row = np.array(record, fields.RECORD).reshape(())
-    cdef const Fit* fit = <const Fit*>cnp.PyArray_DATA(row)
-    cdef Result result = (
-        Circle.__new__(Circle) if fit.method >= Method.GEOMETRIC else Line.__new__(Line)
-    )
-    memcpy(&result.fit, fit, sizeof(Fit))
+def restore(version, *state):
+    """Make a result from what a pickle holds."""
+    kind, method, columns, inliers, extras = upgrade_single(version, *state)
+    cdef Result result = new_result(kind._descriptor, method)
+    record = np.zeros((), result.descriptor.record)
+    for name, value in columns.items():
+        record[name] = value
+    memcpy(&result.fit, cnp.PyArray_DATA(record), sizeof(Fit))
     if inliers is not None:
         inliers.flags.writeable = False
-    result.flags = inliers
-    result.extras = extras
+    result.flags, result.extras = inliers, extras
     return result

@@ -9,7 +9,7 @@ from fastfit._core.data.points cimport kernels, view_block
 from fastfit._core.robust.judge cimport discount_clumps, judge
 from fastfit._core.robust.pool cimport SCORED
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
-from fastfit._kernels.point_table cimport PADDED, X, Y
+from fastfit._kernels.point_table cimport PADDED
 
 # The accepted chance that no sample was all inliers.
 cdef double MISS = 1e-3
@@ -57,16 +57,12 @@ cdef bint draw_model(
     const Problem* problem, const Block* block, Sampler* sampler, int* chosen, Model* model
 ) noexcept nogil:
     """Draw points until they fix a model; return false once the attempts are used up."""
-    cdef double x[LARGEST_SAMPLE]
-    cdef double y[LARGEST_SAMPLE]
     cdef int i
     while sampler.attempts_left > 0:
         sampler.attempts_left -= 1
         for i in range(problem.shape.sample_size):  # a repeated point fixes no model
             chosen[i] = random_below(&sampler.random, block.count)
-            x[i] = block.values[X][chosen[i]]
-            y[i] = block.values[Y][chosen[i]]
-        if problem.shape.through_sample(x, y, &problem.options, model):
+        if problem.shape.through_sample(block, chosen, &problem.options, model):
             return True
     return False
 

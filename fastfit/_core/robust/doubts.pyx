@@ -101,7 +101,7 @@ cdef int seek_majority(
     exact, judged = pool.count - rest.block.count, rest.block
     if judged.count <= max(exact, LARGEST_SAMPLE):
         return 0
-    pose(given, &judged, &problem.options, &others)
+    pose(&problem.shape, given, &judged, &problem.options, &others)
     if not 0 < others.scene.reach <= DBL_MAX:
         return 0
     others.widest = MAJORITY_WIDTH * others.scene.reach

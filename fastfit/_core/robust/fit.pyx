@@ -7,6 +7,7 @@ from libc.string cimport memset
 
 from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Status
 from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.faults cimport check_sigmas
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.robust.consensus cimport (
     Sampler,
@@ -20,8 +21,7 @@ from fastfit._core.robust.judge cimport Candidate, Problem, surprise, surprise_o
 from fastfit._core.robust.mixture cimport settle, truncation_factor
 from fastfit._core.robust.pool cimport Pool, fill_pool
 from fastfit._core.robust.posing cimport pose_single
-from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
-from fastfit._core.shapes.line.york cimport check_sigmas
+from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE, Shape
 from fastfit._core.solve.residuals cimport Band, mark_inliers
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, Model, X, Y
 
@@ -133,7 +133,7 @@ cdef int fit_all(
 
 
 cdef int fit_robust(
-    const Points* given, const Options* options, Fit* fit, uint8_t* inliers
+    const Shape* shape, const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     cdef uint64_t random = options.seed
     cdef bint significant = False
@@ -150,7 +150,7 @@ cdef int fit_robust(
     convert_if_short(&converted, &buffer)
     if check_sigmas(points, NULL) or fill_pool(points, &random, &pool):
         return Status.BAD_VALUE
-    pose_single(given, &pool, options, &problem)
+    pose_single(shape, given, &pool, options, &problem)
     best.gain = 0
     if pool.block.count > problem.shape.sample_size and 0 < problem.scene.reach <= DBL_MAX:
         samples = options.samples or samples_needed(

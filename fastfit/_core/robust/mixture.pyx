@@ -13,8 +13,8 @@ from fastfit._core.robust.pool cimport Pool
 from fastfit._core.robust.stretch cimport select_stretch
 from fastfit._kernels.point_table cimport (
     PADDED,
+    PLANE,
     UNWEIGHTED,
-    WEIGHT,
     WEIGHTED,
     Mixture,
     MixtureSums,
@@ -59,8 +59,8 @@ cdef int refit_weighted(
     cdef Block weighted = pool[0]
     cdef Points points
     cdef Fit fit
-    weighted.columns = WEIGHTED
-    weighted.values[WEIGHT] = shares
+    weighted.extras = WEIGHTED
+    weighted.values[PLANE] = shares
     view_block(&weighted, &points)
     options.draft = True
     if problem.shape.fit(&points, &options, &fit) == Status.OK:
@@ -147,7 +147,7 @@ cdef int settle(
         mixture.odds = odds_of(sums.inliers, sums.points - sums.inliers, mixture.window)
         before = sigma
         sigma = max(sqrt(sums.squares / freedom) / mixture.inverse_sigma, least_sigma)
-        if pool.columns == UNWEIGHTED:
+        if pool.extras == UNWEIGHTED:
             refit_weighted(problem, pool, shares, candidate)
         else:
             refit_band(problem, pool, residuals, 3 * sigma, &candidate.model)

@@ -8,7 +8,17 @@ from fastfit._core.base.random cimport random_below
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport Extent, find_extent, kernels, read_block
-from fastfit._kernels.point_table cimport BLOCK, SIGMA_X, SIGMA_Y, UNWEIGHTED, WEIGHTED, X, Y
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    SIGMA_X,
+    SIGMA_Y,
+    UNWEIGHTED,
+    WEIGHTED,
+    Extras,
+    X,
+    Y,
+    columns_of,
+)
 
 cdef enum:
     PAIRS = 64  # of points, whose distances give the reach
@@ -31,13 +41,16 @@ cdef struct Sizes:
     double wide, core
 
 
-cdef inline void point_at_storage(Pool* pool, int columns, int count) noexcept nogil:
+cdef inline void point_at_storage(
+    Pool* pool, int dimension, Extras extras, int count
+) noexcept nogil:
     cdef int column
-    pool.block.columns = UNWEIGHTED if columns == WEIGHTED else columns
+    pool.block.dimension = dimension
+    pool.block.extras = UNWEIGHTED if extras == WEIGHTED else extras
     pool.block.count = count
     pool.block.start = 0
     pool.block.pairs = NULL
-    for column in range(pool.block.columns):
+    for column in range(columns_of(&pool.block)):
         pool.block.values[column] = pool.storage.values[column]
 
 
@@ -46,7 +59,7 @@ cdef void shuffle_front(Pool* pool, uint64_t* random) noexcept nogil:
     cdef int i, j, column
     for i in range(SCORED):
         j = i + random_below(random, pool.block.count - i)
-        for column in range(pool.block.columns):
+        for column in range(columns_of(&pool.block)):
             values = pool.storage.values[column]
             values[i], values[j] = values[j], values[i]
 
@@ -69,17 +82,17 @@ cdef int fill_pool(const Points* points, uint64_t* random, Pool* pool) except -1
     if find_extent(points, &extent):
         return Status.BAD_VALUE
     total = <Py_ssize_t>extent.count
-    point_at_storage(pool, points.columns, min(total, <Py_ssize_t>BLOCK))
+    point_at_storage(pool, points.dimension, points.extras, min(total, <Py_ssize_t>BLOCK))
     rank = draw_rank(total, 0, random) if total > BLOCK else 0
     while slot < pool.block.count and start < points.count:
         read_block(points, start, NULL, &buffer, &block)
         if total <= BLOCK:
-            for column in range(pool.block.columns):
+            for column in range(columns_of(&pool.block)):
                 memcpy(pool.storage.values[column] + slot, block.values[column], block.count * 8)
             slot += block.count
         else:
             while slot < BLOCK and rank < seen + block.count:
-                for column in range(pool.block.columns):
+                for column in range(columns_of(&pool.block)):
                     pool.storage.values[column][slot] = block.values[column][rank - seen]
                 slot += 1
                 rank = draw_rank(total, slot, random)
@@ -95,11 +108,11 @@ cdef void select_pool(const Block* source, const uint8_t* keep, Pool* target) no
     """Copy the flagged points; `source` may be the target's own block."""
     cdef int count = 0
     cdef int column
-    for column in range(source.columns):
+    for column in range(columns_of(source)):
         count = kernels.compact(
             source.values[column], keep, source.count, target.storage.values[column]
         )
-    point_at_storage(target, source.columns, count)
+    point_at_storage(target, source.dimension, source.extras, count)
 
 
 cdef double quantile(double* values, int count, double share) noexcept nogil:

@@ -8,7 +8,7 @@ from fastfit._core.data.points cimport precision
 from fastfit._core.robust.pool cimport SCORED, select_pool, survey
 from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
 from fastfit._core.robust.resolution cimport allow_for_levels, allow_for_patches, find_steps
-from fastfit._core.shapes.descriptor cimport Metric, choose_shape
+from fastfit._core.shapes.descriptor cimport Metric, Shape
 from fastfit._kernels.point_table cimport BLOCK, X, Y
 
 # How many times as crowded as chance a band must be. A Gaussian cloud's middle reaches 1.4.
@@ -16,9 +16,10 @@ cdef double CONTRAST = 2
 
 
 cdef void pose(
-    const Points* points, const Block* pool, const Options* options, Problem* problem
+    const Shape* shape, const Points* points, const Block* pool, const Options* options,
+    Problem* problem,
 ) noexcept nogil:
-    problem.shape = choose_shape(options, points.columns)
+    problem.shape = shape[0]
     problem.options = options[0]
     problem.contrast = CONTRAST
     problem.widest = INFINITY
@@ -52,14 +53,14 @@ cdef bint drop_repeats(Pool* pool) noexcept nogil:
 
 
 cdef void pose_single(
-    const Points* given, Pool* pool, const Options* options, Problem* problem
+    const Shape* shape, const Points* given, Pool* pool, const Options* options, Problem* problem
 ) noexcept nogil:
     """Pose the fit of one shape, with no copies of a point left in the pool to mislead it."""
     cdef const double* x
     cdef const double* y
-    pose(given, &pool.block, options, problem)
+    pose(shape, given, &pool.block, options, problem)
     if not options.threshold and repeats_mislead(&problem.scene) and drop_repeats(pool):
-        pose(given, &pool.block, options, problem)
+        pose(shape, given, &pool.block, options, problem)
     if options.threshold or problem.shape.metric == Metric.STANDARDISED:
         return
     if problem.shape.is_closed and precision(&given.values[X]) < FLT_EPSILON:

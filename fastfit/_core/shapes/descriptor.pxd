@@ -1,8 +1,13 @@
-from fastfit._core.base.types cimport Fitter, Options, RunFitter
-from fastfit._kernels.point_table cimport Model, PlaceKernel, ResidualKernel
+# All that the rest of the library knows of a shape. Only its own folder knows which shape it is.
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from fastfit._core.base.types cimport Fit, Fitter, Options, Points, RunFitter
+from fastfit._core.shapes.columns cimport MOST_COLUMNS, Member
+from fastfit._kernels.point_table cimport Block, Extras, Model, PlaceKernel, ResidualKernel
 
 cdef enum:
-    LARGEST_SAMPLE = 3
+    LARGEST_SAMPLE = 9
 
 cdef enum Metric:  # what a residual measures
     DISTANCE
@@ -23,19 +28,80 @@ cdef struct BandLimits:  # on the half-width of a band around a model
     double length  # of the model within the scene, over the scene's width
 
 
+cdef struct Shape
+
+# Fills in a Shape for these options, and for points with these extra columns.
+ctypedef void (*Describer)(const Options*, Extras, Shape*) noexcept nogil
+
+
 cdef struct Shape:
-    # All that the consensus loop knows of a shape.
+    int dimension
+    int codimension  # a band's share of the scene goes with its width to this power
+    int parameters  # that the options leave free
     int sample_size
     Metric metric
     bint is_closed
-    bint (*through_sample)(const double*, const double*, const Options*, Model*) noexcept nogil
-    BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
-    ResidualKernel residuals
-    ResidualKernel rough_residuals  # cheaper; true near the model, and in step with area beyond
-    PlaceKernel places
+    bint has_drafts  # that are much cheaper than a full fit
+    float cost  # of a fit, in fits of a line
+    Describer simpler  # the rival that wins if it explains the points as well; or NULL
     Fitter fit
     RunFitter fit_run  # or NULL
-    bint has_drafts  # that are much cheaper than a full fit
+    # Solve for the block's chosen points; return false if they fix no model that is allowed.
+    bint (*through_sample)(const Block*, const int* chosen, const Options*, Model*) noexcept nogil
+    ResidualKernel residuals
+    ResidualKernel rough_residuals  # cheaper; true near the model, and in step with area beyond
+    PlaceKernel places  # on a closed shape they run from -length / 2 to length / 2
+    double (*size)(const Model*) noexcept nogil  # the least half-width; inf if it has none
+    double (*length)(const Model*) noexcept nogil  # once round; inf unless it is closed
+    BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
+    void (*translate)(Model*, const double* offset) noexcept nogil
 
 
-cdef Shape choose_shape(const Options* options, int columns) noexcept nogil
+cdef class Descriptor:
+    cdef readonly str name
+    cdef readonly tuple methods, fields, estimates
+    cdef readonly object record
+    cdef readonly dict held
+    cdef public type result
+    cdef dict causes
+    cdef Describer describe
+    cdef Shape shape  # under the default options
+    cdef int column_count
+    cdef uint64_t robust_columns, vote_column  # a bit for each
+    cdef Member members[MOST_COLUMNS]
+    cdef void (*derive)(Fit*) noexcept nogil
+
+    cdef int choose(
+        self, Options* options, object method, object constraint, tuple errors, bint is_cloud
+    ) except -1
+    cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept
+    cdef uint64_t column_bits(self, names) except? 0
+    cdef int needs(self, const Fit* fit) noexcept
+    cdef int refuse(self, int status, const Points* points, const Fit* fit) except -1
+
+
+cdef inline void move_anchor(Model* model, const double* offset) noexcept nogil:
+    model.x += offset[0]
+    model.y += offset[1]
+    model.z += offset[2]
+
+
+cdef inline void move_flat(Model* model, const double* offset) noexcept nogil:
+    """What rounding takes off the anchor goes into the level."""
+    cdef Model old = model[0]
+    move_anchor(model, offset)
+    model.level += (
+        old.normal_x * rounded_off(old.x, offset[0], model.x)
+        + old.normal_y * rounded_off(old.y, offset[1], model.y)
+        + old.normal_z * rounded_off(old.z, offset[2], model.z)
+    )
+
+
+cdef inline double rounded_off(double a, double b, double total) noexcept nogil:
+    """Return a + b - total exactly, where total is their rounded sum (Knuth's two-sum)."""
+    cdef double b_kept = total - a
+    return (a - (total - b_kept)) + (b - b_kept)
+
+
+cdef inline double endless(const Model* _model) noexcept nogil:
+    return INFINITY

@@ -1,126 +1,88 @@
-"""The table of operations for each shape."""
+"""The half of a shape's descriptor that needs Python: its options, columns, fields and errors."""
 
-from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, M_PI, fabs, hypot, sqrt
+from fastfit._core.base.errors import ConvergenceError, DegenerateError
+from fastfit._core.shapes.columns import record_of
 
-from fastfit._core.base.types cimport Method
-from fastfit._core.data.points cimport kernels
-from fastfit._core.shapes.circle.algebraic cimport circle_through
-from fastfit._core.shapes.circle.fit cimport fit_circle, fit_circle_run
-from fastfit._core.shapes.line.fit cimport fit_line, fit_line_run
-from fastfit._core.shapes.line.york cimport fit_york
-from fastfit._kernels.point_table cimport WITH_ERRORS, Block
+from fastfit._core.base.arguments cimport find_method
+from fastfit._core.base.types cimport CONSTRAINED, Status, default_options
+from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.shapes.fields cimport Field
+from fastfit._kernels.point_table cimport UNWEIGHTED
 
-# A band wider than this share of the radius is closing into a disc, which any clump would fill.
-cdef double WIDEST_RING = 0.4
-# Three noisy points may miss the allowed radii by this factor, and still be worth a try.
-cdef double RADIUS_SLACK = 1.5
-# A line can take a square's diagonal, or a Gaussian cloud's dense middle.
-cdef double LINE_LENGTH = 1.25
-# A normal this close to an axis sees the grid of that axis alone.
-cdef double AXIS_PARALLEL = 1e-9
+cdef dict COMMON_CAUSES = {
+    Status.IDENTICAL: "the points are all identical, so they fix no {shape}",
+    Status.COLLINEAR: "the points are collinear, so they fix no {shape}",
+    Status.NO_CONSENSUS: "too few points lie within the threshold of any {shape} to fix it",
+    Status.OUT_OF_RANGE: "the {shape} of these points lies outside the range of float64",
+}
 
 
-cdef bint line_through_sample(
-    const double* x, const double* y, const Options* options, Model* line
-) noexcept nogil:
-    cdef double from_x = options.through_x if options.has_through else x[1]
-    cdef double from_y = options.through_y if options.has_through else y[1]
-    cdef double run = x[0] - from_x
-    cdef double rise = y[0] - from_y
-    cdef double length = run if options.method == Method.OLS else hypot(run, rise)
-    line[0] = Model(from_x, from_y, -rise / length, run / length, 0)
-    return fabs(line.normal_x) <= DBL_MAX
+cdef class Descriptor:
+    """Each shape's folder has a subclass, which sets `describe` before it calls this.
 
+    `columns` names the members of a Fit that are the shape's own, as pickles store them.
+    `estimates` are the fields that have standard errors, and `causes` explains each Status.
+    """
 
-cdef BandLimits line_limits(
-    const Model* line, const Resolution* grid, double _reach
-) noexcept nogil:
-    cdef double across_x = fabs(line.normal_x)
-    cdef double across_y = fabs(line.normal_y)
-    cdef double rounding = max(  # a line drawn from a far stray has that point's rounding
-        across_x * grid.rounding_x + across_y * grid.rounding_y,
-        4 * DBL_EPSILON * (across_x * fabs(line.x) + across_y * fabs(line.y)),
-    )
-    cdef double step = grid.step
-    if across_x * grid.rounding_x <= AXIS_PARALLEL * across_y * grid.rounding_y:
-        step = grid.step_y
-    elif across_y * grid.rounding_y <= AXIS_PARALLEL * across_x * grid.rounding_x:
-        step = grid.step_x
-    return BandLimits(rounding, step, INFINITY, LINE_LENGTH)
+    def __init__(self, name, methods, columns, fields, estimates, causes):
+        cdef Options options
+        cdef Field field
+        self.name, self.methods, self.estimates = name, methods, estimates
+        self.fields = tuple(fields)
+        self.causes = COMMON_CAUSES | causes
+        self.held = {CONSTRAINED: 1}  # how many parameters each flag takes away
+        self.record = record_of(columns)
+        self.column_count = len(self.record)
+        for index, (kind, offset) in enumerate(self.record.fields.values()):
+            self.members[index] = Member(offset, kind.itemsize)
+        self.vote_column = self.column_bits(["votes"])
+        self.robust_columns = self.column_bits(["votes", "threshold"])
+        for field in self.fields:
+            field.find_inputs(self.record.names)
+        default_options(&options)
+        self.describe(&options, UNWEIGHTED, &self.shape)
 
+    @property
+    def dimension(self):
+        return self.shape.dimension
 
-cdef void places_along_x(
-    const Block* block, const Model* _line, double x, double y, double* out
-) noexcept nogil:
-    cdef Model level = Model(0, 0, 0, 1, 0)
-    kernels.line_places(block, &level, x, y, out)
+    @property
+    def parameters(self):
+        return self.shape.parameters
 
+    cdef int choose(
+        self, Options* options, object method, object constraint, tuple errors, bint is_cloud
+    ) except -1:
+        """Start the options. `is_cloud` is true for one array of points, and false for x and y."""
+        default_options(options)
+        options.method = find_method(method, self.methods)
+        return 0
 
-cdef bint circle_on_chord(
-    const double* x, const double* y, double radius, double side, Model* circle
-) noexcept nogil:
-    cdef double half_x = 0.5 * (x[1] - x[0])
-    cdef double half_y = 0.5 * (y[1] - y[0])
-    cdef double half = hypot(half_x, half_y)
-    cdef double share = half / radius
-    cdef double depth = side * sqrt(max(1 - share * share, 0.0)) / share
-    circle[0] = Model(x[0] + half_x - depth * half_y, y[0] + half_y + depth * half_x, 0, 0, radius)
-    return 0 < share <= RADIUS_SLACK
+    cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept:
+        """Return the columns that a batch need not store, since `derive` gives them."""
+        return 0
 
+    cdef uint64_t column_bits(self, names) except? 0:
+        return sum([1 << self.record.names.index(name) for name in names])
 
-cdef bint circle_through_sample(
-    const double* x, const double* y, const Options* options, Model* circle
-) noexcept nogil:
-    cdef double radius, side
-    if options.radius_low == options.radius_high:  # the sample's order picks the side
-        return circle_on_chord(x, y, options.radius_low, 1, circle)
-    if not circle_through(x, y, circle):
-        return False
-    radius = min(max(circle.level, options.radius_low), options.radius_high)
-    if radius == circle.level:
-        return True
-    if not radius / RADIUS_SLACK <= circle.level <= radius * RADIUS_SLACK:
-        return False
-    side = (x[1] - x[0]) / radius * (circle.y - y[0]) - (y[1] - y[0]) / radius * (circle.x - x[0])
-    return circle_on_chord(x, y, radius, 1 if side > 0 else -1, circle)
+    cdef int needs(self, const Fit* fit) noexcept:
+        """Return the fewest points that the fit could have been made from."""
+        return self.shape.sample_size
 
-
-cdef BandLimits circle_limits(
-    const Model* circle, const Resolution* grid, double reach
-) noexcept nogil:
-    cdef double rounding = grid.rounding_x + grid.rounding_y + 8 * DBL_EPSILON * circle.level
-    cdef double size = circle.level / reach
-    # A circle is longest in the scene when it just fits; beyond that it tends to a line.
-    cdef double length = min(M_PI * size, LINE_LENGTH + (M_PI - LINE_LENGTH) / (size * size))
-    return BandLimits(rounding, grid.step, WIDEST_RING * circle.level, length)
-
-
-cdef Shape choose_shape(const Options* options, int columns) noexcept nogil:
-    cdef Shape shape
-    shape.metric = Metric.VERTICAL if options.method == Method.OLS else Metric.DISTANCE
-    shape.has_drafts = shape.is_closed = options.method >= Method.GEOMETRIC
-    if shape.is_closed:
-        shape.sample_size = 2 if options.radius_low == options.radius_high else 3
-        shape.through_sample = circle_through_sample
-        shape.band_limits = circle_limits
-        shape.residuals = kernels.circle_residuals
-        shape.rough_residuals = kernels.rough_circle_residuals
-        shape.places = kernels.circle_places
-        shape.fit = fit_circle
-        shape.fit_run = fit_circle_run
-        return shape
-    shape.sample_size = 1 if options.has_through else 2
-    shape.through_sample = line_through_sample
-    shape.band_limits = line_limits
-    shape.residuals = kernels.line_residuals
-    shape.places = places_along_x if options.method == Method.OLS else kernels.line_places
-    shape.fit = fit_line
-    shape.fit_run = fit_line_run
-    if columns == WITH_ERRORS:
-        shape.metric = Metric.STANDARDISED
-        shape.residuals = kernels.standardised_residuals
-        shape.fit = fit_york
-        shape.fit_run = NULL
-    shape.rough_residuals = shape.residuals
-    return shape
+    cdef int refuse(self, int status, const Points* points, const Fit* fit) except -1:
+        """Raise the exception that names a status's cause. `points` may be NULL."""
+        if status == Status.BAD_VALUE:
+            raise_fault(points, "")
+        if status == Status.NOT_CONVERGED:
+            raise ConvergenceError(f"the {self.name} fit did not converge")
+        if status not in (Status.NO_POINTS, Status.TOO_FEW):
+            raise DegenerateError(self.causes[status].format(shape=self.name))
+        found = f"only {fit.n}" if fit.n else "none"
+        if points != NULL and points.count > fit.n:
+            found = f"{found} of the {points.count} can be used; the others are left out"
+        else:
+            found = f"got {found}" if fit.n else "the input is empty"
+        article = "an" if self.name[0] in "aeiou" else "a"
+        raise DegenerateError(
+            f"too few points: {article} {self.name} needs at least {self.needs(fit)}, but {found}"
+        )

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from fastfit._core.base.types cimport Points, Scale
+from fastfit._core.base.types cimport Fit, Points, Scale, Status
 from fastfit._kernels.axes cimport find_axes
 from fastfit._kernels.point_table cimport Axes, Block
 
@@ -48,3 +48,10 @@ cdef inline double sum_xy(const Moments* moments) noexcept nogil:
 
 cdef inline double sum_yy(const Moments* moments) noexcept nogil:
     return moments.rss + moments.slope * sum_xy(moments)
+
+
+cdef inline int check_count(const Moments* moments, int needed, Fit* fit) noexcept nogil:
+    fit.n = moments.count
+    if moments.count >= needed:
+        return Status.OK
+    return Status.TOO_FEW if moments.count else Status.NO_POINTS

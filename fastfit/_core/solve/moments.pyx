@@ -24,8 +24,8 @@ from fastfit._core.data.points cimport (
 )
 from fastfit._kernels.point_table cimport (
     BLOCK,
+    PLANE,
     UNWEIGHTED,
-    WEIGHT,
     AxesRun,
     MomentRun,
     X,
@@ -269,7 +269,8 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
     if is_plain_block(points):  # a sweep's generality would be a third of a short fit's time
         block.values[X] = <const double*>points.values[X].data
         block.values[Y] = <const double*>points.values[Y].data
-        block.columns, block.count, block.pairs = UNWEIGHTED, <int>points.count, NULL
+        block.dimension, block.extras = PLANE, UNWEIGHTED
+        block.count, block.pairs = <int>points.count, NULL
         moments.count, moments.scale = 0, Scale(0, 0, 0)
         add_block(&block, purpose == Purpose.CIRCLE, moments)
     elif sweep(points, NULL, trip, NULL, moments):
@@ -280,7 +281,7 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
         return Status.BAD_VALUE
     scale.x = exponent_of(largest(&extent, X))
     scale.y = exponent_of(largest(&extent, Y))
-    scale.weight = exponent_of(largest(&extent, WEIGHT))
+    scale.weight = exponent_of(largest(&extent, PLANE))
     if purpose != Purpose.REGRESSION:
         scale.x = scale.y = common_exponent(&extent)
     sweep(points, &scale, trip, NULL, moments)

@@ -124,6 +124,33 @@ cdef void convert_native(
             out[i] = from_half((<const uint16_t*>(data + i * stride))[0])
 
 
+cdef void convert_about(
+    const Column* column, const char* data, Py_ssize_t stride, int count, double* out
+) noexcept nogil:
+    """Take off the origin before rounding. An integer's top 53 bits and the rest are each exact."""
+    cdef double origin = column.origin
+    cdef uint64_t bits, top
+    cdef Py_ssize_t i
+    if column.kind == Kind.LONG_DOUBLE:
+        for i in range(count):
+            out[i] = <double>((<const long_double*>(data + i * stride))[0] - origin)
+        return
+    for i in range(count):
+        bits = (<const uint64_t*>(data + i * stride))[0]
+        top = bits >> 11 << 11
+        out[i] = <double><int64_t>top if column.kind == Kind.INT64 else <double>top
+        out[i] = (out[i] - origin) + <int>(bits - top)
+
+
+cdef inline void convert_aligned(
+    const Column* column, const char* data, Py_ssize_t stride, int count, double* out
+) noexcept nogil:
+    if column.origin:
+        convert_about(column, data, stride, count, out)
+    else:
+        convert_native(data, stride, column.kind, count, out)
+
+
 cdef enum:
     STAGED = 64  # awkward values are put in order this many at a time
     ROWS_AHEAD = 16  # the CPU cannot foresee a jump to the next frame
@@ -153,7 +180,7 @@ cdef void convert(const Column* column, Py_ssize_t start, int count, double* out
     cdef int done = 0
     cdef int part
     if not column.awkward:
-        convert_native(data, column.stride, column.kind, count, out)
+        convert_aligned(column, data, column.stride, count, out)
         return
     while done < count:
         part = min(count - done, <int>STAGED)
@@ -163,7 +190,7 @@ cdef void convert(const Column* column, Py_ssize_t start, int count, double* out
             stage(column, data + done * column.stride, 4, part, <char*>staged)
         else:
             stage(column, data + done * column.stride, column.size, part, <char*>staged)
-        convert_native(<char*>staged, column.size, column.kind, part, out + done)
+        convert_aligned(column, <char*>staged, column.size, part, out + done)
         done += part
 
 

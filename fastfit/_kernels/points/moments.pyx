@@ -183,7 +183,7 @@ cdef inline void measure_blocks(
 
 
 cdef void line_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:
-    if blocks.columns == WEIGHTED:
+    if blocks.extras == WEIGHTED:
         measure_blocks(blocks, count, False, True, run)
     elif count == 1:  # apart, so that a lone block's sums stay in registers
         measure_blocks(blocks, 1, False, False, run)
@@ -192,7 +192,7 @@ cdef void line_moments(const Block* blocks, int count, MomentRun* run) noexcept 
 
 
 cdef void circle_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:
-    if blocks.columns == WEIGHTED:
+    if blocks.extras == WEIGHTED:
         measure_blocks(blocks, count, True, True, run)
     else:
         measure_blocks(blocks, count, True, False, run)

@@ -2,7 +2,7 @@
 # to a whole vector.
 from libc.math cimport M_PI, frexp, hypot, ldexp
 
-from fastfit._kernels.point_table cimport Block, Model, X, Y
+from fastfit._kernels.point_table cimport Block, Model, X, Y, planar
 
 # Outside these radii the squares of distances could leave the range of a double.
 cdef double SMALLEST_PLAIN_RADIUS = 1e-100
@@ -89,7 +89,7 @@ cdef void line_places(
     const Block* block, const Model* line, double x, double y, double* out
 ) noexcept nogil:
     cdef double length = hypot(line.normal_x, line.normal_y)
-    cdef Model across = Model(x, y, line.normal_y / length, -line.normal_x / length, 0)
+    cdef Model across = planar(x, y, line.normal_y / length, -line.normal_x / length, 0)
     line_residuals(block, &across, out)
 
 
@@ -110,7 +110,7 @@ cdef void circle_places(
 ) noexcept nogil:
     """Places run from -pi r to pi r."""
     cdef double length = hypot(x - circle.x, y - circle.y)
-    cdef Model facing = Model(circle.x, circle.y, 1, 0, circle.level)
+    cdef Model facing = planar(circle.x, circle.y, 1, 0, circle.level)
     if length:
         facing.normal_x, facing.normal_y = (x - circle.x) / length, (y - circle.y) / length
     walk_distances(block, &facing, 1, arc_length, out)

@@ -1,6 +1,6 @@
 # The loops that feed a block to a kernel's step, a vector at a time.
 # Steps are inlined, so their sums live in registers and a weight of one costs nothing.
-from fastfit._kernels.point_table cimport WEIGHT, WEIGHTED, Block, Kind, X, Y, value_at
+from fastfit._kernels.point_table cimport WEIGHTED, Block, Kind, X, Y, value_at, weights_of
 from fastfit._kernels.prefetch cimport prefetch
 
 ctypedef void (*PointStep)(const void* constants, void* sums, vec x, vec y, vec w) noexcept nogil
@@ -32,7 +32,7 @@ cdef inline void step_vector(
         x = load(block.values[X] + i)
         y = load(block.values[Y] + i)
     if layout == Layout.WEIGHTED_COLUMNS:
-        w = load(block.values[WEIGHT] + i)
+        w = load(weights_of(block) + i)
     step(constants, sums, x, y, w)
 
 
@@ -46,7 +46,7 @@ cdef inline void look_ahead(const Block* block, Layout layout, Py_ssize_t i) noe
         prefetch(<const char*>(block.values[X] + i) + AHEAD)
         prefetch(<const char*>(block.values[Y] + i) + AHEAD)
     if layout == Layout.WEIGHTED_COLUMNS:
-        prefetch(<const char*>(block.values[WEIGHT] + i) + AHEAD)
+        prefetch(<const char*>(weights_of(block) + i) + AHEAD)
 
 
 cdef inline void step_tail(
@@ -68,7 +68,7 @@ cdef inline void step_tail(
         x = load_first(block.values[X] + i, left, splat(block.values[X][0]))
         y = load_first(block.values[Y] + i, left, splat(block.values[Y][0]))
     if layout == Layout.WEIGHTED_COLUMNS:
-        w = load_first(block.values[WEIGHT] + i, left, splat(0))
+        w = load_first(weights_of(block) + i, left, splat(0))
     else:
         w = first_ones(left)
     step(constants, sums, x, y, w)
@@ -105,7 +105,7 @@ cdef inline void walk_layout(
 cdef inline void walk_points(
     const Block* block, PointStep step, const void* constants, void* even, void* odd
 ) noexcept nogil:
-    if block.columns == WEIGHTED:
+    if block.extras == WEIGHTED:
         walk_layout(block, Layout.WEIGHTED_COLUMNS, step, constants, even, odd)
     else:
         walk_layout(block, Layout.COLUMNS, step, constants, even, odd)

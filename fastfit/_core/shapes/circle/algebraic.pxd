@@ -1,4 +1,4 @@
-from fastfit._core.base.types cimport Method
+from fastfit._core.shapes.circle.model cimport Method
 from fastfit._core.solve.moments cimport Axes, Moments
 from fastfit._kernels.point_table cimport Arc, Model
 

@@ -4,8 +4,9 @@ from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport fabs, sqrt
 
 from fastfit._core.data.points cimport kernels
+from fastfit._core.shapes.circle.model cimport Method
 from fastfit._core.solve.moments cimport principal_axes_run
-from fastfit._kernels.point_table cimport WIDEST, AlgebraicForm, AlgebraicRun
+from fastfit._kernels.point_table cimport WIDEST, AlgebraicForm, AlgebraicRun, planar
 
 
 cdef inline void enter(
@@ -77,5 +78,5 @@ cdef bint circle_through(const double* x, const double* y, Model* circle) noexce
     bb = bx * bx + by * by
     u = (aa * by - bb * ay) / (2 * cross)
     v = (bb * ax - aa * bx) / (2 * cross)
-    circle[0] = Model(x[0] + u * unit, y[0] + v * unit, 0, 0, sqrt(u * u + v * v) * unit)
+    circle[0] = planar(x[0] + u * unit, y[0] + v * unit, 0, 0, sqrt(u * u + v * v) * unit)
     return circle.level <= DBL_MAX

@@ -1,14 +1,10 @@
 from fastfit._core.base.types cimport Fit, Options, Points
 from fastfit._core.shapes.circle.geometric cimport Cloud
 from fastfit._core.solve.moments cimport Moments
+from fastfit._core.solve.rounding cimport Precision
 from fastfit._kernels.point_table cimport Block
 
 
-cdef struct Precision:  # the relative error of a stored coordinate
-    double x, y
-
-
-cdef Precision precision_of(const Points* points) noexcept nogil
 cdef int fit_circle(const Points* points, const Options* options, Fit* fit) except -1 nogil
 cdef int fit_measured_circle(
     Cloud* cloud, const Options* options, Precision relative, Fit* fit

@@ -1,11 +1,10 @@
 """Fit one circle: check the points, choose the solver, and work out the uncertainty."""
 
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
+from libc.math cimport INFINITY, NAN, fabs, ldexp
 
-from fastfit._core.base.prefetch cimport prefetch_fits
-from fastfit._core.base.symmetric cimport form, invert_leading
-from fastfit._core.base.types cimport CONSTRAINED, Method, Status
+from fastfit._core.base.symmetric cimport form, invert
+from fastfit._core.base.types cimport CONSTRAINED, Status
 from fastfit._core.data.points cimport (
     Buffer,
     Extent,
@@ -13,15 +12,15 @@ from fastfit._core.data.points cimport (
     Reading,
     find_extent,
     kernels,
-    precision,
     read_block,
     sweep,
     view_block,
 )
 from fastfit._core.shapes.circle.algebraic cimport algebraic_arcs, circle_through
 from fastfit._core.shapes.circle.geometric cimport Solution, assess, fit_free, fit_radius
-from fastfit._core.shapes.line.fit cimport check_count
-from fastfit._core.solve.moments cimport Axes, Purpose, measure, measure_run
+from fastfit._core.shapes.circle.model cimport Method
+from fastfit._core.solve.moments cimport Axes, Purpose, check_count, measure, measure_run
+from fastfit._core.solve.rounding cimport Precision, is_collinear, precision_of
 from fastfit._kernels.point_table cimport BLOCK, RUN, Arc, Model, X, Y
 
 # Up to this ratio of radius to the points' size, a distance from the centre loses under 3 digits.
@@ -32,24 +31,8 @@ cdef double QUIET = 0.01
 cdef double ALIKE = 0.01
 
 
-cdef inline bint is_collinear(
-    const Moments* moments, const Axes* axes, Precision relative
-) noexcept nogil:
-    """Whether rounding alone could scatter the points so far across their main axis."""
-    cdef double per_x = 0.5 * relative.x * fabs(axes.along_y)
-    cdef double per_y = 0.5 * relative.y * axes.along_x
-    cdef double at_centroid = (
-        per_x * fabs(moments.origin_x + moments.mean_x)
-        + per_y * fabs(moments.origin_y + moments.mean_y)
-    )
-    cdef double per_size = 2 * (per_x * axes.along_x + per_y * fabs(axes.along_y))
-    cdef double near = moments.weight * at_centroid * at_centroid
-    cdef double far = axes.major * per_size * per_size
-    return axes.minor <= 2 * (near + far) and axes.minor <= near + far + 2 * sqrt(near * far)
-
-
 cdef inline Method algebraic_method(const Options* options) noexcept nogil:
-    return Method.TAUBIN if options.method == Method.GEOMETRIC else options.method
+    return Method.TAUBIN if options.method == Method.GEOMETRIC else <Method>options.method
 
 
 cdef inline int start_circle(
@@ -57,7 +40,6 @@ cdef inline int start_circle(
 ) noexcept nogil:
     """Refuse points that fix no circle."""
     cdef int status = check_count(moments, 3, fit)
-    fit.method = options.method
     fit.flags = CONSTRAINED if options.radius_low == options.radius_high else 0
     if status:
         return status
@@ -76,7 +58,7 @@ cdef inline int place_circle(
     cdef double radius = 1 / arc.curvature
     cdef double rounding = radius * 16 * DBL_EPSILON
     if not moments.weight * rounding * rounding < axes.major:  # the bend is lost in rounding
-        return Status.STRAIGHT
+        return Status.UNBOUNDED
     circle.x = arc.origin_x + (arc.anchor_x + radius * arc.normal_x)
     circle.y = arc.origin_y + (arc.anchor_y + radius * arc.normal_y)
     circle.normal_x = circle.normal_y = 0
@@ -92,7 +74,7 @@ cdef inline int place_circle(
 
 cdef inline void forget_uncertainty(Fit* fit) noexcept nogil:
     fit.squares = fit.variance = NAN
-    fit.details[:] = [NAN, NAN, NAN, NAN, NAN, NAN]
+    fit.details[:6] = [NAN, NAN, NAN, NAN, NAN, NAN]
 
 
 cdef inline void set_uncertainty(const Solution* solution, Fit* fit) noexcept nogil:
@@ -107,14 +89,14 @@ cdef inline void set_uncertainty(const Solution* solution, Fit* fit) noexcept no
     cdef double radius[3]
     forget_uncertainty(fit)
     fit.squares = solution.sums.squares
-    if fit.n > unknowns and invert_leading(solution.sums.information, fixed, inverse):
+    if fit.n > unknowns and invert(solution.sums.information, 3, unknowns, inverse):
         x[:] = [arc.normal_x, -r * arc.normal_y, -r * r * arc.normal_x]
         y[:] = [arc.normal_y, r * arc.normal_x, -r * r * arc.normal_y]
         radius[:] = [0, 0, -r * fabs(r)]
         fit.variance = fit.squares / (fit.n - unknowns)
-        fit.details[:] = [
-            form(x, inverse, x), form(x, inverse, y), form(x, inverse, radius),
-            form(y, inverse, y), form(y, inverse, radius), form(radius, inverse, radius),
+        fit.details[:6] = [
+            form(x, inverse, x, 3), form(x, inverse, y, 3), form(x, inverse, radius, 3),
+            form(y, inverse, y, 3), form(y, inverse, radius, 3), form(radius, inverse, radius, 3),
         ]
 
 
@@ -125,7 +107,7 @@ cdef int solve_circle(
     cdef Axes axes
     cdef Arc arc
     cdef int status
-    algebraic_arcs(moments, 1, options.method, &axes, &arc)
+    algebraic_arcs(moments, 1, <Method>options.method, &axes, &arc)
     status = start_circle(moments, &axes, options, relative, fit)
     forget_uncertainty(fit)
     return status if status else place_circle(moments, &axes, &arc, &fit.model)
@@ -224,19 +206,17 @@ cdef inline int sum_squares(
     return Status.OK
 
 
-cdef inline int finish_circle(const Cloud* cloud, Solution* best, Fit* fit) except -1 nogil:
+cdef inline int finish_circle(
+    const Cloud* cloud, const Options* options, Solution* best, Fit* fit
+) except -1 nogil:
     cdef Model circle = scaled_circle(fit)
-    if fit.method != Method.GEOMETRIC:
+    if options.method != Method.GEOMETRIC:
         if set_uncertainty_from_spread(cloud, &circle, fit):
             return Status.OK
         if cloud.points != NULL:
             assess(cloud, best)
     set_uncertainty(best, fit)
     return Status.OK
-
-
-cdef Precision precision_of(const Points* points) noexcept nogil:
-    return Precision(precision(&points.values[X]), precision(&points.values[Y]))
 
 
 cdef int fit_circle_run(
@@ -269,9 +249,8 @@ cdef int fit_circle_run(
         if fits[i].status == Status.OK and options.method != Method.GEOMETRIC:
             sum_squares(&clouds[i], &blocks[i], &best[i], &fits[i])
     for i in range(count):
-        prefetch_fits(&fits[i])
         if fits[i].status == Status.OK:
-            finish_circle(&clouds[i], &best[i], &fits[i])
+            finish_circle(&clouds[i], options, &best[i], &fits[i])
     return Status.OK
 
 
@@ -287,7 +266,7 @@ cdef int fit_measured_circle(
         return status
     if options.method != Method.GEOMETRIC:
         sum_squares(cloud, NULL, &best, fit)
-    return finish_circle(cloud, &best, fit)
+    return finish_circle(cloud, options, &best, fit)
 
 
 cdef int match_geometric_bias(
@@ -336,7 +315,6 @@ cdef int fit_three(const Points* points, const Options* _options, Fit* fit) exce
     cdef Extent extent
     cdef Buffer buffer
     cdef Block block
-    fit.method = Method.THREE_POINT
     if find_extent(points, &extent):
         return Status.BAD_VALUE
     read_block(points, 0, NULL, &buffer, &block)

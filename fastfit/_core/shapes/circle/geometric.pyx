@@ -4,21 +4,17 @@ The unknowns are an arc's shift, turn and curvature, so the iteration can pass t
 line to the other side. Everything here is in the units of the moments' scale.
 """
 
-from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, hypot, sqrt
 
-from fastfit._core.base.symmetric cimport dot, form, invert_leading, multiply
+from fastfit._core.base.symmetric cimport form
 from fastfit._core.base.types cimport Status
-from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport Pass, Reading, kernels, sweep
+from fastfit._core.solve.newton cimport Descent, descend, newton_step
 from fastfit._kernels.point_table cimport Block
 
 # A Newton step that moves the arc less than this share of the cloud's size leaves its square.
 cdef double LAST_STEP = 8e-8
 cdef double DRAFT_STEP = 3e-3
-cdef int MOST_STEPS = 300
-cdef double LEAST_DAMPING = 0.02
-cdef double DAMPING_FACTOR = 4
 # Symmetric points can hold the iteration on a saddle; a push of this share of the size frees it.
 cdef double PUSH = 0.03
 # A fit that leaves more than these shares of the cloud's minor and major spread has explained
@@ -99,68 +95,24 @@ cdef void anchor_near_points(Arc* arc, const Moments* moments) noexcept nogil:
         arc.anchor_y = moments.mean_y + distance * arc.normal_y
 
 
-cdef inline bint newton_step(
-    const ArcSums* sums, double damping, bint fixed, double* step
+cdef inline int differentiate_arc(const void* cloud, double* solution) except -1 nogil:
+    return differentiate(<const Cloud*>cloud, <Solution*>solution)
+
+
+cdef inline int move_arc(
+    const void* cloud, double* solution, const double* step, int steps
 ) noexcept nogil:
-    """Return false if the damped Hessian is not positive definite."""
-    cdef double matrix[6]
-    cdef double inverse[6]
-    cdef int i
-    for i in range(6):
-        matrix[i] = sums.hessian[i] + damping * sums.information[i]
-    if not invert_leading(matrix, fixed, inverse):
-        return False
-    multiply(inverse, sums.gradient, step)
-    for i in range(3):
-        step[i] = -step[i]
-    return True
+    move(<Arc*>solution, step)
+    if steps:
+        anchor_near_points(<Arc*>solution, (<const Cloud*>cloud).moments)
+    return Status.OK
 
 
-cdef int descend(
-    const Cloud* cloud, bint fixed, double last_step, Solution* current
-) except -1 nogil:
-    """Go down to the nearest minimum; `fixed` holds the curvature."""
-    cdef double spread = cloud.axes.major + cloud.axes.minor
-    cdef double negligible = last_step * last_step * spread
-    cdef double damping = 0
-    cdef double step[3]
-    cdef double gain, movement, rounding
-    cdef bint convex, stuck
-    cdef Solution trial
-    cdef int count
-    differentiate(cloud, current)
-    for count in range(MOST_STEPS):
-        convex = newton_step(&current.sums, 0, fixed, step)
-        if convex:
-            movement = form(step, current.sums.information, step)
-            gain = -dot(step, current.sums.gradient)
-            # If the step takes away most of the sum, subtracting it would cancel: go round again.
-            if movement <= negligible and (
-                2 * gain <= current.sums.squares or movement <= negligible * last_step * last_step
-            ):
-                move(&current.arc, step)
-                current.sums.squares = max(current.sums.squares - gain, 0.0)
-                return Status.OK
-        if (damping > 0 or not convex) and not newton_step(&current.sums, damping, fixed, step):
-            damping = max(damping * DAMPING_FACTOR, LEAST_DAMPING)
-            continue
-        stuck = not convex and form(step, current.sums.information, step) <= negligible
-        if stuck:
-            step[:] = [PUSH * sqrt(spread / cloud.moments.weight), PUSH * (1 + count % 3), 0]
-            damping = 0
-        trial.arc = current.arc
-        move(&trial.arc, step)
-        if count > 0:
-            anchor_near_points(&trial.arc, cloud.moments)
-            check_interrupt()
-        differentiate(cloud, &trial)
-        rounding = 16 * DBL_EPSILON * sqrt(current.sums.squares * spread)
-        if stuck or trial.sums.squares <= current.sums.squares + rounding:
-            current[0] = trial
-            damping = damping / DAMPING_FACTOR if damping > LEAST_DAMPING else 0
-        else:
-            damping = max(damping * DAMPING_FACTOR, LEAST_DAMPING)
-    return Status.NOT_CONVERGED
+cdef void push_arc(const void* context, int steps, double* step) noexcept nogil:
+    cdef const Cloud* cloud = <const Cloud*>context
+    step[0] = PUSH * sqrt((cloud.axes.major + cloud.axes.minor) / cloud.moments.weight)
+    step[1] = PUSH * (1 + steps % 3)
+    step[2] = 0
 
 
 cdef void aim(const Cloud* cloud, double radius, double least_shift, Arc* arc) noexcept nogil:
@@ -180,9 +132,14 @@ cdef void aim(const Cloud* cloud, double radius, double least_shift, Arc* arc) n
 cdef int try_start(
     const Cloud* cloud, const Arc* start, bint fixed, double last_step, Solution* best
 ) except -1 nogil:
+    """Descend from one start, and keep the better end. `fixed` holds the curvature."""
+    cdef Descent task = Descent(
+        sizeof(Arc) // sizeof(double), 3, 2 if fixed else 3, cloud.axes.major + cloud.axes.minor,
+        last_step, differentiate_arc, move_arc, push_arc,
+    )
     cdef Solution trial
     trial.arc = start[0]
-    if descend(cloud, fixed, last_step, &trial) == Status.OK:
+    if descend(task, cloud, <double*>&trial) == Status.OK:
         if trial.sums.squares < best.sums.squares:
             best[0] = trial
     return 0
@@ -231,8 +188,8 @@ cdef int approach(const Cloud* cloud, Solution* solution) except -1 nogil:
     cdef double step[3]
     sweep(cloud.points, &cloud.moments.scale, &ROUGH_PASS, &solution.arc, sums)
     guess_hessian(cloud, &solution.arc, sums.hessian)
-    if not is_poor(cloud, solution) and newton_step(sums, 0, False, step):
-        if form(step, sums.hessian, step) < sums.squares:
+    if not is_poor(cloud, solution) and newton_step(<double*>sums, 3, 3, 0, step):
+        if form(step, sums.hessian, step, 3) < sums.squares:
             move(&solution.arc, step)
     return 0
 

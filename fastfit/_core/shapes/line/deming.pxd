@@ -3,7 +3,7 @@ from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport YorkFrame, YorkSums
 
 
-cdef struct Ellipse:  # of a point's errors
+cdef struct ErrorEllipse:
     double x, y, correlation
 
 
@@ -21,14 +21,10 @@ cdef struct Trial:
     YorkSums sums
 
 
-cdef inline bint sigmas_are_valid(double x, double y, double correlation) noexcept nogil:
-    return x >= 0 and y >= 0 and 0 < x + y and x + y - (x + y) == 0 and -1 < correlation < 1
-
-
 cdef int aim_at_common_ellipse(
     const Moments* moments, double sigma_x, double sigma_y, double correlation, Task* task
 ) noexcept nogil
 cdef void report(const Task* task, const Trial* best, Scale units, Fit* fit) noexcept nogil
 cdef int fit_in_one_pass(
-    const Points* points, const Options* options, Ellipse errors, Fit* fit
+    const Points* points, const Options* options, ErrorEllipse errors, Fit* fit
 ) except -1 nogil

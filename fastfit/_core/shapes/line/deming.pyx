@@ -3,9 +3,11 @@
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, fabs, hypot, ldexp, sqrt
 
-from fastfit._core.base.types cimport R_SQUARED, SLOPE, SPREAD, Method, Status
+from fastfit._core.base.types cimport VERTICAL_RESIDUALS, Status
+from fastfit._core.data.faults cimport sigmas_are_valid
 from fastfit._core.data.points cimport Pass, Reading, kernels, sweep
 from fastfit._core.shapes.line.fit cimport squared_correlation
+from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD
 from fastfit._core.solve.moments cimport (
     Purpose,
     add_line_block,
@@ -18,14 +20,16 @@ from fastfit._core.solve.moments cimport (
     sum_yy,
 )
 from fastfit._kernels.point_table cimport (
+    CORRELATION,
     PADDED,
+    PLANE,
     SIGMA_X,
     SIGMA_Y,
     UNWEIGHTED,
-    WEIGHT,
     WEIGHTED,
     Block,
     Model,
+    planar,
 )
 
 # Sigmas within this factor of one need no units of their own.
@@ -68,18 +72,18 @@ cdef void report(const Task* task, const Trial* best, Scale units, Fit* fit) noe
     cdef double side = 1 if upright else -1
     cdef double a = frame.normal_x * frame.per_x
     cdef double b = frame.normal_y * frame.per_y
-    cdef double length = fabs(b) if fit.method == Method.OLS else hypot(a, b)
+    cdef double length = fabs(b) if fit.flags & VERTICAL_RESIDUALS else hypot(a, b)
     cdef double middle = 0 if task.through else best.sums.t / best.sums.w
     cdef double dx = (frame.level * frame.normal_x + middle * frame.normal_y) / frame.per_x
     cdef double dy = (frame.level * frame.normal_y - middle * frame.normal_x) / frame.per_y
     cdef double stretch = (length / frame.per_x) * (length / frame.per_y)
     cdef Model* line = &fit.model
-    line[0] = Model(frame.x + dx, frame.y + dy, side * a / length, side * b / length, 0)
+    line[0] = planar(frame.x + dx, frame.y + dy, side * a / length, side * b / length, 0)
     line.level = (
         line.normal_x * ((frame.x - line.x) + dx) + line.normal_y * ((frame.y - line.y) + dy)
     )
     fit.scale.x = fit.scale.y = -exponent_of(length)
-    if fit.method == Method.OLS:
+    if fit.flags & VERTICAL_RESIDUALS:
         fit.scale.x, fit.scale.y = units.x, units.y
         stretch = frame.normal_y * frame.normal_y
     fit.scale.weight = -2 * (units.weight + fit.scale.y)
@@ -98,8 +102,8 @@ cdef void add_moments_by_sigma_y(
     kernels.inverse_squares(block.values[SIGMA_Y], block.count, weights)
     if not kernels.all_within(block.values[SIGMA_Y], block.count, 1 / ORDINARY, ORDINARY):
         weights[0] = NAN
-    weighted.columns = WEIGHTED
-    weighted.values[WEIGHT] = weights
+    weighted.extras = WEIGHTED
+    weighted.values[PLANE] = weights
     add_line_block(&weighted, NULL, moments)
 
 
@@ -114,7 +118,7 @@ cdef inline double scatter(const Moments* moments, double x, double y) noexcept 
 
 
 cdef int fit_in_one_pass(
-    const Points* points, const Options* options, Ellipse errors, Fit* fit
+    const Points* points, const Options* options, ErrorEllipse errors, Fit* fit
 ) except -1 nogil:
     """Fit from moments alone, where all errors have one shape. Return false on anything unusual."""
     cdef Points fewer = points[0]
@@ -123,11 +127,11 @@ cdef int fit_in_one_pass(
     cdef Task task
     cdef double a, b, variance, pull
     if errors.x == 0 and errors.correlation == 0 and errors.y != errors.y:
-        fewer.columns, fewer.values[SIGMA_X] = SIGMA_Y + 1, points.values[SIGMA_Y]
+        fewer.values[SIGMA_X] = fewer.values[CORRELATION] = points.values[SIGMA_Y]  # unread
         errors.y = 1
         sweep(&fewer, NULL, &SIGMA_Y_PASS, NULL, &moments)
     elif sigmas_are_valid(errors.x, errors.y, errors.correlation):
-        fewer.columns = UNWEIGHTED
+        fewer.extras = UNWEIGHTED
         if measure(&fewer, Purpose.REGRESSION, &moments) or moments.scale.x or moments.scale.y:
             return False
     else:

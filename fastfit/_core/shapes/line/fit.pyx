@@ -3,11 +3,12 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 
-from fastfit._core.base.prefetch cimport prefetch_fits
-from fastfit._core.base.types cimport CONSTRAINED, R_SQUARED, SLOPE, SPREAD, Method, Scale, Status
+from fastfit._core.base.types cimport Scale, Status
+from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD, Method
 from fastfit._core.solve.moments cimport (
     Axes,
     Purpose,
+    check_count,
     measure,
     measure_run,
     move_to,
@@ -27,13 +28,6 @@ cdef double ROUNDINGS = 16
 cdef double FARTHEST_THROUGH = 1e25
 # A sum of squares under this cannot be squared again.
 cdef double SMALLEST_SPREAD = 1e-150
-
-
-cdef int check_count(const Moments* moments, int needed, Fit* fit) noexcept nogil:
-    fit.n = moments.count
-    if moments.count >= needed:
-        return Status.OK
-    return Status.TOO_FEW if moments.count else Status.NO_POINTS
 
 
 cdef double squared_correlation(const Moments* moments) noexcept nogil:
@@ -121,8 +115,7 @@ cdef inline int solve_with(
     cdef Axes axes
     cdef int unknowns = 1 if options.has_through else 2
     cdef int status = check_count(moments, unknowns, fit)
-    fit.method = options.method
-    fit.flags = CONSTRAINED if options.has_through else 0
+    fit.flags = line_flags(options)
     if status:
         return status
     fit.details[R_SQUARED] = squared_correlation(moments)
@@ -174,6 +167,5 @@ cdef int fit_line_run(
     if has_axes:
         principal_axes_run(moments, count, axes)
     for i in range(count):
-        prefetch_fits(&fits[i])
         fits[i].status = solve_with(&moments[i], &axes[i] if has_axes else NULL, options, &fits[i])
     return Status.OK

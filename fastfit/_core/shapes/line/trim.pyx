@@ -3,10 +3,11 @@
 from libc.math cimport fabs, ldexp, sqrt
 from libc.string cimport memset
 
-from fastfit._core.base.types cimport SPREAD, Status
+from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport Extent, find_extent, kernels, largest, precision
 from fastfit._core.shapes.line.fit cimport fit_line
+from fastfit._core.shapes.line.model cimport SPREAD
 from fastfit._core.solve.residuals cimport Band, mark_inliers, sum_distances
 from fastfit._kernels.point_table cimport X, Y
 

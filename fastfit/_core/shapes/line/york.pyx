@@ -9,23 +9,25 @@ minimum: they are scanned, and every dip among them is refined.
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, M_PI, NAN, asin, atan2, cos, fabs, isfinite, ldexp, sin, sqrt
 
-from fastfit._core.base.types cimport CONSTRAINED, GIVEN_SIGMAS, R_SQUARED, Method, Scale, Status
-from fastfit._core.data.points cimport Pass, Reading, find_extent, kernels, sweep
+from fastfit._core.base.types cimport GIVEN_SIGMAS, Scale, Status
+from fastfit._core.data.faults cimport check_sigmas, sigmas_are_valid
+from fastfit._core.data.points cimport Extent, Pass, Reading, kernels, sweep
 from fastfit._core.shapes.line.deming cimport (
-    Ellipse,
+    ErrorEllipse,
     Task,
     Trial,
     aim_at_common_ellipse,
     fit_in_one_pass,
     report,
-    sigmas_are_valid,
 )
-from fastfit._core.shapes.line.fit cimport check_count, squared_correlation
+from fastfit._core.shapes.line.fit cimport line_flags, squared_correlation
+from fastfit._core.shapes.line.model cimport R_SQUARED, Method
 from fastfit._core.solve.moments cimport (
     Axes,
     Moments,
     Purpose,
     add_line_block,
+    check_count,
     exponent_of,
     measure,
     merge_lines,
@@ -36,11 +38,10 @@ from fastfit._core.solve.moments cimport (
 from fastfit._kernels.point_table cimport (
     CORRELATION,
     PADDED,
+    PLANE,
     SIGMA_X,
     SIGMA_Y,
-    WEIGHT,
     WEIGHTED,
-    WITH_ERRORS,
     Block,
     X,
     Y,
@@ -62,30 +63,15 @@ cdef int MOST_REFINEMENTS = 200
 cdef double ANGLE_TOLERANCE = 4 * DBL_EPSILON
 
 
-cdef void count_bad_sigmas(const Block* block, const void* _settings, void* faults) noexcept nogil:
-    cdef const double* x = block.values[SIGMA_X]
-    cdef const double* y = block.values[SIGMA_Y]
-    cdef const double* correlation = block.values[CORRELATION]
-    cdef double below_one = 1 - DBL_EPSILON / 2
-    cdef int i
-    if kernels.all_within(correlation, block.count, -below_one, below_one) and (
-        kernels.all_within(x, block.count, 0, 1e300)
-        and kernels.all_within(y, block.count, 1e-300, 1e300)
-    ):
-        return
-    for i in range(block.count):
-        (<double*>faults)[0] += not sigmas_are_valid(x[i], y[i], correlation[i])
-
-
 cdef void add_bounding_moments(
     const Block* block, const void* settings, void* moments
 ) noexcept nogil:
-    cdef double values[WEIGHTED][PADDED]
+    cdef double values[PLANE + 1][PADDED]
     cdef Block scaled = block[0]
     cdef int column
-    kernels.total_weights(block, <const YorkFrame*>settings, values[X], values[Y], values[WEIGHT])
-    scaled.columns = WEIGHTED
-    for column in range(WEIGHTED):
+    kernels.total_weights(block, <const YorkFrame*>settings, values[X], values[Y], values[PLANE])
+    scaled.extras = WEIGHTED
+    for column in range(PLANE + 1):
         scaled.values[column] = values[column]
     add_line_block(&scaled, NULL, moments)
 
@@ -94,17 +80,8 @@ cdef void add_york_sums(const Block* block, const void* frame, void* sums) noexc
     kernels.york_sums(block, <const YorkFrame*>frame, <YorkSums*>sums)
 
 
-cdef Pass CHECK_PASS = Pass(count_bad_sigmas, NULL, sizeof(double), 0.5, Reading.SELECTED)
 cdef Pass BOUND_PASS = Pass(add_bounding_moments, merge_lines, sizeof(Moments), 1, Reading.SELECTED)
 cdef Pass YORK_PASS = Pass(add_york_sums, NULL, sizeof(YorkSums), 1, Reading.SELECTED)
-
-
-cdef int check_sigmas(const Points* points, Extent* extent) except -1 nogil:
-    """Check the error columns, if there are any; also find the extent, unless it is NULL."""
-    cdef double faults = 0
-    if points.columns == WITH_ERRORS:
-        sweep(points, NULL, &CHECK_PASS, NULL, &faults)
-    return Status.BAD_VALUE if faults or extent != NULL and find_extent(points, extent) else 0
 
 
 cdef int evaluate(const Task* task, double angle, double level, Trial* trial) except -1 nogil:
@@ -277,9 +254,8 @@ cdef int fit_york(const Points* points, const Options* options, Fit* fit) except
     cdef int status
     task.points = points
     task.through = options.has_through
-    fit.method = options.method
-    fit.flags = GIVEN_SIGMAS | (CONSTRAINED if task.through else 0)
-    if fit_in_one_pass(points, options, Ellipse(sigma_x, sigma_y, correlation), fit):
+    fit.flags = GIVEN_SIGMAS | line_flags(options)
+    if fit_in_one_pass(points, options, ErrorEllipse(sigma_x, sigma_y, correlation), fit):
         return Status.OK
     status = choose_units(points, options, &task, &units, fit)
     if status:

@@ -10,10 +10,11 @@ from libc.string cimport memset
 
 from fastfit._core.base.errors import DegenerateError
 
+from fastfit._core.base.arguments cimport omits_nan, whole_number
 from fastfit._core.base.types cimport Points, Scale, Status
 from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._core.data.faults cimport raise_fault
-from fastfit._core.data.inputs cimport view_column, view_points
+from fastfit._core.data.inputs cimport view_points, view_weights
 from fastfit._core.data.points cimport (
     LONG_CALL,
     Buffer,
@@ -24,9 +25,19 @@ from fastfit._core.data.points cimport (
     part_length,
     read_block,
 )
-from fastfit._core.drivers.options cimport omits_nan, whole_number
 from fastfit._core.solve.moments cimport exponent_of
-from fastfit._kernels.point_table cimport BLOCK, ROWS, STRIDE, WEIGHT, WEIGHTED, WIDEST, Block, X, Y
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    PLANE,
+    ROWS,
+    STRIDE,
+    WEIGHTED,
+    WIDEST,
+    Block,
+    X,
+    Y,
+    weights_of,
+)
 
 cnp.import_array()
 
@@ -73,9 +84,9 @@ cdef void absorb_points(
     cdef double base = design.base
     cdef double t[ROWS]
     cdef int i
-    if block.columns == WEIGHTED:
+    if block.extras == WEIGHTED:
         for i in range(count):
-            strip[i] = sqrt(block.values[WEIGHT][first + i])
+            strip[i] = sqrt(weights_of(block)[first + i])
     else:
         for i in range(count):
             strip[i] = 1
@@ -196,7 +207,7 @@ cdef int solve(const Points* points, int terms, Solution* solution) except -1 no
     design.terms = terms
     design.scale.x = needed_exponent(largest(&extent, X))
     design.scale.y = needed_exponent(largest(&extent, Y))
-    design.scale.weight = needed_exponent(largest(&extent, WEIGHT))
+    design.scale.weight = needed_exponent(largest(&extent, PLANE))
     low, high = ldexp(solution.low, -design.scale.x), ldexp(solution.high, -design.scale.x)
     design.middle = 0.5 * low + 0.5 * high
     design.inverse_half = 1 / (0.5 * high - 0.5 * low) if high > low else 1
@@ -222,7 +233,7 @@ def fit(x, y, degree, weights, nan_policy, /):
     _alive = view_points(x, y, &points)
     points.omit = omits_nan(nan_policy)
     if weights is not None:
-        _extra = view_column(weights, "weights", &points)
+        _extra = view_weights(weights, &points)
     if points.count * terms < LONG_CALL:
         status = solve(&points, terms, &solution)
     else:

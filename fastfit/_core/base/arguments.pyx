@@ -1,32 +1,21 @@
-"""Check the keyword arguments, and gather them into Options."""
+"""Check the keyword arguments that several functions share."""
 
 from operator import index
 
 import numpy as np
 
-from libc.math cimport INFINITY, isfinite
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-# In the order of the Method enum.
-METHOD_NAMES = (
-    "orthogonal", "ols", "deming", "york",
-    "geometric", "hyper", "taubin", "pratt", "kasa", "three-point", "svr", "edges",
-)
 
-
-cdef void default_options(Options* options, Method method) noexcept nogil:
-    options[0] = Options(method, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0)
-
-
-cdef inline int find_method(object name, int first, int last) except -1:
+cdef int find_method(object name, tuple allowed) except -1:
     cdef int method
-    for method in range(first, last + 1):  # literals are interned, so this is the usual case
-        if name is METHOD_NAMES[method]:
+    for method in range(len(allowed)):  # literals are interned, so this is the usual case
+        if name is allowed[method]:
             return method
-    allowed = METHOD_NAMES[first:last + 1]
     if not isinstance(name, str) or name not in allowed:
         raise ValueError(f"method must be one of {allowed}, not {name!r}")
-    return first + allowed.index(name)
+    return allowed.index(name)
 
 
 cdef double real_number(object value, str name) except? -1:
@@ -63,53 +52,14 @@ cdef tuple pair(object values, str complaint):
     return first, second
 
 
-cdef inline bint has_axes(object values) except -1:
+cdef bint has_axes(object values) except -1:
     return not (values is None or isinstance(values, (float, int))) and np.ndim(values) > 0
 
 
-cdef int choose_errors(
-    Options* options, object weights, object sigma_x, object sigma_y, object correlation
-) except -1:
-    if correlation is not None and (sigma_x is None or sigma_y is None):
-        raise ValueError("correlation needs both sigma_x and sigma_y")
-    if weights is not None:
-        raise ValueError("give either weights or sigmas, not both: a weight is 1 / sigma^2")
-    if sigma_x is None:
-        options.method = Method.OLS
-    elif options.method == Method.OLS:
-        raise ValueError("method='ols' takes x as exact, which contradicts sigma_x")
-    elif has_axes(sigma_x) or has_axes(sigma_y) or has_axes(correlation):
-        options.method = Method.YORK
-    else:
-        options.method = Method.DEMING
-    return 0
-
-
-cdef int choose_line(
-    Options* options, object method, object weights, object sigma_x, object sigma_y,
-    object correlation, object through,
-) except -1:
-    """Start the options of a line; return whether its points have error columns."""
-    default_options(options, <Method>find_method(method, Method.ORTHOGONAL, Method.OLS))
-    if through is not None:
-        x, y = pair(through, "through must be one point (x, y)")
-        options.has_through = True
-        options.through_x = real_number(x, "through")
-        options.through_y = real_number(y, "through")
-        if not (isfinite(options.through_x) and isfinite(options.through_y)):
-            raise ValueError(f"through must be finite, not {through!r}")
-    if sigma_x is None and sigma_y is None and correlation is None:
-        return False
-    choose_errors(options, weights, sigma_x, sigma_y, correlation)
-    return True
-
-
-cdef int choose_circle(Options* options, object method, object radius) except -1:
-    default_options(options, <Method>find_method(method, Method.GEOMETRIC, Method.KASA))
+cdef int choose_radius(Options* options, object radius) except -1:
+    """Take a known radius, bounds on it, or None."""
     if radius is None:
         return 0
-    if options.method != Method.GEOMETRIC:
-        raise ValueError(f"radius needs method='geometric': {method!r} cannot constrain it")
     if not (isinstance(radius, tuple) or has_axes(radius)):
         options.radius_low = options.radius_high = positive_number(radius, "radius")
         return 0

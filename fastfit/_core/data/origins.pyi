@@ -1,0 +1,6 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def less_origin(values: Any, origin: float, name: str, /) -> NDArray[np.float64]: ...

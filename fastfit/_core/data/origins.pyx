@@ -1,0 +1,89 @@
+"""Keep every digit of numbers too long for a double, such as timestamps in nanoseconds.
+
+They are read less an origin, and the fitted shape is moved back afterwards.
+"""
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.math cimport fabs
+
+from fastfit._core.data.conversion import float_values, real_values
+
+from fastfit._core.data.inputs cimport describe
+from fastfit._core.data.points cimport (
+    Buffer,
+    Extent,
+    find_extent,
+    is_selective,
+    kernels,
+    read_block,
+)
+from fastfit._kernels.point_table cimport BLOCK, SPACE, Block, Column
+
+cnp.import_array()
+
+LONG = 2.0**53
+
+
+cdef inline bint is_long(const Column* column, double value) noexcept nogil:
+    return column.size >= 8 and column.kind != Kind.FLOAT64 and fabs(value) >= LONG
+
+
+cdef Start first_point(const Points* points) noexcept nogil:
+    """Say whether the first point that takes part has a long coordinate."""
+    cdef Py_ssize_t start = 0
+    cdef Points head = points[0]
+    cdef Buffer buffer
+    cdef Block block
+    cdef int column
+    if not is_selective(points):
+        head.count = min(points.count, 1)
+    block.count = 0
+    while start < head.count and block.count == 0:
+        if read_block(&head, start, NULL, &buffer, &block):
+            return Start.NO_POINT
+        start += BLOCK
+    for column in range(points.dimension if block.count else 0):
+        if is_long(&points.values[column], block.values[column][0]):
+            return Start.LONG_POINT
+    return Start.SHORT_POINT if block.count else Start.NO_POINT
+
+
+cdef int choose_origin(Points* points, double* origin) except -1 nogil:
+    """Give each coordinate that is long throughout an origin; return whether any is.
+
+    It is the value nearest zero, so that no point loses a digit by it.
+    """
+    cdef bint moved = False
+    cdef Extent extent
+    cdef double nearest
+    cdef int column
+    for column in range(SPACE):
+        origin[column] = 0
+    if first_point(points) != Start.LONG_POINT or find_extent(points, &extent):
+        return False
+    for column in range(points.dimension):
+        nearest = max(extent.low[column], min(extent.high[column], 0.0))
+        if is_long(&points.values[column], nearest):
+            points.values[column].origin = origin[column] = nearest
+            moved = True
+    return moved
+
+
+def less_origin(values, double origin, str name, /):
+    """Return values - origin as float64, rounded only afterwards. Masked entries are NaN."""
+    array, mask = real_values(values, name)
+    cdef cnp.ndarray flat = array.reshape(-1)
+    cdef Py_ssize_t start
+    cdef Column column
+    describe(flat, 0, &column)
+    if not is_long(&column, origin):
+        return float_values(values, name) - origin
+    out = np.empty(array.shape)
+    column.origin = origin
+    for start in range(0, len(flat), BLOCK):
+        kernels.convert(
+            &column, start, min(len(flat) - start, BLOCK), <double*>cnp.PyArray_DATA(out) + start
+        )
+    return out if mask is None else np.where(mask, np.nan, out)

@@ -1,0 +1,44 @@
+"""Lay a result's fields out as flat columns, and name the extras that only some sources give."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Value = TypeVar("Value")
+# Extras that are points, and the stem of each one's columns.
+POINT_NAMES = {"endpoints": ("start", "end")}
+
+
+class Extra(Generic[Value]):
+    """An attribute that is None unless the function that made the result knew it."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, result: Any, owner: type | None = None) -> Value | None:
+        return self if result is None else result._extra(self.name)  # type: ignore[return-value]
+
+
+def flat_columns(result: Any, extras: dict[str, Any]) -> dict[str, NDArray[Any]]:
+    """Return a column for each number of one result or of many."""
+    columns = {}
+    for field in result._descriptor.fields:
+        if field.axes == 0:
+            columns[field.name] = getattr(result, field.name)
+        elif field.axes == 1:
+            values = getattr(result, field.name)
+            stem, mark, _ = field.name.partition("_stderr")
+            for index, part in enumerate(field.components):
+                columns[f"{stem}_{part}{mark}"] = values[..., index]
+    for name, values in extras.items():
+        if np.ndim(values) == np.ndim(result.n):
+            columns[name] = values
+        for index, stem in enumerate(POINT_NAMES.get(name, ())):
+            for axis, letter in enumerate("xyz"[: values.shape[-1]]):
+                columns[f"{stem}_{letter}"] = values[..., index, axis]
+    columns |= {name: getattr(result, name) for name in ("n", "dof", "threshold", "significant")}
+    return {name: np.ravel(values) for name, values in columns.items() if values is not None}

@@ -1,0 +1,4 @@
+from collections.abc import Callable
+from typing import Any
+
+def broadcast_residuals(residuals: Callable[..., Any], *coordinates: Any) -> Any: ...

@@ -1,0 +1,6 @@
+import numpy as np
+
+FIT: np.dtype[np.void]
+
+def record_of(columns: dict[str, str], /) -> np.dtype[np.void]: ...
+def covariance_columns(*parameters: str) -> dict[str, str]: ...

@@ -1,0 +1,29 @@
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from typing_extensions import disjoint_base
+
+from fastfit._core.shapes.fields import Field
+
+_Result = TypeVar("_Result")
+
+@disjoint_base
+class Descriptor(Generic[_Result]):
+    result: type[_Result]
+    def __init__(self, *arguments: Any, **keywords: Any) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def methods(self) -> tuple[str, ...]: ...
+    @property
+    def fields(self) -> tuple[Field, ...]: ...
+    @property
+    def estimates(self) -> tuple[str, ...]: ...
+    @property
+    def record(self) -> np.dtype[np.void]: ...
+    @property
+    def held(self) -> dict[int, int]: ...
+    @property
+    def dimension(self) -> int: ...
+    @property
+    def parameters(self) -> int: ...

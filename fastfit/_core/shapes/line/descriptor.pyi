@@ -1,0 +1,4 @@
+from fastfit._core.shapes.descriptor import Descriptor
+from fastfit.line import Line
+
+LINE: Descriptor[Line]

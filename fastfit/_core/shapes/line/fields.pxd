@@ -1,0 +1,1 @@
+cdef list line_fields()

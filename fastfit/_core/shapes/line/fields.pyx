@@ -1,0 +1,168 @@
+"""A line's fields, and its y at any x."""
+
+cimport numpy as cnp
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, M_PI, NAN, atan2, fabs, hypot, nextafter, sqrt
+
+from fastfit._core.base.errors import DegenerateError
+from fastfit._core.data.origins import less_origin
+
+from fastfit._core.base.types cimport CONSTRAINED, VERTICAL_RESIDUALS, Fit
+from fastfit._core.data.conversion cimport contiguous_floats
+from fastfit._core.data.origins cimport LONG
+from fastfit._core.data.points cimport kernels
+from fastfit._core.shapes.columns cimport Stored, stored_at
+from fastfit._core.shapes.fields cimport (
+    Fitted,
+    anchor,
+    grown,
+    matrix,
+    number,
+    residual_fields,
+    vector,
+)
+from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD
+from fastfit._kernels.point_table cimport Model
+
+cnp.import_array()
+
+
+cdef void slope(const Fit* fit, double* out) noexcept nogil:
+    out[0] = fit.details[SLOPE]
+
+
+cdef inline bint is_vertical(const Fit* fit) noexcept nogil:
+    return fabs(fit.details[SLOPE]) == INFINITY
+
+
+cdef inline double intercept_of(double x, double y, double slope, double rise) noexcept nogil:
+    return NAN if fabs(slope) == INFINITY else (y - slope * x) + rise
+
+
+cdef void intercept(const Fit* fit, double* out) noexcept nogil:
+    cdef const Model* line = &fit.model
+    out[0] = intercept_of(line.x, line.y, fit.details[SLOPE], line.level / line.normal_y)
+
+
+cdef void intercepts(
+    const Stored* columns, int _length, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef Stored x = columns[0], y = columns[1], slopes = columns[2]
+    cdef Stored levels = columns[3], normal_y = columns[4]
+    cdef double rise
+    cdef Py_ssize_t row
+    for row in range(count):
+        rise = stored_at(levels, row)
+        if normal_y.data != NULL:  # y on x does not store it, for it is 1
+            rise /= stored_at(normal_y, row)
+        out[row] = intercept_of(stored_at(x, row), stored_at(y, row), stored_at(slopes, row), rise)
+
+
+cdef inline double normal_length(const Fit* fit) noexcept nogil:
+    cdef double steepness = fabs(fit.model.normal_x)
+    if not fit.flags & VERTICAL_RESIDUALS:
+        return 1
+    return sqrt(1 + steepness * steepness) if steepness < 1 / DBL_EPSILON else steepness
+
+
+cdef void normal(const Fit* fit, double* out) noexcept nogil:
+    cdef double length = normal_length(fit)
+    out[0] = fit.model.normal_x / length + 0.0
+    out[1] = fit.model.normal_y / length + 0.0
+
+
+cdef void direction(const Fit* fit, double* out) noexcept nogil:
+    normal(fit, out)
+    out[0], out[1] = out[1], 0.0 - out[0]
+
+
+cdef void angle(const Fit* fit, double* out) noexcept nogil:
+    out[0] = atan2(0.0 - fit.model.normal_x, fit.model.normal_y)
+    if out[0] <= -M_PI / 2:  # falling too steeply to tell from the end of the range
+        out[0] = nextafter(-M_PI / 2, 0)
+
+
+cdef void r_squared(const Fit* fit, double* out) noexcept nogil:
+    out[0] = fit.details[R_SQUARED]
+
+
+cdef inline double turn_error(const Fit* fit) noexcept nogil:
+    """Return the standard error of the slope for y on x, and else of the angle."""
+    return grown(sqrt(fit.variance / fit.details[SPREAD]), fit.scale.y - fit.scale.x)
+
+
+cdef void angle_stderr(const Fit* fit, double* out) noexcept nogil:
+    cdef double length = normal_length(fit)
+    out[0] = turn_error(fit) / length / length
+
+
+cdef void slope_stderr(const Fit* fit, double* out) noexcept nogil:
+    cdef double secant = 1 / fit.model.normal_y
+    out[0] = NAN if is_vertical(fit) else turn_error(fit) * secant * secant
+
+
+cdef void intercept_stderr(const Fit* fit, double* out) noexcept nogil:
+    """The line's level at its point is independent of its slope."""
+    cdef double level = 0
+    if not fit.flags & CONSTRAINED:
+        level = grown(sqrt(fit.variance / fit.weight), fit.scale.y) / fit.model.normal_y
+    slope_stderr(fit, out)
+    if out[0] == out[0]:
+        out[0] = hypot(level, fit.model.x * out[0])
+
+
+cdef void line_covariance(const Fit* fit, double* out) noexcept nogil:
+    slope_stderr(fit, &out[0])
+    intercept_stderr(fit, &out[3])
+    out[1] = out[2] = (0.0 - fit.model.x * out[0]) * out[0]
+    out[0] *= out[0]
+    out[3] *= out[3]
+
+
+cdef list line_fields():
+    return [
+        number("slope", slope, "dy / dx; inf when vertical.").copying(("slope",)),
+        number("intercept", intercept, "y at x = 0; NaN when vertical.").reading(
+            intercepts, ("x", "y", "slope", "level", "normal_y")
+        ),
+        number("angle", angle, "Radians from the x axis, in (-pi/2, pi/2]."),
+        vector(
+            "point", anchor, "xy", "A point on the line: the weighted centroid, or `through`."
+        ).copying(("x", "y")),
+        vector("direction", direction, "xy", "The unit vector at `angle`."),
+        vector("normal", normal, "xy", "`direction` turned a quarter turn anticlockwise."),
+        *residual_fields(),
+        number(
+            "r_squared", r_squared, "The squared correlation of x and y; NaN if either is constant."
+        ),
+        number("slope_stderr", slope_stderr, "The standard error of the slope; NaN when vertical."),
+        number(
+            "intercept_stderr", intercept_stderr,
+            "The standard error of the intercept; NaN when vertical.",
+        ),
+        number(
+            "angle_stderr", angle_stderr,
+            "The standard error of the angle, which holds for any line.",
+        ),
+        matrix(
+            "covariance", line_covariance, 2,
+            "The covariance of (slope, intercept); NaN when vertical.",
+        ),
+    ]
+
+
+def predict(Fitted fitted not None, x, /):
+    cdef Model line = fitted.fit.model
+    if is_vertical(&fitted.fit):
+        raise DegenerateError(f"the line is vertical, at x = {line.x}: it has no y")
+    if fabs(line.x) >= LONG:
+        x, line.x = less_origin(x, line.x, "x"), 0
+    values = contiguous_floats(x, "x")
+    line.level /= line.normal_y
+    line.normal_x = -fitted.fit.details[SLOPE]
+    y = cnp.PyArray_EMPTY(cnp.PyArray_NDIM(values), cnp.PyArray_DIMS(values), cnp.NPY_DOUBLE, 0)
+    kernels.predict(
+        <const double*>cnp.PyArray_DATA(values), cnp.PyArray_SIZE(values), &line,
+        <double*>cnp.PyArray_DATA(y),
+    )
+    return y if cnp.PyArray_NDIM(values) else y[()]
