@@ -66,7 +66,7 @@ sources = [
     if (source.parent / "__init__.py").exists() and (X86 or "_avx" not in source.stem)
 ]
 # Python spends longer filling in these functions' keywords than the core spends on a small fit.
-sources += [Path("fastfit/line.py"), Path("fastfit/circle.py")]
+sources += [Path(f"fastfit/{shape}.py") for shape in ("line", "circle", "ellipse")]
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     cores = os.cpu_count() or 1

@@ -21,10 +21,11 @@ from fastfit.line import Line, fit_line, trim_line
 
 # Each compiled module adds to the time of the import, so these wait until first used.
 _LAZY = {
-    **dict.fromkeys(("fit_circles", "fit_lines"), "fastfit.batch"),
+    **dict.fromkeys(("fit_circles", "fit_ellipses", "fit_lines"), "fastfit.batch"),
+    **dict.fromkeys(("Ellipse", "fit_ellipse"), "fastfit.ellipse"),
     **dict.fromkeys(("find_circles", "find_lines"), "fastfit.find"),
     **dict.fromkeys(("PolynomialFit", "fit_polynomial"), "fastfit.polynomial"),
-    **dict.fromkeys(("Circles", "Lines", "Status"), "fastfit.shapes"),
+    **dict.fromkeys(("Circles", "Ellipses", "Lines", "Status"), "fastfit.shapes"),
     "detect_circles": "fastfit.image",
     "Moments": "fastfit.moments",
     "plot": "fastfit.plotting",
@@ -32,13 +33,14 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from fastfit.batch import fit_circles, fit_lines
+    from fastfit.batch import fit_circles, fit_ellipses, fit_lines
+    from fastfit.ellipse import Ellipse, fit_ellipse
     from fastfit.find import find_circles, find_lines
     from fastfit.image import detect_circles
     from fastfit.moments import Moments
     from fastfit.plotting import plot
     from fastfit.polynomial import PolynomialFit, fit_polynomial
-    from fastfit.shapes import Circles, Lines, Status
+    from fastfit.shapes import Circles, Ellipses, Lines, Status
     from fastfit.svr import SVRCircleDetector
 else:
 
@@ -57,6 +59,8 @@ __all__ = [
     "Circles",
     "ConvergenceError",
     "DegenerateError",
+    "Ellipse",
+    "Ellipses",
     "Line",
     "Lines",
     "Moments",
@@ -70,6 +74,8 @@ __all__ = [
     "find_lines",
     "fit_circle",
     "fit_circles",
+    "fit_ellipse",
+    "fit_ellipses",
     "fit_line",
     "fit_lines",
     "fit_polynomial",

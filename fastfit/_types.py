@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 Floats: TypeAlias = NDArray[np.float64]
 LineMethod: TypeAlias = Literal["orthogonal", "ols"]
 CircleMethod: TypeAlias = Literal["geometric", "hyper", "taubin", "pratt", "kasa"]
+EllipseMethod: TypeAlias = Literal["geometric", "taubin", "direct"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Radius: TypeAlias = float | tuple[float | None, float | None] | None
 Seed: TypeAlias = "int | Generator | None"  # quoted, for numpy.random is slow to import

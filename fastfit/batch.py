@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from fastfit._core.data.grouping import Groups, gather
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.results.many import Shapes
-from fastfit._types import CircleMethod, LineMethod, NanPolicy, Radius, Seed
-from fastfit.shapes import Circles, Lines
+from fastfit._types import CircleMethod, EllipseMethod, LineMethod, NanPolicy, Radius, Seed
+from fastfit.shapes import Circles, Ellipses, Lines
 
 Many = TypeVar("Many", bound=Shapes[Any])
 
@@ -138,3 +138,45 @@ def fit_circles(
     )
     extras = {} if weights is None else {"weights": weights}
     return _run(Circles, plan, gather(x, y, extras, groups, offsets))
+
+
+def fit_ellipses(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    groups: ArrayLike | None = None,
+    offsets: ArrayLike | None = None,
+    method: EllipseMethod = "geometric",
+    weights: ArrayLike | None = None,
+    robust: bool = False,
+    threshold: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
+) -> Ellipses:
+    """Fit an ellipse to each group of points. Each row equals `fit_ellipse` on that group.
+
+    Parameters
+    ----------
+    x, y, groups, offsets
+        As for `fit_lines`.
+    method, weights, robust, threshold, nan_policy, seed
+        As for `fit_ellipse`. Weights are laid out like the points. Every group starts from the
+        same seed.
+
+    Returns
+    -------
+    Ellipses
+        A group that fixes no ellipse has a row of NaN and a `status` that says why.
+
+    Examples
+    --------
+    >>> import fastfit as ff
+    >>> contours = [[(10, 0), (8, 3), (0, 5), (-6, 4), (0, -5)], [(0, 0), (1, 1)]]
+    >>> ff.fit_ellipses(contours).axes.round(9).tolist()
+    [[10.0, 5.0], [nan, nan]]
+    """
+    plan = Plan(
+        Ellipses._descriptor, True, method, weights, None, None, robust, threshold, nan_policy, seed
+    )
+    extras = {} if weights is None else {"weights": weights}
+    return _run(Ellipses, plan, gather(x, y, extras, groups, offsets))

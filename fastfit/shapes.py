@@ -9,6 +9,7 @@ from fastfit._core.data.origins import less_origin
 from fastfit._core.results.many import Shapes, restore_many
 from fastfit._types import Floats
 from fastfit.circle import Circle
+from fastfit.ellipse import Ellipse
 from fastfit.line import Line
 
 _restore = restore_many  # the name that pickles of version 1 call
@@ -61,6 +62,21 @@ class Circles(Shapes[Circle], single=Circle):
     radius: Floats
     center_stderr: Floats
     radius_stderr: Floats
+    covariance: Floats
+    coverage: Floats | None
+    score: Floats | None
+
+
+class Ellipses(Shapes[Ellipse], single=Ellipse):
+    """Many ellipses. Each field is an array here; ``np.asarray`` gives x, y, a, b, angle."""
+
+    __slots__ = ()
+    center: Floats
+    axes: Floats
+    angle: Floats
+    center_stderr: Floats
+    axes_stderr: Floats
+    angle_stderr: Floats
     covariance: Floats
     coverage: Floats | None
     score: Floats | None

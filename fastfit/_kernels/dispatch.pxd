@@ -1,1 +1,1 @@
-cdef const void* kernel_table(str family) except NULL
+cdef const void* kernel_table(str family, str name=*) except NULL

@@ -33,6 +33,6 @@ KERNEL_SETS = runnable_sets()
 KERNEL_SET = choose(KERNEL_SETS)
 
 
-cdef const void* kernel_table(str family) except NULL:
+cdef const void* kernel_table(str family, str name="table") except NULL:
     module = import_module(f"fastfit._kernels.{family}_{KERNEL_SET}")
-    return PyCapsule_GetPointer(module.table, NULL)
+    return PyCapsule_GetPointer(getattr(module, name), NULL)

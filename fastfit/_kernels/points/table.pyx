@@ -14,6 +14,7 @@ include "residuals.pyx"
 include "york.pyx"
 include "triangle.pyx"
 include "scoring.pyx"
+include "ellipses.pyx"
 
 cdef PointKernels kernels
 kernels.convert = convert

@@ -17,6 +17,13 @@ cdef enum:
     AHEAD = 3072
 
 
+cdef inline vec lanes_at(const double* values, int index, int left) noexcept nogil:
+    """Load up to `left` values. Spare lanes repeat the first."""
+    if left >= LANES:
+        return load(values + index)
+    return load_first(values + index, left, splat(values[index]))
+
+
 cdef inline void step_vector(
     const Block* block, Layout layout, Py_ssize_t i, PointStep step, const void* constants,
     void* sums,

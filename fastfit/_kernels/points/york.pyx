@@ -36,12 +36,6 @@ cdef struct WideYorkSums:
 ctypedef void (*ErrorStep)(const WideYork*, const ErrorPoint*, int, void*) noexcept nogil
 
 
-cdef inline vec lanes_at(const double* values, int index, int left) noexcept nogil:
-    if left >= LANES:
-        return load(values + index)
-    return load_first(values + index, left, splat(values[index]))
-
-
 cdef inline void step_errors(
     const Block* block, const WideYork* frame, int index, int left, ErrorStep step, void* state
 ) noexcept nogil:

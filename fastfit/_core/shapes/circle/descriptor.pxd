@@ -1,6 +1,9 @@
 from fastfit._core.base.types cimport Options
-from fastfit._core.shapes.descriptor cimport Shape
-from fastfit._kernels.point_table cimport Extras
+from fastfit._core.shapes.descriptor cimport BandLimits, Resolution, Shape
+from fastfit._kernels.point_table cimport Extras, Model
 
 
 cdef void describe_circle(const Options* options, Extras extras, Shape* shape) noexcept nogil
+cdef BandLimits circle_limits(
+    const Model* circle, const Resolution* grid, double reach
+) noexcept nogil
