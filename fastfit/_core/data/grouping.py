@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastfit._core.data.conversion import real_values
-from fastfit._core.data.keys import encode
+from fastfit._core.data.keys import encode, read_labels
 from fastfit._core.data.labels import sort_by_code
+from fastfit._core.data.units import check_parts, check_units
 
 Array = NDArray[Any]
 Indices = NDArray[np.int64]
@@ -106,15 +107,11 @@ def _offsets_of(counts: Any) -> Indices:
     return offsets.cumsum(out=offsets)
 
 
-def _by_labels(stack: Stack, groups: Any) -> Groups:
-    labels = np.asarray(groups)
-    if labels.shape != stack.columns[0].shape:
-        raise ValueError(
-            f"groups must hold one label for each of the {len(stack.columns[0])} points, "
-            f"not shape {labels.shape}"
-        )
-    if isinstance(groups, np.ndarray) and np.any(getattr(groups, "mask", False)):
-        raise ValueError("groups holds masked labels; mask those points in x or y instead")
+def _by_labels(stack: Stack, groups: Any, omit: bool) -> Groups:
+    labels, absent = read_labels(groups, len(stack.columns[0]), omit)
+    if absent is not None:  # there is room for only one mask a column
+        first, *others = stack.masks or [absent]
+        stack = Stack(stack.columns, [first | absent, *others])
     keys, codes, counts = encode(labels)
     offsets = _offsets_of(counts[counts > 0])
     if codes is None:
@@ -139,6 +136,7 @@ def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, list[
             whole = real_values(np.concatenate(parts), name)[0]
             if whole.shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
                 return whole, list(map(len, parts))
+    check_parts(parts, name)
     arrays = []
     any_masked = False
     for index, part in enumerate(parts):
@@ -177,12 +175,15 @@ def _is_ragged(x: Any, y: Any) -> bool:
     return not x or any(np.size(a) != np.size(b) for a, b in pairwise(x))
 
 
-def gather(x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any) -> Groups:
+def gather(
+    x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any, nan_policy: str = "omit"
+) -> Groups:
     """View the points as groups. `extras` are further columns, such as weights, by name."""
+    check_units(x, y, extras)
     if groups is not None and offsets is not None:
         raise ValueError("give either groups or offsets, not both")
     if groups is not None:
-        return _by_labels(_stack(x, y, extras, flat=True), groups)
+        return _by_labels(_stack(x, y, extras, flat=True), groups, nan_policy == "omit")
     if offsets is not None:
         return _by_offsets(_stack(x, y, extras, flat=True), offsets)
     if _is_ragged(x, y):

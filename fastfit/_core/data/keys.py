@@ -1,10 +1,12 @@
 """Turn labels of any dtype into sorted keys and small integer codes, without sorting them all."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastfit._core.data.conversion import is_missing_type, objects_of
 from fastfit._core.data.labels import count_codes, number_by_bytes
 
 Array = NDArray[Any]
@@ -12,6 +14,62 @@ Indices = NDArray[np.int64]
 
 # Labels that repeat this many times running, on average, are worth handling a run at a time.
 LONG_RUN = 3
+
+
+def _is_missing(label: Any) -> bool:
+    return is_missing_type(type(label)) or bool(label != label)
+
+
+def _missing(labels: Array) -> NDArray[np.bool_] | None:
+    """Flag the labels that are NaN, NaT, None or NA; return None if the dtype has no such."""
+    if labels.dtype.kind in "fcmM":
+        return np.asarray(labels != labels)
+    if labels.dtype.kind != "O" and not hasattr(labels.dtype, "na_object"):
+        return None
+    items = labels.tolist()
+    with suppress(TypeError):  # `encode` explains labels that cannot be hashed
+        if any(map(_is_missing, set(items))):
+            return np.fromiter(map(_is_missing, items), bool, len(items))
+    return None
+
+
+def _is_altered(groups: Any, labels: Array) -> bool:
+    """Whether making the array may have rounded an integer, or spelled NaN as a word."""
+    if labels.dtype.kind == "f" and not isinstance(groups, np.ndarray):
+        return not np.all(np.abs(labels) < np.float64(2**53))
+    return (
+        labels.dtype.kind in "SU"
+        and isinstance(groups, (list, tuple))
+        and any(map(_is_missing, set(groups)))
+    )
+
+
+def read_labels(groups: Any, count: int, omit: bool) -> tuple[Array, NDArray[np.bool_] | None]:
+    """Return the labels, and flags for the points that have none, which borrow a neighbour's."""
+    given = np.asanyarray(groups)
+    labels = np.asarray(given)
+    if labels.shape != (count,):
+        raise ValueError(
+            f"groups must hold one label for each of the {count} points, not shape {labels.shape}"
+        )
+    masked: Any = getattr(given, "mask", np.False_)
+    if is_altered := _is_altered(groups, labels):
+        labels = objects_of(groups)
+    missing = _missing(labels)
+    if missing is not None and not omit and (missing := missing & ~masked).any():
+        raise ValueError(
+            f"groups holds a missing label at index {missing.argmax()}; "
+            "nan_policy='omit' leaves such points out"
+        )
+    absent: Any = masked if missing is None else missing | masked
+    if not absent.any():
+        return labels, None
+    if absent.all():
+        raise ValueError("every label in groups is missing")
+    labels = labels[np.maximum.accumulate(np.where(absent, absent.argmin(), np.arange(count)))]
+    if is_altered and not _is_altered(items := labels.tolist(), narrowed := np.array(items)):
+        labels = narrowed
+    return labels, absent
 
 
 def _encode_objects(labels: Array) -> tuple[Array, Indices]:
@@ -61,6 +119,4 @@ def encode(labels: Array) -> tuple[Array, Indices | None, Indices]:
     try:
         return _encode(labels)
     except TypeError as error:
-        raise TypeError(
-            f"groups must be labels that can be sorted together, with none missing: {error}"
-        ) from None
+        raise TypeError(f"groups must be labels that can be sorted together: {error}") from None
