@@ -27,6 +27,10 @@ __all__ = ["fit_circle", "fit_line", "moments"]
 # Sums are tiny, so a wide tree costs nothing and keeps the graph small.
 _BRANCHES = 32
 _OBJECTS = np.empty(0, object)
+_UNPAIRED = (
+    "Take them from one data frame, and persist or repartition that as a whole; "
+    "or pair them by position, with to_dask_array(lengths=True)"
+)
 
 _Columns = dict[str, Any]  # x, and perhaps y and weights, by name
 
@@ -34,6 +38,12 @@ _Columns = dict[str, Any]  # x, and perhaps y and weights, by name
 def _is_frame(values: Any) -> bool:
     frames = sys.modules.get("dask.dataframe")  # slow to import, and it needs pandas
     return frames is not None and isinstance(values, (frames.Series, frames.DataFrame))
+
+
+def _computed_if_scalar(values: Any) -> Any:
+    """A lazy number, such as a variance, is computed once, and not in every pass."""
+    is_lazy = dask.is_dask_collection(values) and hasattr(type(values), "dtype")
+    return values.compute() if is_lazy and getattr(values, "ndim", 0) == 0 else values
 
 
 def _name_blocks(names: list[str], *blocks: Any) -> _Columns:
@@ -44,8 +54,31 @@ def _name_columns(frame: Any) -> _Columns:
     return {name: frame[name] for name in frame.columns}
 
 
-def _frame_chunks(columns: _Columns) -> list[Any]:
-    """Join the columns first: computed apart, a shuffle could order each one differently."""
+def _pair_partitions(number: int, names: list[str], *parts: Any) -> _Columns:
+    """Only an index that is shared and never repeats shows that the rows are in one order."""
+    first, *others = (part.index for part in parts if np.ndim(part))
+    if not (first.is_unique and all(map(first.equals, others))):
+        raise ValueError(f"in chunk {number}: the columns' indexes differ or repeat. {_UNPAIRED}")
+    return _name_blocks(names, *parts)
+
+
+def _partitions_like(x: Any, values: Any) -> list[Any]:
+    if not _is_frame(values):
+        return [values] * int(x.npartitions)
+    ends = [(each.divisions[0], each.divisions[-1]) for each in (x, values)]
+    if x.known_divisions and ends[0] == ends[1]:
+        values = values.repartition(divisions=x.divisions)
+    if values.npartitions != x.npartitions:
+        raise ValueError(f"the columns are partitioned differently. {_UNPAIRED}")
+    return list(values.to_delayed())
+
+
+def _frame_chunks(given: _Columns) -> list[Any]:
+    """Pair the rows of data-frame columns, or refuse: Dask's own alignment can mix them up."""
+    from dask.dataframe import Index
+    from dask.dataframe.dask_expr._expr import are_co_aligned
+
+    columns = {name: v.to_series() if isinstance(v, Index) else v for name, v in given.items()}
     x = columns.pop("x")
     if x.ndim == 2:
         if "y" in columns or len(x.columns) != 2:
@@ -54,10 +87,15 @@ def _frame_chunks(columns: _Columns) -> list[Any]:
     if "y" not in columns:
         raise ValueError("a single column needs y; or pass a data frame of two columns")
     for name, values in columns.items():
-        if not (values.ndim == 1 if _is_frame(values) else da.asarray(values).ndim == 0):
+        if not (values.ndim == 1 if _is_frame(values) else np.ndim(values) == 0):
             raise TypeError(f"x is from a Dask data frame, so {name} must be a column of one too")
-    frame = x.to_frame("x").assign(**columns)
-    return [dask.delayed(_name_columns)(partition) for partition in frame.to_delayed()]
+    if are_co_aligned(x.expr, *(values.expr for values in columns.values() if _is_frame(values))):
+        # Join them first: computed apart, a shuffle could order each one differently.
+        frame = x.to_frame("x").assign(**columns)
+        return [dask.delayed(_name_columns)(partition) for partition in frame.to_delayed()]
+    rows = zip(x.to_delayed(), *(_partitions_like(x, v) for v in columns.values()), strict=True)
+    pair = dask.delayed(_pair_partitions)
+    return [pair(number, ["x", *columns], *parts) for number, parts in enumerate(rows)]
 
 
 def _array_chunks(columns: _Columns) -> Any:
@@ -78,7 +116,7 @@ def _array_chunks(columns: _Columns) -> Any:
 
 def _chunks(x: Any, y: Any, weights: Any) -> Any:
     """Return each chunk's `_Columns`, lazily: as the blocks of an array, or in a list."""
-    given = {"x": x, "y": y, "weights": weights}
+    given = {"x": x, "y": y, "weights": _computed_if_scalar(weights)}
     columns = {name: values for name, values in given.items() if values is not None or name == "x"}
     return _frame_chunks(columns) if _is_frame(x) else _array_chunks(columns)
 
@@ -142,7 +180,7 @@ def fit_line(
     x: Any,
     y: Any = None,
     *,
-    method: LineMethod = "orthogonal",
+    method: LineMethod | None = None,
     weights: Any = None,
     through: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
@@ -154,7 +192,8 @@ def fit_line(
     x, y, weights
         As for `moments`.
     method, through, nan_policy
-        As for `fastfit.fit_line`.
+        As for `fastfit.fit_line`: by default "ols" for x and y, and "orthogonal" for one array
+        or data frame of points.
 
     Returns
     -------
@@ -164,9 +203,11 @@ def fit_line(
     --------
     >>> import dask.array as da, fastfit.dask
     >>> x = da.arange(1000, chunks=100)
-    >>> fastfit.dask.fit_line(x, 2 * x + 1, method="ols").slope
+    >>> fastfit.dask.fit_line(x, 2 * x + 1).slope
     2.0
     """
+    if method is None:
+        method = "orthogonal" if y is None else "ols"
     # A wrong option is refused before the pass, not after it.
     Plan(LINE, y is None, method, None, None, through, False, None, nan_policy, 0)
     return moments(x, y, weights=weights, nan_policy=nan_policy).line(method, through=through)

@@ -18,7 +18,7 @@ import fastfit.dask
 POINTS = clouds.circle_scene(np.random.default_rng(0), 5000, degrees=100)[0] + 1e6
 WEIGHTS = np.random.default_rng(1).uniform(0, 3, 5000)
 CALLS = [
-    ("fit_line", {}),
+    ("fit_line", {"method": "orthogonal"}),
     ("fit_line", {"method": "ols", "through": (1e6, 1e6)}),
     ("fit_circle", {}),
     ("fit_circle", {"method": "hyper"}),
@@ -46,8 +46,8 @@ def test_other_forms_of_array():
     pairs, expected = da.from_array(POINTS, (130, 1)), ff.fit_line(POINTS)
     assert_same(ff.dask.fit_line(pairs), expected)
     assert_same(ff.dask.fit_line(pairs[:, None], weights=1), expected)
-    assert_same(ff.dask.fit_line(POINTS[:, 0], pairs[:, 1]), expected)
-    keep, expected = da.from_array(WEIGHTS, 130) > 1, ff.fit_line(POINTS[WEIGHTS > 1])
+    assert_same(ff.dask.fit_line(POINTS[:, 0], pairs[:, 1]), ff.fit_line(POINTS, method="ols"))
+    keep, expected = da.from_array(WEIGHTS, 130) > 1, ff.fit_line(POINTS[WEIGHTS > 1], method="ols")
     assert_same(ff.dask.fit_line(pairs[:, 0][keep], pairs[:, 1][keep]), expected)  # sizes unknown
     assert_same(ff.dask.fit_line(da.ma.masked_array(pairs[:, 0], ~keep), pairs[:, 1]), expected)
 
@@ -71,6 +71,47 @@ def test_data_frames():
         ff.dask.fit_line(frame.u, da.zeros(5000))
     with pytest.raises(ValueError, match="two columns"):
         ff.dask.fit_line(frame)
+
+
+@pytest.fixture
+def files(tmp_path, rng):
+    """Four files, so the index restarts in each partition and the divisions are unknown."""
+    x = rng.normal(size=120)
+    table = pd.DataFrame({"a": x, "b": 2 * x + 1, "k": x // 1})
+    for part in range(4):
+        table[30 * part : 30 * part + 30].to_csv(tmp_path / f"{part}.csv", index=False)
+    return dd.read_csv(str(tmp_path / "*.csv"))
+
+
+def test_columns_made_apart_keep_their_pairs(files):
+    indexed = files.set_index("a", drop=False)
+    for x, y in [
+        dask.persist(files.a, files.b),
+        (files.a, files.b.persist()),
+        (indexed.index, indexed.b),
+        (indexed.a, indexed.b.repartition(npartitions=2)),
+    ]:
+        line = ff.dask.fit_line(x, y, weights=2)
+        assert (line.slope, line.n, line.method) == (approx(2), 120, "ols")
+
+
+def test_columns_that_cannot_be_paired_are_refused(files):
+    shuffled = files.shuffle("k")
+    for x, y in [
+        (files.a, files.b.repartition(npartitions=2)),
+        (files.a, shuffled.b),
+        dask.persist(shuffled.a, shuffled.b),
+    ]:
+        with pytest.raises(ValueError, match="one data frame"):
+            ff.dask.fit_line(x, y)
+
+
+def test_lazy_scalar_as_weights(files):
+    expected = ff.dask.fit_line(files.a, files.k, weights=1 / files.b.compute().var()).chi2
+    x, y, b = (files[name].to_dask_array(lengths=True) for name in "akb")
+    for weights in (1 / files.b.var(), 1 / b.var(ddof=1)):
+        assert ff.dask.fit_line(files.a, files.k, weights=weights).chi2 == approx(expected)
+        assert ff.dask.fit_line(x, y, weights=weights).chi2 == approx(expected)
 
 
 def test_bad_input():
