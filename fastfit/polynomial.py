@@ -45,14 +45,14 @@ class PolynomialFit:
 
     @property
     def coefficients(self) -> Floats:
-        """Of plain x, lowest power first. Far from x = 0 they cancel: use `predict` there."""
-        return core.power_series(self._series, *self._window())
+        """Of plain x, lowest power first. Raises where they would cancel: use `predict`."""
+        return core.power_series(self._series, *self._window(), self._rms)
 
     @property
     def polynomial(self) -> "Polynomial":
         """NumPy's polynomial, whose domain is the range of x, as from `Polynomial.fit`."""
         domain = [self._low, self._high] if self._high > self._low else None
-        return np.polynomial.Polynomial(core.power_series(self._series, 0, 1), domain)
+        return np.polynomial.Polynomial(core.power_series(self._series, 0, 1, self._rms), domain)
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return the polynomial's value at x."""

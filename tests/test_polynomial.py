@@ -4,6 +4,7 @@ import exact
 import numpy as np
 import pytest
 from numpy.polynomial import Polynomial
+from numpy.polynomial.polynomial import polyval
 from pytest import approx
 
 import fastfit as ff
@@ -24,8 +25,12 @@ def test_as_accurate_as_numpy_on_hard_input(rng, name):
     coefficients, values = exact.polynomial(x, y, degree)
     ours, theirs = ff.fit_polynomial(x, y, degree), Polynomial.fit(x, y, degree)
     assert exact.digits(ours.predict(x), values) >= min(exact.digits(theirs(x), values) - 0.5, 14)
-    bar = min(exact.digits(theirs.convert().coef, coefficients) - 1, 12)
-    assert exact.digits(ours.coefficients, coefficients) >= bar
+    if np.abs(polyval(x, np.array(coefficients, float)) - values).max() > 10 * ours.rms:
+        with pytest.raises(ValueError, match="predict"):  # even the exact ones are no use
+            _ = ours.coefficients
+    else:
+        bar = min(exact.digits(theirs.convert().coef, coefficients) - 1, 12)
+        assert exact.digits(ours.coefficients, coefficients) >= bar
     assert ours.rms == approx(np.sqrt(np.mean((y - values) ** 2)), rel=1e-6)
 
 
@@ -84,3 +89,18 @@ def test_coefficients_beyond_float64_are_refused():
 def test_bad_input(x, degree, error, cause):
     with pytest.raises(error, match=cause):
         ff.fit_polynomial(x, x, degree)
+
+
+def test_coefficients_are_usable_or_refused():
+    x = np.linspace(3500, 5900, 2500)
+    y = np.sin(x / 300) + np.exp(-(((x - 4000) / 200) ** 2))
+    refused = []
+    for degree in range(41):
+        fit = ff.fit_polynomial(x, y, degree)
+        try:
+            assert np.abs(polyval(x, fit.coefficients) - fit.predict(x)).max() < 2 * fit.rms + 1e-3
+        except ValueError as error:
+            assert "predict" in str(error)
+            refused.append(degree)
+    assert 12 < refused[0] <= 25
+    assert ff.fit_polynomial(x, 1e15 + 0 * x, 0).coefficients == approx([1e15])

@@ -41,6 +41,9 @@ from fastfit._kernels.point_table cimport (
 
 cnp.import_array()
 
+# Coefficients may lose this share of the curve's height, which no plot shows, or the fit's rms.
+cdef double TOLERATED_LOSS = 1e-4
+
 cdef enum:
     # Far above any useful fit: coefficients of plain x mean nothing long before this.
     MOST_DEGREE = 100
@@ -254,7 +257,25 @@ def fit(x, y, degree, weights, nan_policy, /):
     return series, solution.low, solution.high, solution.rms, solution.count
 
 
-def power_series(tuple series, double middle, double half, /):
+cdef int check_cancellation(tuple series, double[::1] powers, double reach, double rms) except -1:
+    """Refuse coefficients whose rounding alone would spoil the values, for x up to `reach`."""
+    cdef long double terms = 0
+    cdef double swing = sum(map(abs, series[1:]))
+    cdef double lost
+    cdef int k
+    for k in range(powers.shape[0] - 1, -1, -1):
+        terms = terms * reach + fabs(powers[k])
+    # Any form of the polynomial rounds its own values, so only the excess counts.
+    lost = <double>((terms - 2 * fabs(series[0])) * DBL_EPSILON / 2)
+    if lost > max(rms, TOLERATED_LOSS * swing):
+        raise ValueError(
+            f"the powers of x cancel: in float64, coefficients would give values off by up to "
+            f"{lost:.1g}; use predict(), which does not need them, or centre x or lower the degree"
+        )
+    return 0
+
+
+def power_series(tuple series, double middle, double half, double rms, /):
     """Return the coefficients of x for a Chebyshev series of (x - middle) / half.
 
     Clenshaw's recurrence, on whole polynomials. It cancels, so it takes what extra digits the
@@ -283,6 +304,7 @@ def power_series(tuple series, double middle, double half, /):
                 f"the coefficient of power {k} lies outside the range of float64; predict() does "
                 "not need it, and rescaling x or y brings it in"
             )
+    check_cancellation(series, out, abs(middle) + half, rms)
     return out.base
 
 
