@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastfit as ff
+from fastfit._core.base import quota, workers
 
 POINTS = clouds.circle_scene(np.random.default_rng(0), 2_200_000, degrees=120)[0]
 JOBS = [
@@ -151,3 +152,28 @@ def test_ctrl_c_while_a_helper_starts(tmp_path):
 def test_fits_still_run_at_exit(tmp_path):
     code = "import atexit; ff.set_workers(2); atexit.register(lambda: print(ff.fit_lines(*x)))"
     assert run(code, tmp_path).startswith("Lines(20000")
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, np.inf),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        ("2:cpu,cpuacct:/docker/1", {"cpu/cpu.cfs_quota_us": "5", "cpu/cpu.cfs_period_us": "9"}, 1),
+        ("2:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "9"}, np.inf),
+        ("", {}, np.inf),
+    ],
+)
+def test_cpu_quota(tmp_path, membership, files, cores):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in {"proc/self/cgroup": membership, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert quota.cpu_quota(tmp_path) == cores
+
+
+def test_default_count_obeys_the_quota(monkeypatch):
+    monkeypatch.setattr(quota, "cpu_quota", lambda: 1)
+    with ff.set_workers(None):
+        assert workers.worker_count() == 1

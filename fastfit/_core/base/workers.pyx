@@ -68,13 +68,16 @@ def choose_workers(int count):
 
 def worker_count():
     """Return how many threads a long call may use now."""
+    from fastfit._core.base.quota import cpu_quota  # not at import, which it would slow
+
     if chosen_workers:
         return chosen_workers
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = min(cores or 1, cpu_quota())
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if limit.isdecimal() and int(limit) > 0:
-        return min(cores or 1, int(limit))
-    return cores or 1
+        return min(cores, int(limit))
+    return cores
 
 
 cdef void detach(bint detached) noexcept nogil:
