@@ -170,6 +170,13 @@ class SVRCircleDetector:
         vars(self).update(parameters)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        """Describe the estimator to scikit-learn, which alone calls this."""
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        images = InputTags(two_d_array=False, three_d_array=True)
+        return Tags(None, TargetTags(required=True), requires_fit=False, input_tags=images)
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
         return f"{type(self).__name__}({settings})"

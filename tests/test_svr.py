@@ -9,7 +9,6 @@ import pytest
 import rings
 from pictures import SHAPE, disc, photograph, ring
 from pytest import approx
-from sklearn.base import clone
 from twins import sklearn_svr
 
 import fastfit as ff
@@ -29,6 +28,7 @@ import fastfit as ff
     ],
 )
 def test_predictions_match_scikit_learn(rng, settings, shape):
+    pytest.importorskip("sklearn")
     labels = np.clip(2 * ring(shape, 11, 9, 6, 5) - 1 + rng.normal(0, 0.4, shape), -1, 1)
     labels += np.linspace(0, 1, shape[1])
     detector = ff.SVRCircleDetector(**settings)
@@ -46,6 +46,7 @@ def test_labels_within_the_band_give_a_level_surface(rng, level):
 
 
 def test_solver_converges_on_a_speck_in_a_large_plain_grid():
+    pytest.importorskip("sklearn")
     labels = np.full((197, 55), -1.0)
     labels[90, 20] = 1
     detector = ff.SVRCircleDetector()
@@ -131,6 +132,7 @@ def test_fit_reports_a_missed_goal_and_keeps_its_pair_on_a_tie(training):
 
 
 def test_scikit_learn_conventions(training):
+    clone = pytest.importorskip("sklearn.base").clone
     detector = ff.SVRCircleDetector(C=2).fit(*training, Cs=[1], sigmas=[1])
     assert clone(detector).get_params() == detector.get_params()
     assert not hasattr(clone(detector), "C_")
@@ -171,3 +173,15 @@ def test_photographs_of_spheres(data):
     )
     assert precision > 0.95
     assert recall > 0.85
+
+
+def test_grid_search():
+    search = pytest.importorskip("sklearn.model_selection").GridSearchCV
+    row, column = np.indices((80, 120))
+    image = np.clip(20.5 - np.hypot(column - 40.3, row - 30.6), 0, 1)
+
+    def score(detector, images, circles):
+        return -abs(detector.detect(images[0]).radius[0] - circles[0][2])
+
+    grid = search(ff.SVRCircleDetector(), {"epsilon": [0.1, 0.2]}, scoring=score, cv=2)
+    assert grid.fit([image] * 4, [(40.3, 30.6, 20)] * 4).best_score_ > -1
