@@ -45,7 +45,7 @@ def timed(folder, *arguments):
 
 def jobs(path):
     """Write each job's input; yield its name, the command's arguments, and the peers' scripts."""
-    rng, line = np.random.default_rng(0), "line in --method ols"
+    rng, line = np.random.default_rng(0), "line in"
     for rows in (100, 3_000_000):
         table = pd.DataFrame(dict(zip("xy", clouds.noisy_line(rng, rows), strict=True))).round(6)
         table.to_csv(path, index=False)

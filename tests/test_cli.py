@@ -2,20 +2,25 @@
 
 import io
 import json
+import struct
 import subprocess
 import sys
+import zlib
 
 import clouds
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from pytest import approx
 
 import fastfit as ff
 from fastfit.cli import cells, main
+from fastfit.cli.images import read_pages
 
 X = [27.5, -8.25, 1007.125, 16, 44.75, 0.35, 43.5]
 Y = [39.5, 5.75, 900.5, -22.25, 71, 4e-05, 57.125]
@@ -42,6 +47,10 @@ SAVED = {
     "decimal commas, spaces": GERMAN.replace(";", " "),
     "decimal commas, quoted": '"' + GERMAN.replace(";", '","').replace("\n", '"\n"')[:-1],
     "thousands": GERMAN.replace("1007,", "1.007,"),
+    "semicolons and points": CLEAN.replace(",", ";"),
+    "inches": "x,y,pipe\n" + BODY.replace("\n", ',5" bore\n'),
+    "notes on some rows": "x,y,note\n"
+    + BODY.replace("\n", ",\n").replace("71,", '71,"two\nlines"'),
     "title": "Survey of 3 May, 2024, by the river\n\n" + CLEAN,
     "title as wide as the data": "Run 7\n" + CLEAN.replace(",", " "),
     "title, no header": "My points\n" + BODY,
@@ -74,18 +83,15 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
 @pytest.mark.parametrize("form", SAVED)
-def test_every_way_of_saving_gives_the_same_line(run, monkeypatch, form, in_bulk):
-    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
-    status, line, err = run(SAVED[form], "line in --method ols --json")
+def test_every_way_of_saving_gives_the_same_line(run, form):
+    status, line, err = run(SAVED[form], "line in --json")
     assert status == 0, err
     assert [line["slope"], line["intercept"], line["n"]] == approx([*np.polyfit(X, Y, 1), 7], 1e-13)
     doubtful = ("title as wide as the data", "title, no header", "units", "comment")
     assert ("skipped" in err) == (form in doubtful)
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -99,28 +105,31 @@ def test_every_way_of_saving_gives_the_same_line(run, monkeypatch, form, in_bulk
         (CLEAN.replace("16,", ""), "", "line 5: most rows have 2 cells, and this 1"),
         (CLEAN.replace("27.5,", ""), "", "line 2: most rows have 2 cells, and this 1"),
         (CLEAN.replace("16,", '"16,'), "", "line 5: a quotation mark"),
-        (GERMAN.replace("16;", "1.600;"), "", "line 5, column x: '1.600' holds '.'"),
+        (GERMAN.replace("16;", "1.600;"), "", "line 5, column x: '1.600' may hold"),
         ('1,2,a\n3,5,b\n4,4,"c\n5,6,d\n7,9,e\n', "", "line 3: a quotation mark"),
-        ("1,200\t5\n3,400\t6\n950\t7\n", "", "line 1, column 1: '1,200' may hold a decimal comma"),
+        ("1,200\t5\n3,400\t6\n950\t7\n", "", "line 1, column 1: '1,200' may hold a decimal mark"),
         ("1,5 oak 2,5\n3,5 ash 4,5\n", "", "give --delimiter"),
         ("a,b,c\n1,2,3\n4,5,6\n", "", "3 columns hold numbers (a, b, c); choose two"),
         ("id,x,y\na,1,2\nb,2,5\nc,3,5\nTotal,6,12\n", "", "looks like a summary"),
+        ("id,x,y\na,1,1\nb,2,3\nc,3,2\nSubtotal,6,6\nGrand Total,6,6\n", "", "like a summary"),
+        ("id,x,y\na,1,1\nb,2,3\nc,3,2\nMean,2,2\nSD,1,1\n", "", "'Mean' looks like a summary"),
+        ("x;y\n500;1\n1.000;2\n1.500;3\n2.000;4\n", "", "line 3, column x: '1.000' may hold"),
+        ("x;y\n0.5;1\n1;2\n2;2,5\n", "", "line 2, column x: '0.5' does not go with"),
+        ('x,y,g\n1,2,"a\nb"\n2,?,c\n3,4,d\n5,6,e\n', "", "line 4, column y"),
         (CLEAN, "--columns x,z", "no column 'z'; the columns are x, y"),
         ("a,A,b\n1,2,3\n4,5,7\n", "--columns b,4", "no column '4'"),
         ("x,x,y\n1,2,3\n4,5,7\n", "", "several columns are named 'x'"),
         ("x,y\n", "", "no rows of numbers"),
         ("", "", "empty"),
         (CLEAN.encode("utf-16"), "", "--encoding"),
-        ("1,1\n1,1\n", "", "identical"),
+        ("1,1\n1,1\n", "--method orthogonal", "identical"),
         (CLEAN, "--threshold 1", "needs --robust"),
         (CLEAN, "--find --weights x", "--weights cannot be used with --find"),
         (CLEAN, "--through 1", "--through"),
         (CLEAN, "--plot out.xyz", "must end in a format"),
     ],
 )
-def test_errors_are_one_line(run, monkeypatch, content, options, message, in_bulk):
-    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
-    monkeypatch.setattr(cells, "FIRST_ROWS", 1)
+def test_errors_are_one_line(run, content, options, message):
     status, out, err = run(content, f"line in {options}")
     assert (bool(status), out, err.count("\n")) == (True, "", 1)
     assert message in err
@@ -159,26 +168,58 @@ def test_no_row_is_dropped_in_silence(run):
 
 
 @pytest.mark.parametrize("form", ["clean", "aligned", "savetxt", "spreadsheet", "blank rows"])
-def test_a_large_table_is_read_in_bulk(run, monkeypatch, form):
-    monkeypatch.setattr(cells, "BULK_BYTES", 0)
-    monkeypatch.setattr(cells.RowReader, "number", lambda *_: 0.0)
-    monkeypatch.setattr(cells, "FIRST_ROWS", 0)
-    content, mark = SAVED[form].lstrip(), "," if form == "spreadsheet" else "."
-    assert run(content, f"line in --json --decimal {mark}")[1]["slope"] == ff.fit_line(X, Y).slope
+def test_plain_numbers_need_no_close_look(run, monkeypatch, form):
+    monkeypatch.delattr(cells, "_closely")
+    line = run(SAVED[form].lstrip(), "line in --json")[1]
+    assert line["slope"] == ff.fit_line(X, Y, method="ols").slope
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
-def test_omitted_rows_are_counted(run, monkeypatch, in_bulk):
-    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
+def long_table(rows, pattern, odd=None):
+    lines = [pattern.format(i, 2 * i + 1) for i in range(rows)]
+    lines[200:200] = [odd] if odd else []
+    return "\n".join(["x,y,g", *lines, ""])
+
+
+@pytest.mark.parametrize("rows", [400, 200_000])
+def test_size_changes_nothing(run, rows):
+    (group,) = run(long_table(rows, '{}, {}, "oak, red"'), "line in --group-by g --json")[1]
+    assert (group["group"], group["n"]) == ("oak, red", rows)
+    assert "line 202: a quotation" in run(long_table(rows, "{},{},a", '7,"1"2,a'), "line in")[2]
+    assert "line 202, column y" in run(long_table(rows, "{},{},a", "7,?,a"), "line in")[2]
+    long_cell = '7,15,"POLYGON((' + "1 2," * 40_000 + '))"'
+    assert run(long_table(rows, "{},{},a", long_cell), "line in --json")[1]["n"] == rows + 1
+
+
+def test_output_names_the_columns_and_the_method(run):
+    table = "id,east,north\n1,1,5 m\n2,3,7 m\n3,4,8 m\n4,6,9 m\n"
+    shown = dict(map(str.split, run(table, "line in")[1].splitlines()))
+    for line in (shown, run(table, "line in --json")[1]):
+        assert (line["x_column"], line["y_column"], line["method"]) == ("id", "east", "ols")
+    assert "x_column" in run(CLEAN, "circle in --group-by x")[1]
+
+
+def test_a_row_with_no_group_obeys_nan_policy(run):
+    table = "x,y,g\n9,9,\n1,1,a\n2,3,a\n3,5,a\n"
+    assert "line 2, column g: the group is empty" in run(table, "line in --group-by g")[2]
+    (line,) = run(table, "line in --group-by g --nan-policy omit --json")[1]
+    assert (line["group"], line["slope"], line["n"]) == ("a", 2, 3)
+
+
+def test_omitted_rows_are_counted(run):
     status, line, err = run(CLEAN.replace("16,", "n/a,"), "line in --json --nan-policy omit")
     assert (status, line["n"]) == (0, 6)
     assert "left out 1 of 7 rows" in err
 
 
 def test_vertical_line(run):
-    line = run("2 0\n2 5\n2 6\n", "line in --json")[1]
+    line = run("2 0\n2 5\n2 6\n", "line in --method orthogonal --json")[1]
     assert (line["slope"], line["x_intercept"], line["direction_y"]) == (None, 2, 1)
-    assert run("2 0\n2 5\n", "line in")[1].split()[:4] == ["slope", "vertical", "x_intercept", "2"]
+    assert run("2 0\n2 5\n", "line in --method orthogonal")[1].split()[:4] == [
+        "slope",
+        "vertical",
+        "x_intercept",
+        "2",
+    ]
 
 
 def test_options_reach_the_library(run, rng):
@@ -197,9 +238,7 @@ def test_options_reach_the_library(run, rng):
     assert [each["radius"] for each in found] == ff.find_circles(points).radius.tolist()
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
-def test_groups_keep_their_names(run, monkeypatch, in_bulk):
-    monkeypatch.setattr(cells, "BULK_BYTES", 0 if in_bulk else 10**9)
+def test_groups_keep_their_names(run):
     names = ["007", "7", "$^$", "\x1b[31m"]
     rows = [f"{name},{x},{x * k}\n" for x in (1, 2) for k, name in enumerate(names)]
     table = "".join(["id,a,b\n", *rows, "NA,1,1\n"])
@@ -220,7 +259,7 @@ def test_npy(run):
         np.save(file := io.BytesIO(), array)
         return file.getvalue()
 
-    pairs, slope = np.column_stack([X, Y]), ff.fit_line(X, Y).slope
+    pairs, slope = np.column_stack([X, Y]), ff.fit_line(X, Y, method="ols").slope
     records = np.rec.fromarrays([["a"] * 7, Y, X], names="id,y,x")
     assert run(saved(pairs), "line in --json")[1]["slope"] == slope
     assert run(saved(pairs[:, [1, 1, 0]]), "line in --json --columns 3,1")[1]["slope"] == slope
@@ -248,7 +287,8 @@ def test_standard_input(tmp_path):
     [("line", "cli"), ("detect a.png", "cli"), ("line --plot a.png", "plot")],
 )
 def test_a_missing_extra_says_how_to_install_it(tmp_path, arguments, extra):
-    hide = "clevercsv PIL matplotlib"
+    (tmp_path / "a.png").write_bytes(IMAGES["PNG"])
+    hide = "pyarrow cv2 matplotlib"
     done = command(tmp_path, *arguments.split(), hide=hide, input=GERMAN, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert f'pip install ".[{extra}]"' in done.stderr
@@ -265,6 +305,23 @@ def encoded(image, kind, **options):
     return file.getvalue()
 
 
+def tiff(pixels, **options):
+    tifffile.imwrite(file := io.BytesIO(), pixels, **options)
+    return file.getvalue()
+
+
+def png(pixels, colour_type, size=None):
+    """Write a 16-bit PNG by hand, for Pillow writes only grey ones."""
+    header = struct.pack(">IIBBBBB", *(size or pixels.shape[1::-1]), 16, colour_type, 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels.astype(">u2")))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in (b"IHDR" + header, b"IDAT" + rows, b"IEND")
+    )
+
+
+FAINT = (1030 + 200 * disc()).astype(np.uint16)  # flat if cut to eight bits
+OPAQUE = np.full_like(FAINT, 65535)
 GREY = Image.fromarray((255 * disc()).astype(np.uint8))
 DEEP = Image.fromarray((1000 + 100 * disc()).astype(np.uint16))  # flat if cut to eight bits
 SIDEWAYS = Image.Exif()
@@ -274,6 +331,28 @@ IMAGES = {
     "palette PNG": encoded(GREY.convert("RGB").quantize(), "PNG"),
     "transparent PNG": encoded(Image.merge("LA", [GREY.point(lambda _: 0), GREY]), "PNG"),
     "16-bit PNG": encoded(DEEP, "PNG"),
+    "16-bit colour PNG": png(np.dstack([FAINT] * 3), 2),
+    "16-bit PNG with alpha": png(np.dstack([FAINT, OPAQUE]), 4),
+    "white on a clear ground": png(np.dstack([OPAQUE, 65535 * disc()]), 4),
+    "PGM": encoded(GREY, "PPM"),
+    "CMYK JPEG": encoded(GREY.convert("CMYK"), "JPEG", quality=95),
+    "palette TIFF": encoded(GREY.convert("RGB").quantize(), "TIFF"),
+    "clear TIFF": encoded(Image.merge("RGBA", [GREY.point(lambda _: 255)] * 3 + [GREY]), "TIFF"),
+    "uint32 TIFF": tiff(FAINT.astype(np.uint32) + 2**31 - 1100),
+    "int16 TIFF": tiff(FAINT.astype(">i2") - 1100, tile=(32, 32), compression="zlib"),
+    "float64 TIFF": tiff(disc()),
+    "float16 TIFF": tiff(disc().astype("f2")),
+    "float RGB TIFF": tiff(np.dstack([disc()] * 3).astype("f4"), photometric="rgb"),
+    "planar TIFF": tiff(np.stack([FAINT] * 3), photometric="rgb", planarconfig="separate"),
+    "16-bit TIFF with alpha": tiff(
+        np.dstack([FAINT, OPAQUE]), photometric="minisblack", extrasamples=[2]
+    ),
+    "CMYK TIFF": encoded(GREY.convert("CMYK"), "TIFF"),
+    "JPEG in a TIFF": tiff(np.asarray(GREY.convert("RGB")), compression="jpeg"),
+    "GeoTIFF": tiff(
+        np.where(np.arange(90) < 5, -9999, disc()), extratags=[(42113, "s", 0, "-9999")]
+    ),
+    "TIFF with no data": tiff(np.where(np.arange(90) < 5, np.nan, disc()).astype("f4")),
     "JPEG": encoded(GREY.convert("RGB"), "JPEG", quality=95),
     "turned JPEG": encoded(GREY.rotate(90, expand=True), "JPEG", quality=95, exif=SIDEWAYS),
     "16-bit TIFF": encoded(DEEP, "TIFF", compression="tiff_lzw"),
@@ -287,6 +366,25 @@ def test_detect_in_every_format(run, form):
     (circle,) = report["circles"]
     found = [status, circle["center_x"], circle["center_y"], circle["radius"]]
     assert found == approx([0, 40.3, 25.6, 15.2], abs=0.1)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_tiffs_are_turned_as_pillow_turns_them(tmp_path, orientation):
+    (path := tmp_path / "a.tif").write_bytes(encoded(GREY, "TIFF", tiffinfo={0x0112: orientation}))
+    with Image.open(io.BytesIO(path.read_bytes())) as image:
+        assert np.array_equal(next(read_pages(str(path)))[1], ImageOps.exif_transpose(image))
+
+
+def test_each_band_that_is_no_colour_is_an_image(run):
+    bands = tiff(np.dstack([FAINT] * 5), photometric="minisblack", planarconfig="contig")
+    assert [len(report["circles"]) for report in run(bands, "detect in --json")[1]] == [1] * 5
+
+
+def test_the_limit_on_pixels_is_the_detectors(tmp_path):
+    cv2.imwrite(str(tmp_path / "large.png"), np.zeros((13_500, 13_500), np.uint8))
+    assert command(tmp_path, "detect", "large.png").returncode == 0
+    done = command(tmp_path, "detect", "-", input=png(FAINT, 0, size=(20_000, 20_000)))
+    assert b"268,435,456" in done.stderr
 
 
 def test_a_bad_image_loses_no_other(run, tmp_path):

@@ -3,7 +3,7 @@
 import codecs
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
-from typing import Any, NoReturn, get_args
+from typing import Any, NamedTuple, NoReturn, get_args
 
 from fastfit import __version__
 from fastfit._types import CircleMethod, LineMethod, Radius
@@ -44,8 +44,8 @@ def columns(text: str) -> list[str]:
 
 def delimiter(text: str) -> str:
     character = DELIMITER_NAMES.get(text.lower(), text)
-    if len(character) != 1 or character in '"\r\n':
-        raise ArgumentTypeError("give one character, or tab or space")
+    if len(character.encode()) != 1 or character in '"\r\n':
+        raise ArgumentTypeError("give one ASCII character, or tab or space")
     return character
 
 
@@ -57,51 +57,73 @@ def encoding(text: str) -> str:
     return codecs.lookup(text).name
 
 
+class Shape(NamedTuple):
+    """A command that calls the library's `fit_NAME`, `fit_NAMEs` and `find_NAMEs`."""
+
+    about: str
+    methods: tuple[str, ...]
+    default: str
+    options: tuple[str, ...]  # of SHAPE_OPTIONS
+
+
+SHAPES = {
+    "line": Shape(
+        "a line, y on x,", get_args(LineMethod), "ols", ("through", "sigma_x", "sigma_y")
+    ),
+    "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",)),
+}
+SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
+    "through": {"type": point, "metavar": "X,Y", "help": "a point that the line must pass through"},
+    "sigma_x": {"metavar": "COLUMN", "help": "each x's standard deviation"},
+    "sigma_y": {"metavar": "COLUMN", "help": "each y's standard deviation"},
+    "radius": {"type": radius, "metavar": "R|LOW:HIGH", "help": "a known radius, or bounds on it"},
+}
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def _add_outputs(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every field and digit")
     add("--plot", metavar="OUT.png", help="save a picture; PDF and SVG work too")
 
 
-def _add_fit(commands: Any, shape: str, methods: Any) -> Any:
-    """Add a command that reads points; return how to add its own options."""
-    about = f"fit a {shape} to the points in a table"
+def _add_fit(commands: Any, shape: str, row: Shape) -> None:
+    about = f"fit {row.about} to the points in a table"
     parser = commands.add_parser(shape, help=about, description=about)
     parser.add_argument(
         "file", nargs="?", default="-", help="a text table or .npy; - or none for standard input"
     )
     add = parser.add_argument_group("fit").add_argument
-    add("--method", choices=get_args(methods), help=f"default: {get_args(methods)[0]}")
+    add("--method", choices=row.methods, help=f"default: {row.default}")
     add("--robust", action="store_true", help=f"find the {shape} among outliers")
     add("--find", action="store_true", help=f"find every {shape} among the points")
     add("--threshold", type=float, help="an inlier's largest residual; default: from the data")
     add("--weights", metavar="COLUMN", help="1 / variance of each point")
     add("--nan-policy", choices=("raise", "omit"), default="raise", help="omit: skip missing cells")
     add("--seed", type=count, default=0, help="for --robust and --find")
+    for name in row.options:
+        add(_flag(name), **SHAPE_OPTIONS[name])
     table = parser.add_argument_group("table", "A COLUMN is a name, or a number from 1.")
     table.add_argument("--columns", type=columns, metavar="X,Y", help="the two COLUMNs to fit")
-    table.add_argument("--group-by", metavar="COLUMN", help=f"fit a {shape} for each value in it")
+    table.add_argument("--group-by", metavar="COLUMN", help=f"fit one {shape} for each value in it")
     table.add_argument("--delimiter", type=delimiter, help="a character, tab or space")
     table.add_argument("--decimal", choices=".,", metavar="MARK", help="a point or a comma")
     table.add_argument("--skip-rows", type=count, metavar="N", help="lines before the table")
     table.add_argument("--encoding", type=encoding, default="utf-8", help="default: utf-8")
     _add_outputs(parser)
-    return add
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
     """Return the options, or exit with one line about what is wrong."""
-    parser = Parser(prog="fastfit", description="Fit lines and circles, and measure circles.")
+    parser = Parser(prog="fastfit", description="Fit shapes to points, and measure circles.")
     parser.add_argument("--version", action="version", version=f"fastfit {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    add = _add_fit(commands, "line", LineMethod)
-    add("--through", type=point, metavar="X,Y", help="a point that the line must pass through")
-    add("--sigma-x", metavar="COLUMN", help="each x's standard deviation")
-    add("--sigma-y", metavar="COLUMN", help="each y's standard deviation")
-
-    add = _add_fit(commands, "circle", CircleMethod)
-    add("--radius", type=radius, metavar="R|LOW:HIGH", help="a known radius, or bounds on it")
+    for shape, row in SHAPES.items():
+        _add_fit(commands, shape, row)
 
     about = "measure the circles in images"
     detect = commands.add_parser("detect", help=about, description=about)
@@ -115,7 +137,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     options = parser.parse_args(argv)
     for name in FIT_ONLY if getattr(options, "find", False) else ():
         if getattr(options, name, None) is not None:
-            parser.error(f"--{name.replace('_', '-')} cannot be used with --find")
+            parser.error(f"{_flag(name)} cannot be used with --find")
     if getattr(options, "threshold", None) is not None and not (options.robust or options.find):
         parser.error("--threshold needs --robust or --find")
     return options

@@ -2,110 +2,132 @@
 
 import math
 import re
+import unicodedata
 from argparse import Namespace
 from array import array
-from itertools import islice
+from itertools import chain
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from fastfit._extras import needing
-from fastfit.cli.layout import MISSING, NUMBER, Cells, Layout, is_comment, tidy
+from fastfit.cli.layout import MISSING, NUMBER, Layout, is_comment
 from fastfit.cli.output import warn
 
-# From about here, Arrow's speed repays the time that it takes to import.
-BULK_BYTES = 1 << 21
-# Arrow is told the decimal mark that so many rows show, and stops at any cell that differs.
-FIRST_ROWS = 100
+# The columns of numbers; each row's place among the groups' names; and those names.
+Cells = tuple[list[Any], Any, list[str]]
 
 
-class RowReader:
-    """Reads a row at a time, and learns the decimal mark from the first cell that has one."""
+def _place_of(name: str, places: dict[str, int]) -> int:
+    """Names that look alike are one group, whatever spaces and accents they were typed with."""
+    return places.setdefault(unicodedata.normalize("NFC", " ".join(name.split())), len(places))
 
-    def __init__(self, layout: Layout, columns: list[int], options: Namespace) -> None:
-        self.layout = layout
-        self.columns = columns
-        self.omit = options.nan_policy == "omit"
-        self.given: str | None = options.decimal
-        self.decimal = self.given
-        # Semicolons are used where commas are decimal; elsewhere 1,234 may be a thousand and more.
-        self.trusts_commas = options.decimal is not None or layout.dialect.delimiter == ";"
-        self.doubt: str | None = None
 
-    def place(self, line: int, index: int) -> str:
-        return f"line {line}, column {self.layout.names[index] or index + 1}"
+def _mark_shown(number: re.Match[str]) -> str | None:
+    """Return the decimal mark that a number proves: none, for 12 and for 1,234."""
+    cell, thousands = number[0], number["thousands"]
+    if thousands in (".", ","):
+        return ".,".strip(thousands) if number["mark"] or cell.count(thousands) > 1 else None
+    return "," if "," in cell else "." if "." in cell else None
 
-    def convert(self, number: re.Match[str], line: int, index: int) -> float:
-        cell, thousands = number[0], number["thousands"]
-        # In "1,234" the comma could be either.
-        is_open = thousands in (".", ",") and not number["mark"] and cell.count(thousands) == 1
-        digits = cell
-        if thousands and (not is_open or self.given not in (None, thousands)):
-            digits = cell.replace(thousands, "")
-        mark = "," if "," in digits else "." if "." in digits else None
-        self.decimal = self.decimal or mark
-        if mark and mark != self.decimal:
-            raise ValueError(
-                f"{self.place(line, index)}: {cell!r} holds {mark!r}, but the decimal mark is "
-                f"{self.decimal!r}; if one of them separates thousands, give the other as --decimal"
-            )
-        if mark == "," and not self.trusts_commas:
-            self.trusts_commas = not is_open
-            self.doubt = self.doubt or f"{self.place(line, index)}: {cell!r}"
-        return float(digits.replace(",", ".").replace("\u2212", "-"))
 
-    def number(self, cell: str, line: int, index: int) -> float:
-        value = math.nan
-        if number := NUMBER.fullmatch(cell):
-            value = self.convert(number, line, index)
-        elif cell.casefold() not in MISSING:
-            is_first = line == self.layout.skip + 1
-            hint = "; if that line is a title, give --skip-rows" * is_first
-            raise ValueError(f"{self.place(line, index)}: {cell!r} is not a number{hint}")
-        if not (math.isfinite(value) or self.omit):
-            raise ValueError(
-                f"{self.place(line, index)}: the cell is {repr(cell) if cell else 'empty'}; "
-                "--nan-policy omit leaves such rows out"
-            )
-        return value
+def _find_mark(layout: Layout, columns: list[int]) -> str | None:
+    rows = chain(layout.sample, (row for _, row in layout.rows()))
+    numbers = (NUMBER.fullmatch(cell) for row in rows for i in columns for cell in row[i : i + 1])
+    return next(filter(None, map(_mark_shown, filter(None, numbers))), None)
 
-    def read(self, group: int | None, most: int | None = None) -> Cells:
-        layout, width = self.layout, len(self.layout.names)
-        numbers = [array("d") for _ in self.columns]
-        groups, places, comments = array("q"), dict[str, int](), 0
-        for line, row in islice(layout.dialect.rows(layout.data, layout.skip), most):
-            if is_comment(row, layout.numeric):
-                comments += 1
-                continue
-            if len(row) < layout.least_width or any(row[width:]):
-                raise ValueError(f"line {line}: most rows have {width} cells, and this {len(row)}")
-            row += [""] * (width - len(row))
-            for index, values in zip(self.columns, numbers, strict=True):
-                values.append(self.number(row[index], line, index))
-            if group is not None:
-                if not row[group]:
-                    raise ValueError(f"{self.place(line, group)}: the group is empty")
-                groups.append(places.setdefault(tidy(row[group]), len(places)))
-        if comments and most is None:
-            warn(f"skipped {comments} comment line{'s' * (comments > 1)} among the data")
-        codes = None if group is None else np.array(groups)
-        return Cells([np.array(values) for values in numbers], codes, list(places))
+
+def _plain(layout: Layout, columns: list[int], group: Any, mark: str, omit: bool) -> Cells | None:
+    """Let Arrow convert the numbers; return None if some cell or row needs a closer look."""
+    body, dialect = layout.body, layout.dialect
+    if group in columns or (b"#" in body and re.search(rb"(?m)^\W*#", body)):
+        return None
+    types = dict.fromkeys(columns, pa.float64())
+    if group is not None:
+        types[group] = pa.dictionary(pa.int32(), pa.string())
+    nulls = [*MISSING, *map(str.upper, MISSING)] if omit else []
+    try:
+        table = dialect.parse(body, len(layout.names), types, decimal_point=mark, null_values=nulls)
+    except pa.ArrowInvalid:
+        return None
+    table = table.unify_dictionaries().combine_chunks()
+    chunks = [table[str(index)].chunk(0) for index in columns]
+    if all(chunk.null_count for chunk in chunks) and re.search(rb"\n[^\w\n]+\n", body):
+        return None  # a blank row is no missing point
+    # Arrow's own conversion is slow to start, for it imports pandas.
+    numbers = [np.asarray(chunk) if chunk.null_count else np.from_dlpack(chunk) for chunk in chunks]
+    if not (omit or all(np.isfinite(values).all() for values in numbers)):
+        return None
+    if group is None:
+        return numbers, None, []
+    labels, places = table[str(group)].chunk(0), dict[str, int]()
+    codes = np.array([_place_of(name, places) for name in labels.dictionary.to_pylist()])
+    groups = codes.take(np.asarray(np.from_dlpack(labels.indices), np.intp))
+    return None if "" in places else (numbers, groups, [*places])
+
+
+def _closely(layout: Layout, columns: list[int], group: Any, mark: str, options: Any) -> Cells:
+    """Look at each cell: for comments, thousands separators, and what to say of a fault."""
+    width, other_mark, comments = len(layout.names), ".,".strip(mark), 0
+    numbers, groups, places = [array("d") for _ in columns], array("q"), dict[str, int]()
+    doubt, has_thousands = None, options.decimal is not None
+
+    def fault(line: int, index: int, cause: str) -> ValueError:
+        return ValueError(f"line {line}, column {layout.names[index] or index + 1}: {cause}")
+
+    def missing(line: int, index: int, cause: str) -> float:
+        if options.nan_policy != "omit":
+            raise fault(line, index, f"{cause}; --nan-policy omit leaves such rows out")
+        return math.nan
+
+    def convert(cell: str, line: int, index: int) -> float:
+        nonlocal doubt, has_thousands
+        if not (number := NUMBER.fullmatch(cell)):
+            if cell.casefold() in MISSING:
+                return math.nan
+            hint = "; if that line is a title, give --skip-rows" * (line == layout.skip + 1)
+            raise fault(line, index, f"{cell!r} is not a number{hint}")
+        if (shown := _mark_shown(number)) == other_mark:
+            raise fault(line, index, f"{cell!r} does not go with the decimal mark {mark!r}")
+        if other_mark in cell:
+            has_thousands |= shown is not None
+            cause = f"{cell!r} may hold a decimal mark or a thousands separator; give --decimal"
+            doubt = doubt or fault(line, index, f"{cause} ',' or --decimal '.'")
+        if number["thousands"] not in (None, mark):
+            cell = cell.replace(number["thousands"], "")
+        return float(cell.replace(mark, ".").replace("\u2212", "-"))
+
+    for line, row in layout.rows():
+        if is_comment(row, layout.numeric):
+            comments += 1
+            continue
+        if len(row) < layout.least_width or any(row[width:]):
+            raise ValueError(f"line {line}: most rows have {width} cells, and this {len(row)}")
+        row += [""] * (width - len(row))
+        for index, values in zip(columns, numbers, strict=True):
+            values.append(convert(cell := row[index], line, index))
+            if not math.isfinite(values[-1]):
+                missing(line, index, f"the cell is {repr(cell) if cell else 'empty'}")
+        if group is not None:
+            groups.append(_place_of(row[group], places) if row[group] else 0)
+            if not row[group]:
+                numbers[0][-1] = missing(line, group, "the group is empty")
+    if doubt and not has_thousands:
+        raise doubt
+    if groups and not places:
+        raise ValueError("every row's group is empty")
+    if comments:
+        warn(f"skipped {comments} comment line{'s' * (comments > 1)} among the data")
+    return [*map(np.array, numbers)], np.array(groups) if places else None, [*places]
 
 
 def read_cells(layout: Layout, columns: list[int], group: int | None, options: Namespace) -> Cells:
     """Read these columns as numbers, and the `group` column as text."""
-    reader = RowReader(layout, columns, options)
-    cells = None
-    if len(layout.data) >= BULK_BYTES:
-        reader.read(group, FIRST_ROWS)
-        if reader.decimal != "," or reader.trusts_commas:
-            with needing("cli"):
-                from fastfit.cli.bulk import read_in_bulk
-
-            cells = read_in_bulk(layout, columns, group, reader.decimal or ".", reader.omit)
-    cells = cells or reader.read(group)
-    if reader.doubt and not reader.trusts_commas:
-        raise ValueError(
-            f"{reader.doubt} may hold a decimal comma or a thousands separator; "
-            "give --decimal ',' or --decimal '.'"
-        )
-    return cells
+    omit = options.nan_policy == "omit"
+    # Semicolons are used where commas are decimal.
+    usual = options.decimal or ("," if layout.dialect.delimiter == ";" else ".")
+    cells = _plain(layout, columns, group, usual, omit)
+    mark = usual if cells or options.decimal else _find_mark(layout, columns) or usual
+    if mark != usual:
+        cells = _plain(layout, columns, group, mark, omit)
+    return cells or _closely(layout, columns, group, mark, options)

@@ -4,13 +4,13 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 import fastfit
 from fastfit._extras import needing
+from fastfit.cli.arguments import SHAPES
 from fastfit.cli.output import (
     Record,
     check_plot,
@@ -29,19 +29,22 @@ def _given(options: Namespace, *names: str) -> Record:
 
 
 def _solve(options: Namespace, points: Points) -> Any:
-    settings = _given(options, "threshold", "radius", "through", "method", "nan_policy", "seed")
-    settings |= points.values
+    shape = SHAPES[options.command]
+    settings = _given(options, "threshold", "method", "nan_policy", "seed", *shape.options)
+    settings |= points.values  # in place of the columns' names
     if options.find:
         return getattr(fastfit, f"find_{options.command}s")(**settings)
     settings["robust"] = options.robust
+    if "sigma_x" not in settings:  # which chooses its own method
+        settings.setdefault("method", shape.default)
     if points.groups is not None:
         return getattr(fastfit, f"fit_{options.command}s")(**settings, groups=points.groups)
     return getattr(fastfit, f"fit_{options.command}")(**settings)
 
 
-def _write_one(shape: fastfit.Line | fastfit.Circle, as_json: bool) -> None:
+def _write_one(shape: Any, source: Record, as_json: bool) -> None:
     kind = fastfit.Lines if isinstance(shape, fastfit.Line) else fastfit.Circles
-    (record,) = records_of(kind(shape._record().reshape(1), shape.method))
+    (record,) = records_of(kind(shape._record().reshape(1), shape.method), source)
     if shape.inliers is not None:
         outliers = np.flatnonzero(~shape.inliers).tolist()
         record |= {"threshold": shape.threshold, "significant": shape.significant}
@@ -52,8 +55,8 @@ def _write_one(shape: fastfit.Line | fastfit.Circle, as_json: bool) -> None:
         write_table([record], downwards=True)
 
 
-def _write_many(shapes: fastfit.Lines | fastfit.Circles, names: list[str], as_json: bool) -> None:
-    records = records_of(shapes)
+def _write_many(shapes: Any, source: Record, names: list[str], as_json: bool) -> None:
+    records = records_of(shapes, source)
     if shapes.keys is not None:
         records = [{"group": names[record.pop("key")], **record} for record in records]
     if as_json:
@@ -67,15 +70,16 @@ def _write_many(shapes: fastfit.Lines | fastfit.Circles, names: list[str], as_js
 
 
 def fit(options: Namespace) -> int:
-    """Run ``fastfit line`` or ``fastfit circle``."""
+    """Run ``fastfit line``, or another shape's command."""
     if options.plot:
         check_plot(options.plot, [options.file])
     points = read_points(options)
     result = _solve(options, points)
-    if isinstance(result, (fastfit.Line, fastfit.Circle)):
-        _write_one(result, options.json)
+    source = {f"{axis}_column": points.titles[axis] for axis in "xy"}
+    if options.find or points.groups is not None:
+        _write_many(result, source, points.group_names, options.json)
     else:
-        _write_many(result, points.group_names, options.json)
+        _write_one(result, source, options.json)
     if options.plot:
         labels = {f"{axis}label": points.titles[axis] for axis in "xy"}
         x, y = points.values["x"], points.values["y"]
@@ -98,23 +102,20 @@ def _plot_name(pattern: str, number: int, is_only: bool) -> str:
 
 
 def _detect_all(options: Namespace, reports: list[Record]) -> None:
-    with needing("cli"):
-        from fastfit.cli.images import UNREADABLE, read_pages
+    from fastfit.cli.images import read_pages
 
     settings = _given(options, "radius", "max_circles", "rings")
     fastfit.detect_circles(np.zeros((8, 8)), **settings)  # a bad option is not each image's fault
     for path in _with_progress(options.images):
         try:
-            with closing(read_pages(path)) as pages:
-                for name, pixels in pages:
-                    circles = fastfit.detect_circles(pixels, **settings)
-                    reports.append({"image": name, "circles": records_of(circles)})
-                    if options.plot:
-                        is_only = [name] == options.images
-                        target = _plot_name(options.plot, len(reports), is_only)
-                        check_plot(target, options.images)
-                        save_plot(target, {"title": name}, [], circles, image=pixels)
-        except UNREADABLE as error:
+            for name, pixels in read_pages(path):
+                circles = fastfit.detect_circles(pixels, **settings)
+                reports.append({"image": name, "circles": records_of(circles, {})})
+                if options.plot:
+                    target = _plot_name(options.plot, len(reports), [name] == options.images)
+                    check_plot(target, options.images)
+                    save_plot(target, {"title": name}, [], circles, image=pixels)
+        except (OSError, ValueError, TypeError) as error:
             reports.append({"image": path, "error": explain(error).removeprefix(f"{path}: ")})
 
 

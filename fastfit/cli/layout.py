@@ -3,27 +3,19 @@
 The dialect and the columns are judged on the last lines, which no title can mislead.
 """
 
-import codecs
-import csv
-import io
 import re
-import unicodedata
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from fastfit._extras import needing
 from fastfit.cli.output import warn
-
-Row = list[str]
-Line = tuple[int, Row]
+from fastfit.cli.parser import Dialect, Line, Row
 
 DELIMITERS = ",;\t| "
-SAMPLE_LINES, SAMPLE_BYTES = 50, 1 << 20
+SAMPLE_LINES, SAMPLE_BYTES = 50, 1 << 18
 NUMBER = re.compile(
     r"""[-+\u2212]? (?:
         (?: [1-9]\d{0,2} (?P<thousands> [.,'\s]) \d{3} (?: (?P=thousands) \d{3})* )
@@ -33,7 +25,12 @@ NUMBER = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
+# Such rows come with others, as SD and Max, but those can also be a state and a name.
+SUMMARY = re.compile(
+    r"((grand|overall|sub)[ -]?)?(totals?|totale|sum|summe|gesamt|mean|average|avg|median"
+    r"|mittelwert|moyenne|promedio) ?(\(.*\))? ?:?",
+    re.IGNORECASE,
+)
 MISSING = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
 # Not any "#": a spreadsheet's "#DIV/0!" is a bad cell.
 COMMENT = re.compile(r"#(\s|[-+.#\d]|$)")
@@ -41,47 +38,17 @@ COMMENT = re.compile(r"#(\s|[-+.#\d]|$)")
 SPLIT_DECIMALS = re.compile(r"^[^,\n]*\d,\d+ (.* )?[-+]?\d+,\d", re.M)
 
 
-class Dialect(NamedTuple):
-    delimiter: str  # a space stands for any run of spaces and tabs
-    quote: str
-
-    def rows(self, data: bytes, skip: int = 0, *, strict: bool = True) -> Iterator[Line]:
-        """Yield each row that is not blank, after so many lines, with the number of its line."""
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8", "backslashreplace")
-        lines: Iterator[str] = islice(text, skip, None)
-        if self.delimiter == " ":
-            lines = (line.replace("\t", " ").strip() for line in lines)
-        options: dict[str, Any] = {"delimiter": self.delimiter, "quotechar": self.quote}
-        reader = csv.reader(lines, **options, skipinitialspace=True, strict=strict)
-        line = skip + 1
-        try:
-            for cells in reader:
-                row = [cell.strip() for cell in cells]
-                if any(row):
-                    yield line, row
-                line = skip + reader.line_num + 1
-        except csv.Error as error:
-            raise ValueError(f"line {line}: a quotation mark is out of place ({error})") from None
-
-
 class Layout(NamedTuple):
-    data: bytes  # UTF-8
+    body: bytes  # UTF-8, from the first row of data to the last
     dialect: Dialect
     names: list[str]  # of every column; empty where there is none
     numeric: list[int]  # the columns that hold mostly numbers
     least_width: int  # a row may leave out trailing cells that are mostly empty
-    skip: int  # lines before the first row of data
+    skip: int  # lines before the body
+    sample: list[Row]  # the last rows
 
-
-class Cells(NamedTuple):
-    numbers: list[NDArray[Any]]
-    groups: NDArray[Any] | None  # each row's place in `names`
-    names: list[str]  # in the order that they first appear
-
-
-def tidy(name: str) -> str:
-    """Names that look alike are one group, whatever spaces and accents they were typed with."""
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    def rows(self) -> Iterator[Line]:
+        return self.dialect.rows(self.body, self.skip, len(self.names))
 
 
 def is_number(cell: str) -> bool:
@@ -109,10 +76,21 @@ def _commonest(values: Iterator[int]) -> int:
     return max((counts := Counter(values)), key=lambda value: (counts[value], value), default=0)
 
 
-def _last_lines(data: bytes, skip: int) -> list[str]:
-    text = data[-SAMPLE_BYTES:].decode(errors="ignore")
-    lines = re.split(r"\r\n?|\n", text) if "\r" in text else text.split("\n")
-    lines = lines[1:] if len(data) > SAMPLE_BYTES else lines[skip:]
+def _after(data: bytes, lines: int) -> int:
+    """Return where the text after so many lines starts."""
+    return max((end.end() for end in islice(re.finditer(b"\n", data), lines)), default=0)
+
+
+def _end_of_rows(data: bytes, delimiter: str) -> int:
+    """Return where the empty rows start that spreadsheets leave at the end."""
+    tail = data[-SAMPLE_BYTES:]
+    blank = len(tail) - len(tail.rstrip(f"{delimiter} \n".encode()))
+    return data.find(b"\n", len(data) - blank) + 1 or len(data)
+
+
+def _last_lines(data: bytes) -> list[str]:
+    start = data.rfind(b"\n", 0, max(len(data) - SAMPLE_BYTES, 0)) + 1
+    lines = data[start:].decode().split("\n")
     filled = (line for line in reversed(lines) if line.strip(f'{DELIMITERS}"'))
     last = list(islice((line for line in filled if not line.startswith("# ")), 2 * SAMPLE_LINES))
     return last[: (len(last) + 1) // 2][::-1]
@@ -201,31 +179,44 @@ def _read_head(
     return names, start
 
 
-def _refuse_total(sample: list[Row]) -> None:
-    totals = [row for row in sample if any(map(TOTAL.fullmatch, row))]
-    if len(sample) > 1 and totals == sample[-1:]:
-        raise ValueError(f"the last row, {totals[0]}, looks like a summary and not a point")
+def _refuse_summaries(sample: list[Row], numeric: list[int]) -> None:
+    """A label that repeats, as in a column of statistics, is data."""
+    rows = (row for row in sample if any(map(is_number, _cells_at(row, numeric))))
+    labels = Counter(cell for row in rows for cell in set(row) if SUMMARY.fullmatch(cell))
+    for label, count in labels.items():
+        if count == 1 or label.casefold().startswith("sub"):
+            raise ValueError(f"the row {label!r} looks like a summary and not a point; remove it")
 
 
 def find_layout(raw: bytes, options: Namespace) -> Layout:
     """Look at the first and last lines of a table."""
-    data = raw.removeprefix(codecs.BOM_UTF8)
-    if options.encoding != "utf-8":
-        data = raw.decode(options.encoding).removeprefix("\ufeff").encode()
+    data = raw
+    if options.encoding != "utf-8" or not raw.isascii():  # which spares two copies
+        data = raw.decode(options.encoding, "backslashreplace").removeprefix("\ufeff").encode()
     if b"\0" in data:
         raise ValueError("this is not UTF-8 text; save it as CSV, or give --encoding (utf-16?)")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     skip = options.skip_rows or 0
-    lines = _last_lines(data, skip)
+    data = data[_after(data + b"\n", skip) :] if skip else data
+    lines = _last_lines(data)
     if not lines:
         raise ValueError("the table is empty")
     dialect = _detect_dialect(lines, options.delimiter)
-    sample = [row for line in lines for _, row in dialect.rows(line.encode(), strict=False)]
+    data = dialect.tidied(data)
+    # The sample may start inside a quoted cell, so none may run on to another line.
+    closed = [line + dialect.quote * (line.count(dialect.quote) % 2) for line in lines]
+    sample = [row for _, row in dialect.rows(dialect.tidied("\n".join([*closed, ""]).encode()))]
     widths = range(_commonest(map(_filled_width, sample)), _commonest(map(len, sample)) + 1)
-    numeric = _numeric_columns(sample, widths.stop - 1)
+    width = widths.stop - 1
+    numeric = _numeric_columns(sample, width)
     if not any(_is_data(row, numeric, widths) for row in sample):
         raise ValueError("it ends in no rows of numbers; is it empty, or is --delimiter needed?")
-    _refuse_total(sample)
+    _refuse_summaries(sample, numeric)
     wanted = {name.casefold() for name in (*(options.columns or "xy"), options.group_by) if name}
-    names, start = _read_head(dialect.rows(data, skip), numeric, widths, wanted)
-    names = (names + [""] * widths.stop)[: widths.stop - 1]
-    return Layout(data, dialect, names, numeric, widths.start, start - 1)
+    head = data[: data.find(b"\n", SAMPLE_BYTES) + 1 or None]
+    names, start = _read_head(dialect.rows(head, skip, width), numeric, widths, wanted)
+    body = data[_after(data, start - 1 - skip) : _end_of_rows(data, dialect.delimiter)]
+    dialect.check_quotes(body, start - 1)
+    names = (names + [""] * width)[:width]
+    return Layout(body, dialect, names, numeric, widths.start, start - 1, sample)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 import fastfit
 from fastfit._extras import needing
 
@@ -15,12 +17,8 @@ Record = dict[str, Any]
 # Enough for survey coordinates to the millimetre; --json has them all.
 DIGITS = 10
 ERROR_DIGITS = 4
-# What a table of text shows, of the fields that a result has.
-SHOWN = (
-    "image", "group", "slope", "slope_stderr", "intercept", "intercept_stderr", "x_intercept",
-    "center_x", "center_y", "radius", "radius_stderr", "start_x", "start_y", "end_x", "end_y",
-    "rms", "r_squared", "n", "threshold", "significant", "coverage", "score", "status",
-)  # fmt: skip
+# Text leaves out the fields that say again what others do; --json has them all.
+HIDDEN = ("point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y", "chi2", "dof")
 STATISTICS = ("rms", "threshold", "coverage", "score")
 
 
@@ -39,14 +37,17 @@ def warn(message: str) -> None:
     print(f"fastfit: {printable(message)}", file=sys.stderr)
 
 
-def records_of(shapes: fastfit.Lines | fastfit.Circles) -> list[Record]:
+def records_of(result: Any, source: Record) -> list[Record]:
     """Return a record for each shape. What is not finite is None, for JSON has no such numbers."""
-    columns = {name: values.tolist() for name, values in shapes.to_dict().items()}
-    if isinstance(shapes, fastfit.Lines):
+    columns = {name: np.ravel(values).tolist() for name, values in result.to_dict().items()}
+    count = len(columns["n"])
+    if "slope" in columns:
         upright = zip(columns["slope"], columns["point_x"], strict=True)
-        columns["x_intercept"] = [x if math.isinf(slope) else None for slope, x in upright]
-    columns["status"] = [fastfit.Status(code).name.lower() for code in columns["status"]]
-    columns["method"] = [shapes.method] * len(columns["status"])
+        crossings = [x if math.isinf(slope) else None for slope, x in upright]
+        columns = {"slope": columns["slope"], "x_intercept": crossings} | columns
+    statuses = columns.get("status", [fastfit.Status.OK])
+    columns["status"] = [fastfit.Status(code).name.lower() for code in statuses]
+    columns |= {name: [text] * count for name, text in {"method": result.method, **source}.items()}
     for name, values in columns.items():
         if values and isinstance(values[0], float):
             columns[name] = [value if math.isfinite(value) else None for value in values]
@@ -66,6 +67,13 @@ def _cell(name: str, value: Any) -> str:
     return "-" if value is None else printable(str(value))
 
 
+def _shown(names: list[str]) -> list[str]:
+    """Return the fields for a table of text, each followed by its standard error."""
+    hidden = (*HIDDEN, "angle") if "slope" in names else HIDDEN
+    values = [name for name in names if not (name in hidden or name.endswith("_stderr"))]
+    return [each for name in values for each in (name, f"{name}_stderr")]
+
+
 def write_table(records: list[Record], *, downwards: bool = False) -> None:
     """Print aligned columns, leaving out those that say nothing."""
     records = [
@@ -74,7 +82,7 @@ def write_table(records: list[Record], *, downwards: bool = False) -> None:
     ]
     rows = [
         [name, *(_cell(name, record.get(name)) for record in records)]
-        for name in SHOWN
+        for name in (_shown(list(records[0])) if records else ())
         if any(
             record.get(name) not in (None, "ok" if name == "status" else None) for record in records
         )

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit.cli.cells import read_cells
-from fastfit.cli.layout import find_layout
+from fastfit._extras import needing
 from fastfit.cli.output import warn
 
 Array = NDArray[Any]
@@ -90,12 +89,16 @@ def _from_npy(data: bytes, options: Namespace) -> Points:
 
 
 def _from_text(data: bytes, options: Namespace) -> Points:
+    with needing("cli"):
+        from fastfit.cli.cells import read_cells
+        from fastfit.cli.layout import find_layout
+
     layout = find_layout(data, options)
     chosen = choose_columns(layout.names, layout.numeric, options)
     titles = _titles(layout.names, chosen)
     group = chosen.pop("group_by", None)
-    cells = read_cells(layout, list(chosen.values()), group, options)
-    return Points(dict(zip(chosen, cells.numbers, strict=True)), titles, cells.groups, cells.names)
+    numbers, groups, names = read_cells(layout, list(chosen.values()), group, options)
+    return Points(dict(zip(chosen, numbers, strict=True)), titles, groups, names)
 
 
 def read_points(options: Namespace) -> Points:
