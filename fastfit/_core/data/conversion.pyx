@@ -7,7 +7,7 @@ import numpy as np
 from cpython.ref cimport PyObject
 from libc.math cimport fabs
 
-from fastfit._core.data.units import check_parts, library_of
+from fastfit._core.data.units import WITHOUT_UNITS, check_parts, library_of
 
 
 cdef extern from *:
@@ -38,6 +38,15 @@ cdef long long EXACT_INTEGERS = 2**53
 cdef int MOST_AXES = 64
 # Pillow's other modes hold a palette's indices, inks or hues, which are no brightnesses.
 cdef tuple PLAIN_MODES = ("1", "L", "I", "I;16", "I;16B", "I;16L", "F", "RGB", "RGBA")
+
+
+cpdef bint may_have_unit(object values) except -1:
+    """A test that spares the usual containers `units.check_units`, which takes as long as a fit."""
+    if PyList_CheckExact(<PyObject*>values) and len(<list>values):
+        values = (<list>values)[0]
+    if values is None or cnp.PyArray_CheckExact(values) or isinstance(values, (float, int)):
+        return False
+    return isinstance(values, (list, tuple)) or library_of(type(values)) not in WITHOUT_UNITS
 
 
 def is_missing_type(kind, /):
@@ -108,11 +117,11 @@ cdef bint starts_small(cnp.ndarray floats) noexcept:
 cdef cnp.ndarray unrounded(object values, cnp.ndarray floats, str name):
     """Convert again, for integers beside floats or missing values have come as float64."""
     if cnp.PyArray_NDIM(floats) == 2 and hasattr(type(values), "columns"):
-        is_pandas = library_of(values) == "pandas"
-        columns = [
-            real_array(values.iloc[:, i] if is_pandas else values[:, i], name)
-            for i in range(cnp.PyArray_DIM(floats, 1))
-        ]
+        if library_of(type(values)) == "pandas":  # by place, for its names may repeat
+            parts = [values.iloc[:, i] for i in range(cnp.PyArray_DIM(floats, 1))]
+        else:  # Arrow lists the columns, and Polars their names
+            parts = [values[each] if isinstance(each, str) else each for each in values.columns]
+        columns = [real_array(part, name) for part in parts]
         if all([column.dtype == np.float64 for column in columns]):
             return floats
         return np.stack(columns, axis=1, dtype=np.longdouble)
@@ -232,7 +241,7 @@ cdef tuple convert(object values, str name):
         return array, None
     if isinstance(values, (list, tuple)) and not is_plain_list(values, 0):
         return from_parts(values, name)
-    library = "numpy" if cnp.PyArray_Check(values) else library_of(values)
+    library = "numpy" if cnp.PyArray_Check(values) else library_of(type(values))
     try:
         held = np.asanyarray(unwrapped(values, library))
     except ValueError as error:

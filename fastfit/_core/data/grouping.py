@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit._core.data.conversion import real_values
-from fastfit._core.data.keys import encode, read_labels
+from fastfit._core.data.conversion import may_have_unit, real_values
+from fastfit._core.data.keys import encode
 from fastfit._core.data.labels import sort_by_code
 from fastfit._core.data.units import check_parts, check_units
 
@@ -108,11 +108,10 @@ def _offsets_of(counts: Any) -> Indices:
 
 
 def _by_labels(stack: Stack, groups: Any, omit: bool) -> Groups:
-    labels, absent = read_labels(groups, len(stack.columns[0]), omit)
+    keys, codes, counts, absent = encode(groups, len(stack.columns[0]), omit)
     if absent is not None:  # there is room for only one mask a column
         first, *others = stack.masks or [absent]
         stack = Stack(stack.columns, [first | absent, *others])
-    keys, codes, counts = encode(labels)
     offsets = _offsets_of(counts[counts > 0])
     if codes is None:
         return Groups(*stack, keys.shape, offsets, keys, source=stack)
@@ -179,7 +178,8 @@ def gather(
     x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any, nan_policy: str = "omit"
 ) -> Groups:
     """View the points as groups. `extras` are further columns, such as weights, by name."""
-    check_units(x, y, extras)
+    if may_have_unit(x) or may_have_unit(y):
+        check_units(x, y, extras)
     if groups is not None and offsets is not None:
         raise ValueError("give either groups or offsets, not both")
     if groups is not None:

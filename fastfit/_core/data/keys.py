@@ -44,14 +44,9 @@ def _is_altered(groups: Any, labels: Array) -> bool:
     )
 
 
-def read_labels(groups: Any, count: int, omit: bool) -> tuple[Array, NDArray[np.bool_] | None]:
+def _filled(groups: Any, given: Array, omit: bool) -> tuple[Array, NDArray[np.bool_] | None]:
     """Return the labels, and flags for the points that have none, which borrow a neighbour's."""
-    given = np.asanyarray(groups)
     labels = np.asarray(given)
-    if labels.shape != (count,):
-        raise ValueError(
-            f"groups must hold one label for each of the {count} points, not shape {labels.shape}"
-        )
     masked: Any = getattr(given, "mask", np.False_)
     if is_altered := _is_altered(groups, labels):
         labels = objects_of(groups)
@@ -66,7 +61,9 @@ def read_labels(groups: Any, count: int, omit: bool) -> tuple[Array, NDArray[np.
         return labels, None
     if absent.all():
         raise ValueError("every label in groups is missing")
-    labels = labels[np.maximum.accumulate(np.where(absent, absent.argmin(), np.arange(count)))]
+    labels = labels[
+        np.maximum.accumulate(np.where(absent, absent.argmin(), np.arange(len(labels))))
+    ]
     if is_altered and not _is_altered(items := labels.tolist(), narrowed := np.array(items)):
         labels = narrowed
     return labels, absent
@@ -111,12 +108,25 @@ def _encode(labels: Array) -> tuple[Array, Indices | None, Indices]:
     return keys[counts > 0], codes, counts
 
 
-def encode(labels: Array) -> tuple[Array, Indices | None, Indices]:
-    """Return the sorted keys, each label's code, and how many labels have each code.
+def encode(
+    groups: Any, count: int, omit: bool
+) -> tuple[Array, Indices | None, Indices, NDArray[np.bool_] | None]:
+    """Return the sorted keys, each label's code, each code's count, and the points to leave out.
 
     Codes rise with the keys, but may skip numbers. They are None if the labels are in order.
     """
+    given = np.asanyarray(groups)
+    if given.shape != (count,):
+        raise ValueError(
+            f"groups must hold one label for each of the {count} points, not shape {given.shape}"
+        )
+    if given.dtype.kind == "O" and type(given) is np.ndarray:
+        with suppress(TypeError):  # looking at each object is slow, and the keys show any gap
+            keys, codes, counts = _encode(given)
+            if _missing(keys) is None:
+                return keys, codes, counts, None
+    labels, absent = _filled(groups, given, omit)
     try:
-        return _encode(labels)
+        return *_encode(labels), absent
     except TypeError as error:
         raise TypeError(f"groups must be labels that can be sorted together: {error}") from None

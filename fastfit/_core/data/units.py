@@ -4,20 +4,22 @@ from typing import Any
 
 # Each library's name for the test of whether one of its units converts to another.
 CONVERTS = {"astropy": "is_equivalent", "pint": "is_compatible_with", "unyt": "same_dimensions_as"}
+# These have none, and pandas is slow to say that it lacks an attribute.
+WITHOUT_UNITS = ("builtins", "numpy", "pandas")
 
 
-def library_of(value: Any) -> str:
-    """Return the package that defines a value's type."""
-    return type(value).__module__.partition(".")[0]
+def library_of(kind: type) -> str:
+    """Return the package that defines a type."""
+    return kind.__module__.partition(".")[0]
 
 
 def unit_of(values: Any) -> Any:
     """Return the unit of a quantity or of a list of them, or None."""
     if isinstance(values, (list, tuple)):
         return unit_of(values[0]) if values else None
-    if library_of(values) not in ("builtins", "numpy", "pandas"):  # pandas is slow to say no
+    if library_of(type(values)) not in WITHOUT_UNITS:
         for name in ("unit", "units"):
-            if library_of(unit := getattr(values, name, None)) in CONVERTS:
+            if library_of(type(unit := getattr(values, name, None))) in CONVERTS:
                 return unit
     return None
 
@@ -25,12 +27,12 @@ def unit_of(values: Any) -> Any:
 def _differ(first: Any, second: Any) -> bool:
     if first is None or second is None:
         return False
-    return bool(first != second if library_of(first) == library_of(second) else True)
+    return bool(first != second if library_of(type(first)) == library_of(type(second)) else True)
 
 
 def _converts(first: Any, second: Any) -> bool:
-    library = library_of(first)
-    return library != library_of(second) or bool(getattr(first, CONVERTS[library])(second))
+    library = library_of(type(first))
+    return library != library_of(type(second)) or bool(getattr(first, CONVERTS[library])(second))
 
 
 def _refuse(name: str, unit: Any, other_name: str, other: Any) -> None:
