@@ -254,6 +254,11 @@ def test_groups_keep_their_names(run):
     assert "\\x1b[31m" in run(table, "line in --group-by 1")[1]
 
 
+def test_groups_that_differ_only_in_case_are_noted(run):
+    table = "x,y,g\n1,1,oak\n2,3,oak\n3,5,Oak\n4,5,Oak\n"
+    assert "'oak' and 'Oak' are spelled differently" in run(table, "line in --group-by g")[2]
+
+
 def test_npy(run):
     def saved(array):
         np.save(file := io.BytesIO(), array)

@@ -43,11 +43,9 @@ def _solve(options: Namespace, points: Points) -> Any:
 
 
 def _write_one(shape: Any, source: Record, as_json: bool) -> None:
-    kind = fastfit.Lines if isinstance(shape, fastfit.Line) else fastfit.Circles
-    (record,) = records_of(kind(shape._record().reshape(1), shape.method), source)
+    (record,) = records_of(shape, source)
     if shape.inliers is not None:
         outliers = np.flatnonzero(~shape.inliers).tolist()
-        record |= {"threshold": shape.threshold, "significant": shape.significant}
         record |= {"outliers": outliers} if as_json else {"n": f"{shape.n} of {len(shape.inliers)}"}
     if as_json:
         write_json(record)

@@ -101,6 +101,14 @@ def _from_text(data: bytes, options: Namespace) -> Points:
     return Points(dict(zip(chosen, numbers, strict=True)), titles, groups, names)
 
 
+def _note_alike_groups(names: list[str]) -> None:
+    """Case can matter, as in mW and MW, so such names stay apart."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(name.casefold().rstrip("."), name)) != name:
+            return warn(f"{first!r} and {name!r} are spelled differently, so they are two groups")
+
+
 def read_points(options: Namespace) -> Points:
     """Read the file or standard input."""
     if options.file == "-" and sys.stdin.isatty():
@@ -111,6 +119,7 @@ def read_points(options: Namespace) -> Points:
     except (ValueError, EOFError) as error:
         source = "standard input" if options.file == "-" else options.file
         raise ValueError(f"{source}: {error}") from None
+    _note_alike_groups(points.group_names)
     if options.nan_policy == "omit":
         missing = np.count_nonzero(~np.isfinite(list(points.values.values())).all(axis=0))
         if missing:
