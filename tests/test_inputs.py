@@ -3,6 +3,7 @@
 import tracemalloc
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 
 import clouds
 import numpy as np
@@ -11,7 +12,9 @@ import pytest
 
 import fastfit as ff
 
-FITS = [ff.fit_line, ff.fit_circle, ff.trim_line, ff.vote_circle]
+# The default method depends on the layout, which these tests vary.
+orthogonal_line = partial(ff.fit_line, method="orthogonal")
+FITS = [orthogonal_line, ff.fit_circle, ff.trim_line, ff.vote_circle]
 every_fit = pytest.mark.parametrize("fit", FITS)
 
 
@@ -20,7 +23,7 @@ def points(rng):
     return np.rint(clouds.circle_scene(rng, 1303, degrees=120)[0])
 
 
-@pytest.mark.parametrize("fit", [ff.fit_line, ff.fit_circle])
+@pytest.mark.parametrize("fit", [orthogonal_line, ff.fit_circle])
 @pytest.mark.parametrize("dtype", [*"bBhHiIlLqQefdg"])
 def test_dtypes_and_layouts_give_the_same_bits(points, fit, dtype):
     expected = fit(*points.T.copy())
@@ -38,9 +41,9 @@ def test_other_containers(points, tmp_path):
     frame = pd.DataFrame(points, columns=["x", "y"])
     np.save(tmp_path / "points.npy", points)
     assert ff.fit_line(frame) == expected
-    assert ff.fit_line(frame.x, frame.y.astype("Int64")) == expected
+    assert orthogonal_line(frame.x, frame.y.astype("Int64")) == expected
     assert ff.fit_line(np.load(tmp_path / "points.npy", mmap_mode="r")) == expected
-    assert ff.fit_line([Decimal(int(x)) for x in frame.x], tuple(frame.y)) == expected
+    assert orthogonal_line([Decimal(int(x)) for x in frame.x], tuple(frame.y)) == expected
     assert ff.fit_line(range(3), [True, False, False], method="ols").slope == -0.5
 
 
