@@ -85,7 +85,7 @@ def test_c_api(record_table, tmp_path):
     def from_numba(x, y, method):
         fit, total = np.empty(8), 0.0
         for i in range(len(x)):
-            fit_line(x[i].ctypes.data, y[i].ctypes.data, 16, 1, 0, method, fit.ctypes.data)
+            fit_line(x[i].ctypes, y[i].ctypes, 16, 1, 0, method, fit.ctypes)
             total += fit[0]
         return total
 

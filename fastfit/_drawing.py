@@ -10,12 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from fastfit._core.data.conversion import float_values
+from fastfit._core.results.many import Shapes
+from fastfit._core.results.single import Result
 from fastfit._outlines import Cloud, cloud_of, outlines_of
 from fastfit._types import Floats
-from fastfit.circle import Circle
-from fastfit.line import Line
 from fastfit.polynomial import PolynomialFit
-from fastfit.shapes import Circles, Lines
 
 # Matplotlib's usual ten, less the grey that marks outliers.
 COLOURS = [f"tab:{name}" for name in "blue orange green red purple brown pink olive cyan".split()]  # noqa: SIM905
@@ -63,14 +62,14 @@ def _draw_points(ax: Axes, cloud: Cloud, result: Any) -> Legend:
         for shade, colour in enumerate([*COLOURS, OUTLIER_COLOUR])
     ]
     legend = [(cross, _counted(len(outliers), "outlier"))] if len(outliers) else []
-    if total and not isinstance(result, (Lines, Circles)):
+    if total and not isinstance(result, Shapes):
         noun = "point" if getattr(result, "inliers", None) is None else "inlier"
         legend.insert(0, (dots[0], _counted(total - len(outliers), noun)))
     return legend
 
 
 def _draw_shapes(ax: Axes, outlines: Floats, result: Any) -> Legend:
-    several, on_image = isinstance(result, (Lines, Circles)), bool(ax.images)
+    several, on_image = isinstance(result, Shapes), bool(ax.images)
     colours = [ON_IMAGE_COLOUR] if on_image else SHADES if several else [FIT_COLOUR]
     shapes = LineCollection(list(outlines), colors=colours, linewidths=1.3, zorder=3)
     if on_image:  # so that it shows on any colour
@@ -94,7 +93,7 @@ def _add_legend(ax: Axes, legend: Legend, total: int) -> None:
 
 def draw(result: Any, x: Any, y: Any, groups: Any, offsets: Any, image: Any, ax: Any) -> Axes:
     """Do the work of `fastfit.plot`."""
-    if not isinstance(result, (Line, Circle, Lines, Circles, PolynomialFit)):
+    if not isinstance(result, (Result, Shapes, PolynomialFit)):
         raise TypeError(f"plot takes a fit's result first, not {type(result).__name__}")
     cloud = cloud_of(result, x, y, groups, offsets)
     if ax is None:
@@ -109,13 +108,21 @@ def draw(result: Any, x: Any, y: Any, groups: Any, offsets: Any, image: Any, ax:
     outlines = outlines_of(result, cloud, view)
     legend = _draw_points(axes, cloud, result)
     legend += _draw_shapes(axes, outlines, result)
-    is_round = isinstance(result, (Circle, Circles))
-    if not axes.images and (is_round or getattr(result, "endpoints", None) is not None):
+    is_round = not isinstance(result, PolynomialFit) and result._descriptor.is_closed
+    if _can_be_square(axes) and (is_round or getattr(result, "endpoints", None) is not None):
         axes.set_aspect("equal", adjustable="datalim" if _stands_alone(axes) else "box")
     axes.autoscale_view()
     if legend:
         _add_legend(axes, legend, len(cloud.points))
     return axes
+
+
+def _can_be_square(ax: Axes) -> bool:
+    """An image has set the aspect already, and twinned axes share a box, which cannot change."""
+    sharers = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
+    box = ax.get_position(original=True).bounds
+    twins = (other for other in sharers - {ax} if other.get_position(original=True).bounds == box)
+    return not (ax.images or any(twins))
 
 
 def _stands_alone(ax: Axes) -> bool:

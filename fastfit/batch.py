@@ -5,16 +5,26 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.grouping import Groups, gather
+from fastfit._core.data.grouping import gather
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.results.many import Shapes
 from fastfit._types import CircleMethod, EllipseMethod, LineMethod, NanPolicy, Radius, Seed
 from fastfit.shapes import Circles, Ellipses, Lines
 
 Many = TypeVar("Many", bound=Shapes[Any])
+ERRORS = ("sigma_x", "sigma_y", "correlation")
 
 
-def _run(kind: type[Many], plan: Plan, groups: Groups) -> Many:
+def _run(
+    kind: type[Many], points: tuple[Any, ...], method: Any, weights: Any, errors: Any, *options: Any
+) -> Many:
+    """`points` is (x, y, groups, offsets), and `options` are the rest of a Plan's arguments."""
+    x, y, labels, offsets = points
+    plan = Plan(kind._descriptor, y is None, method, weights, errors, *options)
+    extras = {} if weights is None else {"weights": weights}
+    if errors is not None:
+        extras = {name: 0.0 if e is None else e for name, e in zip(ERRORS, errors, strict=True)}
+    groups = gather(x, y, extras, labels, offsets, plan.nan_policy)
     table, inliers = plan.run(groups)
     if inliers is None and groups.keys is None:
         return kind(table, plan.method)
@@ -24,8 +34,8 @@ def _run(kind: type[Many], plan: Plan, groups: Groups) -> Many:
     if order is not None:
         inliers[order] = inliers.copy()
     spans = np.column_stack([groups.offsets[:-1], groups.offsets[1:]])
-    points = {"inliers": inliers, "order": order}
-    return kind(table, plan.method, {"keys": groups.keys, "span": spans}, points)
+    by_point = {"inliers": inliers, "order": order}
+    return kind(table, plan.method, {"keys": groups.keys, "span": spans}, by_point)
 
 
 def fit_lines(
@@ -76,16 +86,10 @@ def fit_lines(
     (['a', 'b', 'c'], [3.0, 2.0, nan], 'TOO_FEW_POINTS')
     """
     errors = None
-    extras: dict[str, Any] = {} if weights is None else {"weights": weights}
     if not (sigma_x is None and sigma_y is None and correlation is None):
         errors = sigma_x, sigma_y, correlation
-        names = "sigma_x", "sigma_y", "correlation"
-        extras = {name: 0.0 if e is None else e for name, e in zip(names, errors, strict=True)}
-    plan = Plan(
-        Lines._descriptor, y is None, method, weights, errors, through, robust, threshold,
-        nan_policy, seed,
-    )  # fmt: skip
-    return _run(Lines, plan, gather(x, y, extras, groups, offsets))
+    options = through, robust, threshold, nan_policy, seed
+    return _run(Lines, (x, y, groups, offsets), method, weights, errors, *options)
 
 
 def fit_circles(
@@ -124,20 +128,8 @@ def fit_circles(
     >>> ff.fit_circles(contours).radius
     array([5., 1.])
     """
-    plan = Plan(
-        Circles._descriptor,
-        True,
-        method,
-        weights,
-        None,
-        radius,
-        robust,
-        threshold,
-        nan_policy,
-        seed,
-    )
-    extras = {} if weights is None else {"weights": weights}
-    return _run(Circles, plan, gather(x, y, extras, groups, offsets))
+    options = radius, robust, threshold, nan_policy, seed
+    return _run(Circles, (x, y, groups, offsets), method, weights, None, *options)
 
 
 def fit_ellipses(
@@ -175,8 +167,5 @@ def fit_ellipses(
     >>> ff.fit_ellipses(contours).axes.round(9).tolist()
     [[10.0, 5.0], [nan, nan]]
     """
-    plan = Plan(
-        Ellipses._descriptor, True, method, weights, None, None, robust, threshold, nan_policy, seed
-    )
-    extras = {} if weights is None else {"weights": weights}
-    return _run(Ellipses, plan, gather(x, y, extras, groups, offsets))
+    options = None, robust, threshold, nan_policy, seed
+    return _run(Ellipses, (x, y, groups, offsets), method, weights, None, *options)

@@ -180,7 +180,7 @@ METHODS = {
 def function(name, /):
     """Return a function of capi.pxd as a `ctypes` function, which Numba's compiled code can call.
 
-    Its pointers are addresses, such as ``array.ctypes.data``, and NULL is 0.
+    Pass an array as ``array.ctypes``, which keeps it alive for the call, and NULL as 0.
 
     Parameters
     ----------
@@ -192,7 +192,7 @@ def function(name, /):
     >>> from fastfit import capi
     >>> x, y, line = np.array([0.0, 1, 2]), np.array([1.0, 3, 5]), np.empty(8)
     >>> fit_line, ols = capi.function("fit_line"), capi.METHODS["ols"]
-    >>> fit_line(x.ctypes.data, y.ctypes.data, 3, 1, 0, ols, line.ctypes.data), line[:2]
+    >>> fit_line(x.ctypes, y.ctypes, 3, 1, 0, ols, line.ctypes), line[:2]
     (0, array([2., 1.]))
     """
     exported = globals()["__pyx_capi__"]

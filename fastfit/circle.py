@@ -7,6 +7,7 @@ from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.circle.descriptor import CIRCLE
+from fastfit._core.shapes.fields import Field
 from fastfit._types import CircleMethod, Floats, NanPolicy, Radius, Seed
 
 
@@ -16,13 +17,13 @@ class Circle(Result):
 
     __slots__ = ()
     _shown = ("center", "radius")
-    center: Floats
-    radius: float
-    rms: float
-    chi2: float
-    center_stderr: Floats
-    radius_stderr: float
-    covariance: Floats
+    center: Field[Floats]
+    radius: Field[float]
+    rms: Field[float]
+    chi2: Field[float]
+    center_stderr: Field[Floats]
+    radius_stderr: Field[float]
+    covariance: Field[Floats]
     coverage: Extra[float] = Extra("The share of the rim that was seen, if found or detected.")
     score: Extra[float] = Extra("How strongly an image supports a detected circle; or None.")
 

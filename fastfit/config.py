@@ -24,7 +24,7 @@ class set_workers:
     ----------
     n : int or None
         None restores the default: the cores that the process may run on, and no more than
-        ``OMP_NUM_THREADS``.
+        its container's CPU quota or ``OMP_NUM_THREADS``.
 
     Examples
     --------

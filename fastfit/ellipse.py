@@ -6,6 +6,7 @@ from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.ellipse.descriptor import ELLIPSE
+from fastfit._core.shapes.fields import Field
 from fastfit._types import EllipseMethod, Floats, NanPolicy, Seed
 
 
@@ -15,15 +16,15 @@ class Ellipse(Result):
 
     __slots__ = ()
     _shown = ("center", "axes", "angle")
-    center: Floats
-    axes: Floats
-    angle: float
-    rms: float
-    chi2: float
-    center_stderr: Floats
-    axes_stderr: Floats
-    angle_stderr: float
-    covariance: Floats
+    center: Field[Floats]
+    axes: Field[Floats]
+    angle: Field[float]
+    rms: Field[float]
+    chi2: Field[float]
+    center_stderr: Field[Floats]
+    axes_stderr: Field[Floats]
+    angle_stderr: Field[float]
+    covariance: Field[Floats]
     coverage: Extra[float] = Extra("The share of the rim that was seen, if found or detected.")
     score: Extra[float] = Extra("How strongly an image supports a detected ellipse; or None.")
 

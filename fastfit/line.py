@@ -9,6 +9,7 @@ from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
 from fastfit._core.results.single import Result, result_of
+from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE
 from fastfit._core.shapes.line.fields import predict
 from fastfit._types import Floats, LineMethod, NanPolicy, Seed
@@ -20,19 +21,19 @@ class Line(Result):
 
     __slots__ = ()
     _shown = ("slope", "intercept")
-    slope: float
-    intercept: float
-    angle: float
-    point: Floats
-    direction: Floats
-    normal: Floats
-    rms: float
-    chi2: float
-    r_squared: float
-    slope_stderr: float
-    intercept_stderr: float
-    angle_stderr: float
-    covariance: Floats
+    slope: Field[float]
+    intercept: Field[float]
+    angle: Field[float]
+    point: Field[Floats]
+    direction: Field[Floats]
+    normal: Field[Floats]
+    rms: Field[float]
+    chi2: Field[float]
+    r_squared: Field[float]
+    slope_stderr: Field[float]
+    intercept_stderr: Field[float]
+    angle_stderr: Field[float]
+    covariance: Field[Floats]
     endpoints: Extra[Floats] = Extra("The two ends of a segment that was found, as rows; or None.")
 
     def predict(self, x: ArrayLike) -> Any:

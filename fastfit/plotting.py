@@ -1,6 +1,6 @@
 """Draw results with Matplotlib, which is imported only when something is drawn."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -9,11 +9,13 @@ from fastfit._extras import needing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from fastfit import Circle, Circles, Line, Lines, PolynomialFit
+    from fastfit import PolynomialFit
+    from fastfit._core.results.many import Shapes
+    from fastfit._core.results.single import Result
 
 
 def plot(
-    result: "Line | Circle | Lines | Circles | PolynomialFit",
+    result: "Result | Shapes[Any] | PolynomialFit",
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
     *,
@@ -28,7 +30,7 @@ def plot(
 
     Parameters
     ----------
-    result : Line, Circle, Lines, Circles or PolynomialFit
+    result : one shape, a set of shapes, or a PolynomialFit
     x, y, groups, offsets : array_like, optional
         The points, as they were given to the fit.
     image : array_like, optional

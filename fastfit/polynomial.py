@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
+from fastfit._core.data.origins import less_origin
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial import fit as core
 from fastfit._types import Floats, NanPolicy
@@ -56,8 +57,9 @@ class PolynomialFit:
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return the polynomial's value at x."""
-        values = np.array(float_values(x, "x"), order="C")
-        core.evaluate(self._series, *self._window(), values)
+        middle, half = self._window()
+        values = np.asarray(less_origin(x, middle, "x"), order="C")
+        core.evaluate(self._series, 0, half, values)
         return values[()]
 
     def residuals(self, x: ArrayLike, y: ArrayLike) -> Floats:

@@ -1,12 +1,15 @@
 """The table of shapes: for each, the class that holds many results as arrays."""
 
 from enum import IntEnum
+from typing import final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.origins import less_origin
+from fastfit._core.results.flat import Extra
 from fastfit._core.results.many import Shapes, restore_many
+from fastfit._core.shapes.fields import Field
 from fastfit._types import Floats
 from fastfit.circle import Circle
 from fastfit.ellipse import Ellipse
@@ -24,59 +27,60 @@ class Status(IntEnum):
     NOT_CONVERGED = 3
 
 
+@final
 class Lines(Shapes[Line], single=Line):
     """Many lines. Each field of `Line` is an array here; ``np.asarray`` gives slope, intercept."""
 
     __slots__ = ()
-    slope: Floats
-    intercept: Floats
-    angle: Floats
-    point: Floats
-    direction: Floats
-    normal: Floats
-    r_squared: Floats
-    slope_stderr: Floats
-    intercept_stderr: Floats
-    angle_stderr: Floats
-    covariance: Floats
-    endpoints: Floats | None
+    slope: Field[Floats]
+    intercept: Field[Floats]
+    angle: Field[Floats]
+    point: Field[Floats]
+    direction: Field[Floats]
+    normal: Field[Floats]
+    r_squared: Field[Floats]
+    slope_stderr: Field[Floats]
+    intercept_stderr: Field[Floats]
+    angle_stderr: Field[Floats]
+    covariance: Field[Floats]
+    endpoints: Extra[Floats]
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return each line's y at x, which runs along a last axis. A vertical line gives NaN."""
         stored = {name: column[..., None] for name, column in self._table.by_name().items()}
-        origin = np.fmin.reduce(stored["x"], axis=None, initial=np.inf)
-        origin = origin if 2**53 <= origin < np.inf else 0.0  # for timestamps in nanoseconds
-        values = less_origin(x, origin, "x")
+        offsets = less_origin(x, stored["x"], "x")
         slope = np.where(np.isinf(stored["slope"]), np.nan, stored["slope"])
         with np.errstate(divide="ignore", invalid="ignore"):
             rise = stored["level"] / stored.get("normal_y", 1.0)
-        y: Floats = slope * (values - (stored["x"] - origin)) + rise + stored["y"]
-        return y if np.ndim(values) else y[..., 0]
+        y: Floats = slope * offsets + rise + stored["y"]
+        return y if np.ndim(x) else y[..., 0]
 
 
+@final
 class Circles(Shapes[Circle], single=Circle):
     """Many circles. Each field of `Circle` is an array here; ``np.asarray`` gives x, y, r."""
 
     __slots__ = ()
-    center: Floats
-    radius: Floats
-    center_stderr: Floats
-    radius_stderr: Floats
-    covariance: Floats
-    coverage: Floats | None
-    score: Floats | None
+    center: Field[Floats]
+    radius: Field[Floats]
+    center_stderr: Field[Floats]
+    radius_stderr: Field[Floats]
+    covariance: Field[Floats]
+    coverage: Extra[Floats]
+    score: Extra[Floats]
 
 
+@final
 class Ellipses(Shapes[Ellipse], single=Ellipse):
     """Many ellipses. Each field is an array here; ``np.asarray`` gives x, y, a, b, angle."""
 
     __slots__ = ()
-    center: Floats
-    axes: Floats
-    angle: Floats
-    center_stderr: Floats
-    axes_stderr: Floats
-    angle_stderr: Floats
-    covariance: Floats
-    coverage: Floats | None
-    score: Floats | None
+    center: Field[Floats]
+    axes: Field[Floats]
+    angle: Field[Floats]
+    center_stderr: Field[Floats]
+    axes_stderr: Field[Floats]
+    angle_stderr: Field[Floats]
+    covariance: Field[Floats]
+    coverage: Extra[Floats]
+    score: Extra[Floats]

@@ -58,3 +58,37 @@ def polynomial(x, y, degree):
         design = mp.matrix([[value**power for power in range(degree + 1)] for value in numbers(x)])
         solution = mp.lu_solve(design.T * design, design.T * mp.matrix(numbers(y)))
         return np.array(list(solution), float), np.array(list(design * solution), float)
+
+
+def ellipse(x, y, start):
+    """Return the (x, y, a, b, angle) of least squared distance, by Gauss-Newton steps."""
+    points = list(zip(numbers(x), numbers(y), strict=True))
+    guess = mp.matrix(numbers(start))
+    for _ in range(40):
+        rows, distances = zip(*(ellipse_distance(*point, *guess) for point in points), strict=True)
+        jacobian = mp.matrix(rows)
+        step = mp.lu_solve(jacobian.T * jacobian, jacobian.T * mp.matrix(distances))
+        guess -= step
+        if mp.norm(step) < 1e-16:
+            return [float(value) for value in guess]
+    raise ArithmeticError("no convergence")
+
+
+def ellipse_distance(x, y, center_x, center_y, a, b, angle):
+    """Return the derivatives of a near point's distance, and the distance."""
+    turn = mp.expj(angle)
+    point = mp.mpc(x - center_x, y - center_y) / turn
+    u, v = point.real, point.imag
+    t = mp.findroot(
+        lambda t: (a * a - b * b) * mp.cos(t) * mp.sin(t) - a * u * mp.sin(t) + b * v * mp.cos(t),
+        mp.atan2(v / b, u / a),
+        solver="newton",
+    )
+    foot, normal = (
+        mp.mpc(a * mp.cos(t), b * mp.sin(t)),
+        mp.sign(mp.mpc(b * mp.cos(t), a * mp.sin(t))),
+    )
+    outward = normal * turn
+    row = [outward.real, outward.imag, normal.real * mp.cos(t), normal.imag * mp.sin(t)]
+    row.append((1j * foot / normal).real)
+    return [-value for value in row], ((point - foot) / normal).real

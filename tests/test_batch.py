@@ -190,7 +190,6 @@ def test_lists_of_groups(rng):
         np.array([7, 8, 9], ">i4"),
         np.array([False, True]),
         np.array([-0.5, 1e-300, np.inf]),
-        np.array([0.5, 2, np.nan]),
         np.array(["", "a", "ab"]),
         np.array([b"B", b"a", b"ab"]),
         np.array(["a", "b", "\xe9"], object),
@@ -217,7 +216,7 @@ def test_pandas_in_and_out(rng):
         assert table.status.tolist() == [0, ff.Status.TOO_FEW_POINTS, 0]
         oak = ff.fit_circle(frame[["x", "y"]][:20], robust=True)
         assert table.loc["oak", ["center_x", "radius"]].tolist() == [oak.center[0], oak.radius]
-    with pytest.raises(TypeError, match="sorted together"):
+    with pytest.raises(ValueError, match="missing label"):
         ff.fit_lines(frame.x, frame.y, groups=frame.tree.mask(frame.x > frame.x.median()))
 
 
@@ -271,7 +270,7 @@ def test_offsets_are_checked(middle):
         ({"offsets": [0.0, 4.0]}, "integers"),
         ({"offsets": [0, 4], "groups": [0] * 4}, "not both"),
         ({"groups": [0] * 3}, "one label for each"),
-        ({"groups": np.ma.masked_equal([0, 1, 1, 1], 0)}, "masked labels"),
+        ({"groups": np.ma.masked_all(4, int)}, "every label"),
         ({"weights": [1, 2]}, "do not broadcast"),
         ({"weights": np.ones((2, 4)), "groups": [0] * 4}, "one-dimensional"),
         ({"threshold": 1}, "robust=True"),

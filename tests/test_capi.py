@@ -54,6 +54,19 @@ def test_cython_robust_fits(caller, rng, threshold):
         assert np.array_equal(flags, shape.inliers)
 
 
+def test_numba_with_temporary_arrays():
+    numba = pytest.importorskip("numba")
+    fit_line, ols = capi.function("fit_line"), capi.METHODS["ols"]
+
+    @numba.njit
+    def slope(x):
+        fit = np.empty(8)
+        fit_line((x + 1).ctypes, (3 * x).ctypes, len(x), 1, 0, ols, fit.ctypes)
+        return fit[0]
+
+    assert slope(np.arange(100.0)) == pytest.approx(3)
+
+
 def test_numba_in_parallel(rng):
     numba = pytest.importorskip("numba")
     fit_circle, hyper = capi.function("fit_circle"), capi.METHODS["hyper"]
@@ -62,7 +75,7 @@ def test_numba_in_parallel(rng):
     def fit_rows(x, y, fits):
         for i in numba.prange(len(x)):
             n = x.shape[1]
-            fit_circle(x[i].ctypes.data, y[i].ctypes.data, n, 1, 0, hyper, fits[i].ctypes.data)
+            fit_circle(x[i].ctypes, y[i].ctypes, n, 1, 0, hyper, fits[i].ctypes)
 
     x, y = clouds.circle_scene(rng, 2000)[0].T.reshape(2, 100, 20).copy()
     fits = np.empty((100, 8))

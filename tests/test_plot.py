@@ -6,6 +6,7 @@ import sys
 
 import clouds
 import numpy as np
+import ovals
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -142,3 +143,23 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, extra, code):
     command = [sys.executable, "-c", f"{hide}; import fastfit as ff; {code}"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+@pytest.mark.parametrize("twin", ["twinx", "twiny"])
+def test_circle_on_twinned_axes(tmp_path, twin):
+    host = Figure().add_subplot()
+    for ax in (getattr(host, twin)(), host):
+        assert ff.plot(ff.circle_through((0, 0), (1, 0), (0, 1)), ax=ax).collections
+    host.figure.savefig(tmp_path / "twin.png")
+
+
+def test_ellipses_are_drawn_where_they_lie(rng):
+    contours = [ovals.noisy(rng, (30 * k, 0, 10, 4, k), 40, 0.05) for k in range(3)]
+    for result, points in (
+        (ff.fit_ellipses(contours), contours),
+        (ff.fit_ellipse(contours[0]), contours[0]),
+    ):
+        ax = ff.plot(result, points, ax=Figure().add_subplot())
+        assert ax.get_aspect() == 1
+        for contour, rim in zip(contours, ax.collections[0].get_segments(), strict=False):
+            assert ff.fit_ellipse(contour).residuals(rim) == approx(0, abs=1e-9)

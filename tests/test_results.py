@@ -71,3 +71,38 @@ def test_residuals_and_predictions():
 def test_plain_fits_test_no_point(rng):
     line = ff.fit_line(*clouds.noisy_line(rng, 9))
     assert (line.inliers, line.threshold, line.significant) == (None, None, None)
+
+
+def test_two_arrays_are_y_against_x_and_one_is_a_shape(rng):
+    x = rng.normal(200, 14, 340)
+    y = 50 * x + rng.normal(0, 400, 340)
+    points = np.column_stack([x, y])
+    assert ff.fit_line(x, y).slope == approx(np.polyfit(x, y, 1)[0])
+    assert ff.fit_line(points) == ff.fit_line(x, y, method="orthogonal")
+    assert (ff.fit_lines(x, [y]).method, ff.fit_lines([points]).method) == ("ols", "orthogonal")
+    assert ff.fit_line(x, y, sigma_x=1, sigma_y=1).method == "deming"
+    with pytest.raises(ff.DegenerateError, match='method="orthogonal"'):
+        ff.fit_line([2, 2, 2], [0, 1, 5])
+    with pytest.raises(TypeError, match="needs a method"):
+        ff.Moments().update(x, y).line()
+
+
+@pytest.mark.parametrize("name", ["line", "circle", "ellipse"])
+def test_one_result_and_a_row_of_many_give_the_same_numbers(rng, name):
+    points = clouds.circle_scene(rng, 60, degrees=200)[0]
+    one, many = getattr(ff, f"fit_{name}")(points), getattr(ff, f"fit_{name}s")([points] * 7)
+    columns = many.to_dict()
+    assert columns.pop("status").tolist() == [0] * 7
+    assert one.to_dict() == {name: values[3] for name, values in columns.items()}
+    assert {type(value) for value in one.to_dict().values()} == {int, float}
+    for name, interval in many.confidence_interval(0.9).items():
+        assert one.confidence_interval(0.9)[name] == approx(interval[3], rel=1e-15)
+
+
+def test_a_set_prints_its_first_rows():
+    lines = ff.fit_lines(
+        [0, 1, 0, 1] + [0, 1] * 5, np.arange(14.0), groups=np.repeat([*"abcdefg"], 2)
+    )
+    rows = repr(lines).splitlines()
+    assert rows[:2] == ["Lines(7, method='ols')", "  a: slope=1, intercept=0, rms=0, n=2"]
+    assert rows[6:] == ["  and 2 more"]

@@ -11,10 +11,24 @@ import pytest
 from pytest import approx
 
 import fastfit as ff
+from fastfit._core.results import restore
+
+FOLDER = Path(__file__).parent / "stored"
 
 
 def stored(name):
-    return pickle.loads((Path(__file__).parent / "stored" / f"{name}.pickle").read_bytes())
+    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+
+
+def arguments_in(name):
+    """Return what a single result's pickle hands to `restore`."""
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            return (lambda *state: state) if name == "restore" else super().find_class(module, name)
+
+    with (FOLDER / f"{name}.pickle").open("rb") as file:
+        return Reader(file).load()
 
 
 def test_line():
@@ -56,9 +70,43 @@ def test_moments_go_on_accumulating():
     assert (*circle.center, circle.radius, circle.n) == approx((3, 4, 5, 13))
 
 
+EVERY_KIND = [
+    pytest.param(*pair, id=f"{name}-{version}")
+    for version in (1,)
+    for name, pair in stored(f"every_kind-{version}").items()
+]
+
+
+@pytest.mark.parametrize(("result", "fields"), EVERY_KIND)
+def test_every_field_reads_as_it_did(result, fields):
+    """Each result was stored beside the values that its release read from it."""
+    for twin in (result, pickle.loads(pickle.dumps(result))):
+        for name, value in fields.items():
+            if np.asarray(value).dtype.kind == "f":
+                np.testing.assert_allclose(getattr(twin, name), value, rtol=1e-14, err_msg=name)
+            else:
+                np.testing.assert_array_equal(getattr(twin, name), value, name, strict=True)
+        assert repr(twin) == repr(result)
+
+
+def test_records_are_read_by_name():
+    _, record, *rest = arguments_in("line-1")
+    names = sorted(record.dtype.names)
+    shuffled = np.zeros((), [(name, record.dtype[name]) for name in names])
+    for name in names:
+        shuffled[name] = record[name]
+    assert restore(1, shuffled, *rest) == stored("line-1")
+
+
+def test_intervals_and_detectors():
+    line = stored("every_kind-1")["ols"][0]
+    assert stored("intervals-1").slope == approx(line.confidence_interval().slope, rel=1e-12)
+    assert stored("svr_detector-1").C == 2
+
+
 @pytest.mark.parametrize("name", ["lines-1", "polynomial-1", "moments-1"])
 def test_a_later_format_is_refused(name):
     value = stored(name)
-    restore, (version, *state) = (value._sums if name == "moments-1" else value).__reduce__()
+    read, (version, *state) = (value._sums if name == "moments-1" else value).__reduce__()
     with pytest.raises(ValueError, match="upgrade"):
-        restore(version + 1, *state)
+        read(version + 1, *state)

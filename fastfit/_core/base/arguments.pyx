@@ -19,6 +19,10 @@ cdef int find_method(object name, tuple allowed) except -1:
 
 
 cdef double real_number(object value, str name) except? -1:
+    if type(value) is not float and type(value) is not int:
+        unit = getattr(value, "unit", getattr(value, "units", ""))
+        if unit is not None and not isinstance(unit, str):  # text is only a label, as in xarray
+            raise TypeError(f"{name} must be a plain number, in the points' unit, not {value}")
     try:
         return value
     except TypeError:

@@ -5,7 +5,9 @@ Each view returns whatever must be kept alive for as long as the Points are used
 
 import numpy as np
 
-from fastfit._core.data.conversion cimport mask_of, real_array
+from fastfit._core.data.units import check_units
+
+from fastfit._core.data.conversion cimport array_and_mask, is_plain_array, may_have_unit
 from fastfit._core.data.points cimport start_points
 from fastfit._kernels.point_table cimport (
     PLANE,
@@ -61,7 +63,11 @@ cdef inline void describe_pair(cnp.ndarray array, Column* columns) noexcept:
 
 
 cdef object view_pairs(object values, Points* points):
-    cdef cnp.ndarray array = real_array(values, "x")
+    cdef cnp.ndarray array
+    if is_plain_array(values):
+        array, mask = <cnp.ndarray>values, None
+    else:
+        array, mask = array_and_mask(values, "x")
     cdef int axes = cnp.PyArray_NDIM(array)
     cdef cnp.npy_intp* sizes = cnp.PyArray_DIMS(array)
     if axes == 1 and sizes[0] == 0:
@@ -74,7 +80,6 @@ cdef object view_pairs(object values, Points* points):
         )
     start_points(points, PLANE, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
     describe_pair(array, points.values)
-    mask = mask_of(values)
     if mask is None or points.count == 0:
         return array
     describe_pair(mask, points.masks)
@@ -82,8 +87,7 @@ cdef object view_pairs(object values, Points* points):
     return array, mask
 
 
-cdef inline object with_mask(object values, cnp.ndarray array, Points* points):
-    mask = mask_of(values)
+cdef inline object with_mask(object mask, cnp.ndarray array, Points* points):
     if mask is None:
         return array
     describe(mask, 0, &points.masks[points.mask_count])
@@ -96,8 +100,14 @@ cdef object view_points(object x, object y, Points* points):
     cdef cnp.ndarray across, up
     if y is None:
         return view_pairs(x, points)
-    across = real_array(x, "x")
-    up = real_array(y, "y")
+    x_mask = y_mask = None
+    if is_plain_array(x) and is_plain_array(y):
+        across, up = <cnp.ndarray>x, <cnp.ndarray>y
+    else:
+        if may_have_unit(x):
+            check_units(x, y, {})
+        across, x_mask = array_and_mask(x, "x")
+        up, y_mask = array_and_mask(y, "y")
     if cnp.PyArray_NDIM(across) != 1 or cnp.PyArray_NDIM(up) != 1:
         raise ValueError(
             "x and y must be one-dimensional, "
@@ -110,12 +120,13 @@ cdef object view_points(object x, object y, Points* points):
     describe(up, 0, &points.values[Y])
     if across is x and up is y:
         return None
-    return with_mask(x, across, points), with_mask(y, up, points)
+    return with_mask(x_mask, across, points), with_mask(y_mask, up, points)
 
 
 cdef object view_column(object values, str name, int column, Points* points):
     """View an extra column: one value for each point, or one for all."""
-    cdef cnp.ndarray array = real_array(values, name)
+    cdef cnp.ndarray array
+    array, mask = array_and_mask(values, name)
     cdef int axes = cnp.PyArray_NDIM(array)
     if axes > 1 or axes == 1 and cnp.PyArray_DIM(array, 0) != points.count:
         raise ValueError(
@@ -123,7 +134,7 @@ cdef object view_column(object values, str name, int column, Points* points):
             f"not shape {(<object>array).shape}"
         )
     describe(array, 0, &points.values[column])
-    return with_mask(values, array, points)
+    return with_mask(mask, array, points)
 
 
 cdef object view_weights(object weights, Points* points):

@@ -5,23 +5,12 @@ They are read less an origin, and the fitted shape is moved back afterwards.
 
 import numpy as np
 
-cimport numpy as cnp
 from libc.math cimport fabs
 
-from fastfit._core.data.conversion import float_values, real_values
+from fastfit._core.data.conversion import real_values
 
-from fastfit._core.data.inputs cimport describe
-from fastfit._core.data.points cimport (
-    Buffer,
-    Extent,
-    find_extent,
-    is_selective,
-    kernels,
-    read_block,
-)
+from fastfit._core.data.points cimport Buffer, Extent, find_extent, is_selective, read_block
 from fastfit._kernels.point_table cimport BLOCK, SPACE, Block, Column
-
-cnp.import_array()
 
 LONG = 2.0**53
 
@@ -71,19 +60,12 @@ cdef int choose_origin(Points* points, double* origin) except -1 nogil:
     return moved
 
 
-def less_origin(values, double origin, str name, /):
+def less_origin(values, origin, str name, /):
     """Return values - origin as float64, rounded only afterwards. Masked entries are NaN."""
     array, mask = real_values(values, name)
-    cdef cnp.ndarray flat = array.reshape(-1)
-    cdef Py_ssize_t start
-    cdef Column column
-    describe(flat, 0, &column)
-    if not is_long(&column, origin):
-        return float_values(values, name) - origin
-    out = np.empty(array.shape)
-    column.origin = origin
-    for start in range(0, len(flat), BLOCK):
-        kernels.convert(
-            &column, start, min(len(flat) - start, BLOCK), <double*>cnp.PyArray_DATA(out) + start
-        )
-    return out if mask is None else np.where(mask, np.nan, out)
+    if array.dtype.kind in "iu" and array.itemsize == 8:
+        rest = array % 2048  # which leaves no more bits than a double holds
+        out = ((array - rest) - origin) + rest
+    else:
+        out = np.subtract(array, origin, dtype=np.result_type(array, np.float64))
+    return np.asarray(out if mask is None else np.where(mask, np.nan, out), np.float64)

@@ -6,10 +6,12 @@ cimport numpy as cnp
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 
+from fastfit._core.data.units import check_units
+
 from fastfit._core.base.arguments cimport positive_number, whole_number
 from fastfit._core.base.types cimport Points
-from fastfit._core.data.conversion cimport real_array
-from fastfit._core.data.inputs cimport view_errors, view_points, view_weights
+from fastfit._core.data.conversion cimport may_have_unit, real_array
+from fastfit._core.data.inputs cimport ERROR_NAMES, view_errors, view_points, view_weights
 from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport LONG_CALL
 from fastfit._core.drivers.request cimport Request, prepare, run
@@ -58,6 +60,8 @@ def fit(
         nan_policy, seed,
     )
     _alive = view_points(x, y, &points)
+    if (weights is not None or errors is not None) and (may_have_unit(x) or may_have_unit(y)):
+        check_units(x, y, dict(zip(ERROR_NAMES, errors or ()), weights=weights))
     if weights is not None:
         _extra = view_weights(weights, &points)
     elif errors is not None:

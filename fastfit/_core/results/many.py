@@ -13,6 +13,7 @@ from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
 from fastfit._core.results.table import Table
 from fastfit._core.shapes.descriptor import Descriptor
+from fastfit._core.shapes.fields import Field
 
 Shape = TypeVar("Shape", bound=Result)
 Array = NDArray[Any]
@@ -42,8 +43,8 @@ class Shapes(Generic[Shape]):
     __slots__ = ("_method", "_points", "_rows", "_table")
     _descriptor: ClassVar["Descriptor[Any]"]
     _shown: ClassVar[tuple[str, ...]]
-    rms: Floats
-    chi2: Floats
+    rms: Field[Floats]
+    chi2: Field[Floats]
 
     def __init_subclass__(cls, single: type[Result]) -> None:
         cls._descriptor, cls._shown = single._descriptor, single._shown

@@ -1,4 +1,4 @@
-"""The pickled formats, and the migration from each to the next. docs/api.md lists what they hold."""
+"""The pickled formats, which docs/api.md lists, and the migration from each to the next."""
 
 from importlib import import_module
 from typing import Any

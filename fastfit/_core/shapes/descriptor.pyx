@@ -50,6 +50,10 @@ cdef class Descriptor:
     def parameters(self):
         return self.shape.parameters
 
+    @property
+    def is_closed(self):
+        return self.shape.is_closed
+
     cdef int choose(
         self, Options* options, object method, object constraint, tuple errors, bint is_cloud
     ) except -1:

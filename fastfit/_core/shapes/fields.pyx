@@ -1,5 +1,7 @@
 """Fields: the attributes of a result, which are worked out from its Fit when they are read."""
 
+from types import GenericAlias
+
 cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy
@@ -17,6 +19,10 @@ cdef class Fitted:
 @cython.final
 cdef class Field:
     """An attribute of one result, and an array of many."""
+
+    @classmethod
+    def __class_getitem__(cls, value):
+        return GenericAlias(cls, value)
 
     def __get__(self, result, owner):
         if isinstance(result, Fitted):

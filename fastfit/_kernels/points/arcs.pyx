@@ -6,7 +6,7 @@
 # (shift, turn, curvature) gives J = (1 - k v, u, (z - dd) / 2) / S, and once more
 #     J_a J_b + d d_ab = (J_a J_b + d Q_ab / 2 - dd (J_a [b is k] + J_b [a is k])) / S
 # where Q_ab / 2 is k for (shift, shift), v for (turn, turn), -v for (shift, k), and else 0.
-from fastfit._kernels.point_table cimport WEIGHTED, Arc, ArcSums, Block, Kind, columns_of
+from fastfit._kernels.point_table cimport WEIGHTED, Arc, ArcSums, Block
 
 # S squared is kept above this, so that a point on the very centre divides by no zero.
 cdef double NEAREST_CENTRE = 1e-24
@@ -130,12 +130,7 @@ cdef inline void add_strips(
     cdef int start = 0
     cdef int i
     while start < block.count:
-        strip.count = min(block.count - start, <int>STRIP)
-        if block.pairs != NULL:
-            strip.pairs = block.pairs + start * (8 if block.pair_kind == Kind.FLOAT32 else 16)
-        else:
-            for i in range(columns_of(block)):
-                strip.values[i] = block.values[i] + start
+        cut_strip(block, start, STRIP, &strip)
         end = placed
         walk_points_or_pairs(&strip, place_points, arc, &end, &end)
         i = 0

@@ -1,7 +1,7 @@
 # An ellipse's moments, its distances, and their derivatives by the terms of its conic.
 #
-# Let the conic F have the gradient g n at a point's foot, with the tangent t and the distance d. For
-# each of its terms f, with H the second derivatives of F:
+# Let the conic F have the gradient g n at a point's foot, with the tangent t and the distance d.
+# For each of its terms f, with H the second derivatives of F:
 #     J = f / g        N = n . grad f / g        T = t . grad f / g - J t'Hn / g
 # J is the derivative of d, and the Hessian of dd / 2 is
 #     (1 + d n'Hn / g) J J' - d (J N' + N J') - dd T T' / (1 + d t'Ht / g)
@@ -18,7 +18,7 @@ from fastfit._kernels.ellipse_table cimport (
     Frame,
     mean_radius,
 )
-from fastfit._kernels.point_table cimport WEIGHTED, Block, Model, X, Y, planar, weights_of
+from fastfit._kernels.point_table cimport WEIGHTED, Block, Model, X, Y, planar
 
 include "feet.pyx"
 
@@ -62,7 +62,9 @@ cdef inline void onto_frame(const WideAxes* axes, vec* x, vec* y) noexcept nogil
     y[0] = dy * axes.along_x - dx * axes.along_y
 
 
-cdef inline void add_conic_powers(const void* axes, void* state, vec u, vec v, vec w) noexcept nogil:
+cdef inline void add_conic_powers(
+    const void* axes, void* state, vec u, vec v, vec w
+) noexcept nogil:
     cdef WideConicMoments* sums = <WideConicMoments*>state
     cdef vec uu, uv, vv
     onto_frame(<const WideAxes*>axes, &u, &v)
@@ -167,6 +169,17 @@ cdef inline void add_conic_terms(
     add_outer(sums.hessian, row, turn)
 
 
+cdef inline void place_foot(
+    const void* constants, void* cursor, vec x, vec y, vec w
+) noexcept nogil:
+    cdef const WideConic* conic = <const WideConic*>constants
+    cdef Foot* foot = (<Foot**>cursor)[0]
+    onto_frame(&conic.axes, &x, &y)
+    onto_axes(&conic.ellipse, x, y, foot)
+    foot.w = w
+    (<Foot**>cursor)[0] += 1
+
+
 cdef inline void add_conic_sums(
     const Block* block, const ConicEllipse* ellipse, bint second_order, ConicSums* out
 ) noexcept nogil:
@@ -176,8 +189,9 @@ cdef inline void add_conic_sums(
     cdef WideConicSums sums
     cdef Foot feet[FEET]
     cdef int start = 0
-    cdef int count, left, i
-    cdef vec x, y, w
+    cdef Block strip = block[0]
+    cdef Foot* end
+    cdef int whole, i
     conic.axes = widened_axes(&ellipse.frame)
     conic.ellipse = widened_ellipse(&ellipse.model)
     conic.major = splat(ellipse.model.level)
@@ -187,20 +201,16 @@ cdef inline void add_conic_sums(
     conic.yy = splat(2 * (1 - ellipse.conic.p) * stretch * stretch)
     clear_vectors(<vec*>&sums, length)
     while start < block.count:
-        count = min((block.count - start - 1) // LANES + 1, <int>FEET)
-        for i in range(count):
-            x = lanes_at(block.values[X], start + i * LANES, block.count - start - i * LANES)
-            y = lanes_at(block.values[Y], start + i * LANES, block.count - start - i * LANES)
-            onto_frame(&conic.axes, &x, &y)
-            onto_axes(&conic.ellipse, x, y, &feet[i])
-        find_feet(&conic.ellipse, feet, count)
-        for i in range(count):
-            left = min(block.count - start, <int>LANES)
-            w = first_ones(left)
-            if block.extras == WEIGHTED:
-                w = w * lanes_at(weights_of(block), start, left)
-            add_conic_terms(&conic, &feet[i], w, second_order, &sums)
-            start += LANES
+        cut_strip(block, start, FEET * LANES, &strip)
+        end = feet
+        walk_points_or_pairs(&strip, place_foot, &conic, &end, &end)
+        find_feet(&conic.ellipse, feet, end - feet)
+        whole = 0 if block.extras == WEIGHTED else strip.count // LANES
+        for i in range(whole):
+            add_conic_terms(&conic, &feet[i], splat(1), second_order, &sums)
+        for i in range(whole, end - feet):
+            add_conic_terms(&conic, &feet[i], feet[i].w, second_order, &sums)
+        start += FEET * LANES
     add_totals(<vec*>&sums, length, <double*>out)
 
 
@@ -264,7 +274,7 @@ cdef void rough_ellipse_residuals(
 
 
 cdef inline vec turn_along(const WideEllipse* ellipse, const Foot* point) noexcept nogil:
-    """Return about the arc from the long axis in mean radii, from the first harmonic of its speed."""
+    """Return the arc from the long axis, in mean radii, to the first harmonic of its speed."""
     cdef Model unit = planar(0, 0, 1, 0, 1)
     cdef WideModel circle = widened(&unit, 1)
     cdef vec one = splat(1)

@@ -9,6 +9,8 @@
 cdef double LAST_FOOT_STEP = 1e-7
 # Points on the long axis are moved off it by this, since near the centre their feet lie off it too.
 cdef double OFF_AXIS = 1e-100
+# Near the centre the first step cancels, and rounding must not leave it above the root.
+cdef double BELOW_ROUNDING = 1 - 1e-14
 
 cdef enum:
     MOST_FOOT_STEPS = 64  # only at the centres of curvature of the tips does it take over ten
@@ -20,7 +22,7 @@ cdef struct WideEllipse:
 
 
 cdef struct Foot:
-    vec x, y  # of the point
+    vec x, y, w  # of the point
     vec s, p, q
     vmask moving
 
@@ -41,10 +43,16 @@ cdef inline void onto_axes(const WideEllipse* ellipse, vec x, vec y, Foot* foot)
     foot.y = dy * ellipse.along_x - dx * ellipse.along_y
 
 
-cdef inline vec foot_step(vec p, vec q, vec per_p, vec per_q) noexcept nogil:
-    """`per_p` and `per_q` are one over their denominators."""
+cdef inline vec foot_step(vec p, vec q, vec per_p, vec per_q, double order) noexcept nogil:
+    """`per_p` and `per_q` are one over their denominators.
+
+    With e = pp + qq - 1, k e / (2 k + e) stands in for sqrt(1 + e) - 1. An order k of 1 is too low
+    for any e, and the closer order of 2 for any positive e, so neither steps past the root.
+    """
     cdef vec squares = fmadd(p, p, q * q)
-    return squares * (vsqrt(squares) - splat(1)) / fmadd(p * p, per_p, q * q * per_q)
+    cdef vec excess = squares - splat(1)
+    cdef vec slope = fmadd(p * p, per_p, q * q * per_q)
+    return squares * (splat(order) * excess) / (slope * (splat(2 * order) + excess))
 
 
 cdef inline void start_foot(const WideEllipse* ellipse, Foot* foot) noexcept nogil:
@@ -52,8 +60,9 @@ cdef inline void start_foot(const WideEllipse* ellipse, Foot* foot) noexcept nog
     cdef vec off_axis = splat(OFF_AXIS)
     cdef vec per_q = ellipse.inverse_b * ellipse.inverse_b
     foot.y = either(at_most(vabs(foot.y), off_axis), off_axis, foot.y)
+    cdef vec step = foot_step(foot.x, foot.y * ellipse.inverse_b, splat(1), per_q, 1)
     foot.s = vmax(
-        ellipse.b_squared + foot_step(foot.x, foot.y * ellipse.inverse_b, splat(1), per_q),
+        fmadd(ellipse.b_squared, splat(BELOW_ROUNDING), step),
         vmax(vabs(foot.x) - ellipse.gap, ellipse.b * vabs(foot.y)),
     )
 
@@ -65,7 +74,7 @@ cdef inline void improve_foot(const WideEllipse* ellipse, bint is_first, Foot* f
     cdef vec per_q = shared * (foot.s + ellipse.gap)
     cdef vec p = foot.x * per_p
     cdef vec q = ellipse.b * foot.y * per_q
-    cdef vec step = foot_step(p, q, per_p, per_q)
+    cdef vec step = foot_step(p, q, per_p, per_q, 2)
     cdef vmask moving = above(step, splat(LAST_FOOT_STEP) * foot.s)
     p = p - p * (step * per_p)
     q = q - q * (step * per_q)

@@ -1,6 +1,15 @@
 # The loops that feed a block to a kernel's step, a vector at a time.
 # Steps are inlined, so their sums live in registers and a weight of one costs nothing.
-from fastfit._kernels.point_table cimport WEIGHTED, Block, Kind, X, Y, value_at, weights_of
+from fastfit._kernels.point_table cimport (
+    WEIGHTED,
+    Block,
+    Kind,
+    X,
+    Y,
+    columns_of,
+    value_at,
+    weights_of,
+)
 from fastfit._kernels.prefetch cimport prefetch
 
 ctypedef void (*PointStep)(const void* constants, void* sums, vec x, vec y, vec w) noexcept nogil
@@ -127,6 +136,17 @@ cdef inline void walk_points_or_pairs(
         walk_layout(block, Layout.FLOAT_PAIRS, step, constants, even, odd)
     else:
         walk_layout(block, Layout.PAIRS, step, constants, even, odd)
+
+
+cdef inline void cut_strip(const Block* block, int start, int length, Block* strip) noexcept nogil:
+    """Move a copy of the block to a stretch of it."""
+    cdef int i
+    strip.count = min(block.count - start, length)
+    if block.pairs != NULL:
+        strip.pairs = block.pairs + start * (8 if block.pair_kind == Kind.FLOAT32 else 16)
+    else:
+        for i in range(columns_of(block)):
+            strip.values[i] = block.values[i] + start
 
 
 cdef inline void walk_values(

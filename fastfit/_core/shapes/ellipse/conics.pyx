@@ -25,7 +25,8 @@ cdef inline void reduce(const Scatter* scatter, double u, double v, double* out)
     for i in range(3):
         for j in range(i, 3):
             out[entry(3, i, j)] = scatter.squares[entry(3, i, j)] - (
-                u * scatter.with_u[i] * scatter.with_u[j] + v * scatter.with_v[i] * scatter.with_v[j]
+                u * scatter.with_u[i] * scatter.with_u[j]
+                + v * scatter.with_v[i] * scatter.with_v[j]
             )
 
 
@@ -69,8 +70,8 @@ cdef inline void complete(
 cdef void direct_conic(const Scatter* scatter, Conic* conic) noexcept nogil:
     """Minimise the conic's mean square over 1 - pp - rr (Fitzgibbon, Pilu and Fisher).
 
-    For a trial value of that ratio, (p, r) solves a 2 x 2 system and gives a lower value. From above,
-    every such trial is an ellipse.
+    For a trial value of that ratio, (p, r) solves a 2 x 2 system and gives a lower value. From
+    above, every such trial is an ellipse.
     """
     cdef double m[6]
     cdef double squares[3]
@@ -173,18 +174,18 @@ cdef void place_ellipse(const ConicEllipse* ellipse, Model* model) noexcept nogi
     cdef const Model* own = &ellipse.model
     cdef double x = own.normal_x * frame.along_x - own.normal_y * frame.along_y
     cdef double y = own.normal_x * frame.along_y + own.normal_y * frame.along_x
-    cdef double blur = ROUND * own.level / (own.level - own.minor)  # what rounding does to the angle
+    cdef double blur = ROUND * own.level / (own.level - own.minor)  # the angle's rounding
     if blur >= 1:
         x, y = 1, 0
     elif fabs(x) <= min(blur, sqrt(DBL_EPSILON)):  # so that upright is always +pi/2
         x, y = 0, 1
     elif x < 0:
         x, y = -x, -y
-    model[0] = Model(
-        frame.origin_x + (frame.mean_x + frame.unit * (own.x * frame.along_x - own.y * frame.along_y)),
-        frame.origin_y + (frame.mean_y + frame.unit * (own.x * frame.along_y + own.y * frame.along_x)),
-        x, y + 0.0, frame.unit * own.level, 0, 0, frame.unit * own.minor,
-    )
+    model[0] = Model(frame.origin_x, frame.origin_y, x, y + 0.0, own.level, 0, 0, own.minor)
+    model.x += frame.mean_x + frame.unit * (own.x * frame.along_x - own.y * frame.along_y)
+    model.y += frame.mean_y + frame.unit * (own.x * frame.along_y + own.y * frame.along_x)
+    model.level *= frame.unit
+    model.minor *= frame.unit
 
 
 cdef bint ellipse_through(const double* x, const double* y, Model* model) noexcept nogil:

@@ -1,7 +1,7 @@
 """Fit one ellipse: an algebraic conic, Newton's steps on its terms, and the uncertainty.
 
-The unknowns are the conic's terms in the points' own frame. Unlike a centre and axes, they stay well
-conditioned on short arcs and at a circle.
+The unknowns are the conic's terms in the points' own frame. Unlike a centre and axes, they stay
+well conditioned on short arcs and at a circle.
 """
 
 from libc.float cimport DBL_MAX
@@ -76,9 +76,10 @@ cdef void add_derivatives(const Block* block, const void* ellipse, void* sums) n
     kernels.derivatives(block, <const ConicEllipse*>ellipse, <ConicSums*>sums)
 
 
-cdef Pass MOMENT_PASS = Pass(add_moments, NULL, sizeof(ConicMoments), 0.5, Reading.SELECTED_OR_PAIRS)
-cdef Pass INFORMATION_PASS = Pass(add_information, NULL, sizeof(ConicSums), 4, Reading.SELECTED)
-cdef Pass DERIVATIVE_PASS = Pass(add_derivatives, NULL, sizeof(ConicSums), 6, Reading.SELECTED)
+cdef Reading READING = Reading.SELECTED_OR_PAIRS
+cdef Pass MOMENT_PASS = Pass(add_moments, NULL, sizeof(ConicMoments), 0.5, READING)
+cdef Pass INFORMATION_PASS = Pass(add_information, NULL, sizeof(ConicSums), 3, READING)
+cdef Pass DERIVATIVE_PASS = Pass(add_derivatives, NULL, sizeof(ConicSums), 5, READING)
 
 
 cdef inline bint ellipse_of(const Cloud* cloud, Conic conic, ConicEllipse* ellipse) noexcept nogil:
@@ -177,7 +178,9 @@ cdef void find_jacobian(const ConicEllipse* ellipse, double (*rows)[TERMS]) noex
         rows[4][k] = turn * twist[k]
 
 
-cdef void set_uncertainty(const ConicEllipse* ellipse, const ConicSums* sums, Fit* fit) noexcept nogil:
+cdef void set_uncertainty(
+    const ConicEllipse* ellipse, const ConicSums* sums, Fit* fit
+) noexcept nogil:
     cdef double unit = ellipse.frame.unit
     cdef double inverse[PRODUCTS]
     cdef double rows[TERMS][TERMS]
@@ -243,46 +246,57 @@ cdef int survey(Cloud* cloud, Precision relative, Scatter* scatter, Fit* fit) ex
     return Status.OK if find_scatter(&sums, moments.weight, scatter) else Status.ISOTROPIC
 
 
-cdef int choose_conic(
-    const Cloud* cloud, const Scatter* scatter, const Options* options, double weight, Solution* best
+cdef int report(
+    const Cloud* cloud, const Options* options, bint has_sums, Solution* solution, Fit* fit
+) except -1 nogil:
+    """Fill in the fit from a conic, unless that is no proper ellipse."""
+    cdef ConicEllipse ellipse
+    if not is_bounded(cloud, solution.conic, &ellipse):
+        return Status.UNBOUNDED
+    place_ellipse(&ellipse, &fit.model)
+    if options.draft:
+        return Status.OK
+    if not has_sums:
+        sweep(cloud.points, &cloud.scale, &INFORMATION_PASS, &ellipse, &solution.sums)
+    set_uncertainty(&ellipse, &solution.sums, fit)
+    return check_proportions(&ellipse, fit)
+
+
+cdef int solve(
+    const Cloud* cloud, const Scatter* scatter, const Options* options, Fit* fit
 ) except -1 nogil:
     cdef ConicEllipse ellipse
+    cdef Solution best
     cdef bint is_ellipse
     cdef int status
     taubin_conic(scatter, cloud.frame.stretch, &best.conic)
     is_ellipse = is_bounded(cloud, best.conic, &ellipse)
     if options.method == Method.TAUBIN or options.draft and is_ellipse:
-        return Status.OK
-    # The direct fit makes an ellipse of anything, so it must not hide that the best conic is none.
-    if not (options.draft or options.method == Method.DIRECT and is_ellipse):
-        status = fit_geometric(cloud, scatter, weight, is_ellipse, best)
+        return report(cloud, options, False, &best, fit)
+    # The direct fit makes an ellipse of anything, so in doubt the geometric fit has to vouch for
+    # it.
+    if not options.draft and (
+        options.method == Method.GEOMETRIC or not is_ellipse or ellipse.model.level > GIANT
+    ):
+        status = fit_geometric(cloud, scatter, fit.weight, is_ellipse, &best)
+        if status != Status.UNBOUNDED:  # a needle need not converge, and is the better reason
+            status = report(cloud, options, True, &best, fit) or status
         if status or options.method == Method.GEOMETRIC:
             return status
     direct_conic(scatter, &best.conic)
-    return Status.OK
+    return report(cloud, options, False, &best, fit)
 
 
 cdef int fit_ellipse(const Points* given, const Options* options, Fit* fit) except -1 nogil:
     cdef Points points = given[0]
-    cdef ConicEllipse ellipse
     cdef Scatter scatter
-    cdef Solution best
     cdef Buffer buffer
     cdef Cloud cloud
-    cdef int status
     convert_if_short(&points, &buffer)
     cloud.points = &points
     fit.flags = 0
-    status = survey(&cloud, precision_of(given), &scatter, fit)
-    status = status or choose_conic(&cloud, &scatter, options, fit.weight, &best)
-    if status:
-        return status
-    if not is_bounded(&cloud, best.conic, &ellipse):
-        return Status.UNBOUNDED
-    place_ellipse(&ellipse, &fit.model)
-    if not options.draft:
-        if options.method != Method.GEOMETRIC:
-            sweep(&points, &cloud.scale, &INFORMATION_PASS, &ellipse, &best.sums)
-        set_uncertainty(&ellipse, &best.sums, fit)
-        status = check_proportions(&ellipse, fit)
-    return status or unscale(&fit.model, fit.scale.x)
+    return (
+        survey(&cloud, precision_of(given), &scatter, fit)
+        or solve(&cloud, &scatter, options, fit)
+        or unscale(&fit.model, fit.scale.x)
+    )

@@ -15,6 +15,7 @@ from fastfit._core.base.types cimport Points, Scale, Status
 from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._core.data.faults cimport raise_fault
 from fastfit._core.data.inputs cimport view_points, view_weights
+from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport (
     LONG_CALL,
     Buffer,
@@ -30,6 +31,7 @@ from fastfit._kernels.point_table cimport (
     BLOCK,
     PLANE,
     ROWS,
+    SPACE,
     STRIDE,
     WEIGHTED,
     WIDEST,
@@ -194,14 +196,18 @@ cdef inline int needed_exponent(double size) noexcept nogil:
     return 0 if 1e-50 < size < 1e50 else exponent_of(size)
 
 
-cdef int solve(const Points* points, int terms, Solution* solution) except -1 nogil:
+cdef int solve(Points* points, int terms, Solution* solution) except -1 nogil:
     cdef Design design
     cdef Extent extent
     cdef Py_ssize_t parts
+    cdef double origin[SPACE]
     cdef double low, high
     if find_extent(points, &extent):
         return Status.BAD_VALUE
     solution.count = <Py_ssize_t>extent.count
+    if may_be_long(points) and choose_origin(points, origin):  # x is read about the middle
+        origin[X] = origin[X] and 0.5 * extent.low[X] + 0.5 * extent.high[X]
+        points.values[X].origin, points.values[Y].origin = origin[X], 0
     solution.distinct = count_distinct(points, terms)
     if solution.distinct < terms:
         return Status.TOO_FEW
@@ -212,7 +218,7 @@ cdef int solve(const Points* points, int terms, Solution* solution) except -1 no
     design.scale.y = needed_exponent(largest(&extent, Y))
     design.scale.weight = needed_exponent(largest(&extent, PLANE))
     low, high = ldexp(solution.low, -design.scale.x), ldexp(solution.high, -design.scale.x)
-    design.middle = 0.5 * low + 0.5 * high
+    design.middle = 0 if points.values[X].origin else 0.5 * low + 0.5 * high
     design.inverse_half = 1 / (0.5 * high - 0.5 * low) if high > low else 1
     design.base = ldexp(min(max(0.0, extent.low[Y]), extent.high[Y]), -design.scale.y)
     design.part_length = part_length(points.count)
