@@ -1,6 +1,7 @@
 """Many short groups in one call. A size is a number of groups."""
 
 from functools import partial
+from itertools import product
 
 import batch_twins
 import clouds
@@ -14,7 +15,6 @@ from scipy.stats import linregress
 import fastfit as ff
 
 STACKED_POINTS = 20
-FRAMES = 200
 
 
 def ragged(rng, groups):
@@ -76,29 +76,32 @@ def ragged_circles(method, rng, groups):
     }
 
 
-def stacked_lines(one_x, rng, groups):
-    x = rng.uniform(0, 100, STACKED_POINTS if one_x else (groups, STACKED_POINTS))
+def stacked_lines(rng, groups):
+    x = rng.uniform(0, 100, (groups, STACKED_POINTS))
     y = 0.7 * x + rng.normal(5, 1, (groups, STACKED_POINTS))
     sums = batch_twins.by_rows(STACKED_POINTS)
     return {
-        "fastfit": Entry(lambda: fitted_lines(x, y, method="ols"), slopes),
+        "fastfit": Entry(lambda: fitted_lines(x, y), slopes),
         "NumPy einsum": Entry(lambda: batch_twins.lines(x, y, "ols", *sums), slopes),
         "linregress(axis=)": Entry(lambda: linregress(x, y, axis=-1), slopes),
-        "np.polyfit": Entry(lambda: np.polyfit(x, y.T, 1), slopes),
     }
 
 
-def stacked_frames(rng, pixels):
-    """A trend for each pixel of a camera's frames."""
-    times = np.arange(FRAMES, dtype=float)
-    frames = rng.normal(1000 + 3 * times[:, None], 20, (FRAMES, pixels)).astype(np.uint16)
-    sums = batch_twins.by_rows(FRAMES)
+def trends(length, dtype, frames_first, rng, series):
+    """Series that share one x: a trend for each pixel. The peer's matrix is worked out already."""
+    times = np.arange(length, dtype=float)
+    frames = rng.normal(1000 + 3 * times[:, None], 20, (length, series)).astype(dtype)
+    y = frames.T if frames_first else frames.T.copy()
+    solver = np.linalg.pinv(np.vander(times, 2)).astype(np.result_type(dtype, np.float32))
+    columns = solver.T.copy()
+
+    def multiply():
+        values = y.astype(solver.dtype, copy=False)
+        return solver @ values.T if frames_first else (values @ columns).T
+
     return {
-        "fastfit": Entry(lambda: fitted_lines(times, frames.T, method="ols"), slopes),
-        "NumPy einsum": Entry(
-            lambda: batch_twins.lines(times, frames.T.astype(float), "ols", *sums), slopes
-        ),
-        "np.polyfit": Entry(lambda: np.polyfit(times, frames, 1), slopes),
+        "fastfit": Entry(lambda: fitted_lines(times, y), slopes),
+        "matrix product": Entry(multiply, slopes),
     }
 
 
@@ -166,7 +169,7 @@ def robust_circles(sizes, rng, groups):
 MANY = 10**5
 RACES = []
 for method in ("ols", "orthogonal"):
-    goals = {100: {"NumPy reduceat": 2}, MANY: {"NumPy reduceat": 3}}
+    goals = {100: {"NumPy reduceat": 3}, MANY: {"NumPy reduceat": 5}}
     RACES += sized("batches", f"fit_lines, {method}", partial(ragged_lines, method), goals, 1e-6)
 for method, goals in (
     ("kasa", {"NumPy reduceat, solve": 5, "NumPy, closed form": 5}),
@@ -177,15 +180,20 @@ for method, goals in (
         "batches", f"fit_circles, {method}", partial(ragged_circles, method), goals, 1e-4
     )
 # SciPy loops over the groups, and would take a minute to time on 100,000.
-goals = {1000: {"linregress(axis=)": 10}, MANY: {"NumPy einsum": 2}}
-RACES += sized("batches", "fit_lines, stacked", partial(stacked_lines, False), goals, 1e-6)
-goals = {MANY: {"NumPy einsum": 2, "np.polyfit": 2}}
-RACES += sized("batches", "fit_lines, one x", partial(stacked_lines, True), goals, 1e-6)
-RACES += sized("batches", "fit_lines, 200 16-bit frames", stacked_frames, goals, 1e-6)
+goals = {1000: {"linregress(axis=)": 10}, MANY: {"NumPy einsum": 2.5}}
+RACES += sized("batches", "fit_lines, stacked", stacked_lines, goals, 1e-6)
+for length, dtype in (
+    *((length, "float64") for length in (4, 9, 20, 200)),
+    *product((20, 200), ("float32", "uint16")),
+):
+    for first in (True, False):
+        job = f"fit_lines, one x, {length} {dtype} on the {'first' if first else 'last'} axis"
+        goals = {MANY: {"matrix product": 1.5 if length < 20 else 2}}
+        RACES += sized("batches", job, partial(trends, length, dtype, first), goals, 1e-3)
 for kind in ("sorted", "shuffled", "shuffled float"):
-    job, goals = f"fit_lines, {kind} labels", {MANY: {"NumPy bincount": 2}}
+    job, goals = f"fit_lines, {kind} labels", {MANY: {"NumPy bincount": 2.5}}
     RACES += sized("batches", job, partial(labelled_lines, kind), goals, 1e-6)
-goals = {groups: {"cv2.fitLine loop": 2} for groups in (100, MANY)}
+goals = {groups: {"cv2.fitLine loop": 6} for groups in (100, MANY)}
 RACES += sized("batches", "fit_lines, contours", contour_lines, goals, 1e-2)
 for low, high, groups in ((5, 40, 100), (100, 400, 30)):
     job = f"fit_circles, robust, {low} to {high} points"

@@ -53,7 +53,7 @@ def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any) -> Cloud:
         if not (y is None and groups is None and offsets is None):
             raise ValueError("y, groups and offsets need x")
         return Cloud(np.empty((0, 2)), np.empty(0, np.intp), np.empty(0, bool))
-    found = gather(x, y, {}, groups, offsets)
+    found = gather(x, y, {}, groups, offsets).in_order()
     points = np.stack(found.columns, axis=-1, dtype=float).reshape(-1, 2)
     flags = getattr(result, "inliers", None)
     inliers = np.ones(len(points), bool) if flags is None else flags.ravel()

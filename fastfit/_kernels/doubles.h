@@ -1,6 +1,7 @@
 /* Vectors of doubles. `total` and `totals` add in one order, so a fit has the same bits in a batch. */
 #ifndef FASTFIT_DOUBLES_H
 #define FASTFIT_DOUBLES_H
+#include <stddef.h>
 #include "simd.h"
 
 #if defined(SIMD_AVX512) || defined(SIMD_AVX2)
@@ -30,6 +31,21 @@ static inline void split_pairs(vec low, vec high, vec *x, vec *y) {
     *y = _mm512_permutex2var_pd(low, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), high);
 }
 #define load_floats(from) _mm512_cvtps_pd(_mm256_loadu_ps(from))
+#define load_uint16(from) _mm512_cvtepi32_pd(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(from))))
+static inline vec load_halves(const double *low, const double *high) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)), _mm256_loadu_pd(high), 1);
+}
+static inline void load_across(const double *from, ptrdiff_t pitch, vec *out) {
+    vec a = load_halves(from, from + 2 * pitch), b = load_halves(from + pitch, from + 3 * pitch);
+    vec c = load_halves(from + 4 * pitch, from + 6 * pitch);
+    vec d = load_halves(from + 5 * pitch, from + 7 * pitch);
+    vec even_low = _mm512_unpacklo_pd(a, b), odd_low = _mm512_unpackhi_pd(a, b);
+    vec even_high = _mm512_unpacklo_pd(c, d), odd_high = _mm512_unpackhi_pd(c, d);
+    out[0] = _mm512_shuffle_f64x2(even_low, even_high, 0x88);
+    out[1] = _mm512_shuffle_f64x2(odd_low, odd_high, 0x88);
+    out[2] = _mm512_shuffle_f64x2(even_low, even_high, 0xDD);
+    out[3] = _mm512_shuffle_f64x2(odd_low, odd_high, 0xDD);
+}
 #define load_pairs(from, x, y) split_pairs(load(from), load((from) + 8), x, y)
 #define load_float_pairs(from, x, y) split_pairs(load_floats(from), load_floats((from) + 8), x, y)
 #define store_chosen(to, v, bits) store(to, _mm512_maskz_compress_pd((vmask)(bits), v))
@@ -47,6 +63,16 @@ static inline vec load_first(const double *from, int count, vec rest) {
 }
 static inline vec load_halves(const double *low, const double *high) {
     return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(low)), _mm_loadu_pd(high), 1);
+}
+#define load_floats(from) _mm256_cvtps_pd(_mm_loadu_ps(from))
+#define load_uint16(from) _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_loadl_epi64((const __m128i *)(from))))
+static inline void load_across(const double *from, ptrdiff_t pitch, vec *out) {
+    for (int k = 0; k < 4; k += 2) {
+        vec a = load_halves(from + k, from + 2 * pitch + k);
+        vec b = load_halves(from + pitch + k, from + 3 * pitch + k);
+        out[k] = _mm256_unpacklo_pd(a, b);
+        out[k + 1] = _mm256_unpackhi_pd(a, b);
+    }
 }
 static inline void load_pairs(const double *from, vec *x, vec *y) {
     vec even = load_halves(from, from + 4), odd = load_halves(from + 2, from + 6);
@@ -110,6 +136,19 @@ static inline vec first_ones(int count) {
         *x = load(xs);                                          \
         *y = load(ys);                                          \
     }
+#define LOAD_AS(name, type)                         \
+    static inline vec name(const type *from) {      \
+        double wide[2] = {(double)from[0], (double)from[LANES - 1]}; \
+        return load(wide);                          \
+    }
+static inline void load_across(const double *from, ptrdiff_t pitch, vec *out) {
+    for (int k = 0; k < 4; k++) {
+        double lanes[2] = {from[k], from[(LANES - 1) * pitch + k]};
+        out[k] = load(lanes);
+    }
+}
+LOAD_AS(load_floats, float)
+LOAD_AS(load_uint16, uint16_t)
 LOAD_PAIRS(load_pairs, double)
 LOAD_PAIRS(load_float_pairs, float)
 #endif

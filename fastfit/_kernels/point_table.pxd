@@ -31,6 +31,13 @@ cdef enum Extras:  # each is its number of columns
     WEIGHTED = 1
     WITH_ERRORS = 3
 
+cdef extern from *:
+    # Mean squares and total weights inside this range have safe cubes; others are rescaled.
+    const double SMALLEST_SAFE "1e-50"
+    const double LARGEST_SAFE "1e50"
+    # Axes that differ by more than this share are told apart, however coarse the coordinates.
+    const double CLEARLY_ELONGATED "1e-3"
+
 cdef enum Kind:
     FLOAT64
     FLOAT32

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastfit._core.data.conversion import may_have_unit, real_values
+from fastfit._core.data.joining import checked_offsets, join_alike, plain_columns
 from fastfit._core.data.keys import encode
 from fastfit._core.data.labels import sort_by_code
 from fastfit._core.data.units import check_parts, check_units
@@ -32,8 +33,25 @@ class Groups(NamedTuple):
     shape: tuple[int, ...]
     offsets: Indices | None = None
     keys: Array | None = None
-    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts, if points were sorted
+    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts, if points must be sorted
     source: Stack | None = None  # the input, if its own indices are the ones to report
+    is_shuffled: bool = False  # the points have yet to be moved
+
+    def in_order(self, wanted: NDArray[np.bool_] | None = None) -> "Groups":
+        """Sort shuffled points into their groups. Any group that is not wanted is left empty."""
+        if not self.is_shuffled or self.moved_by is None:
+            return self
+        (codes, counts), arrays = self.moved_by, [*self.columns, *self.masks]
+        offsets = self.offsets
+        if wanted is not None:
+            counts = counts.copy()
+            offsets = _offsets_of(counts[counts > 0] * wanted)
+            counts[counts > 0] *= wanted
+            chosen = np.flatnonzero((counts > 0).take(codes, mode="clip"))
+            codes, arrays = codes[chosen], [array[chosen] for array in arrays]
+        arrays = sort_by_code(arrays, codes, counts)
+        columns, masks = arrays[: len(self.columns)], arrays[len(self.columns) :]
+        return self._replace(columns=columns, masks=masks, offsets=offsets, is_shuffled=False)
 
     def order(self) -> Indices | None:
         """Return where each point stood in the input, if the points were moved."""
@@ -61,6 +79,8 @@ def _coordinates(x: Any, y: Any, *, flat: bool) -> dict[str, Masked]:
 
 
 def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
+    if not extras and (plain := plain_columns(x, y, flat)):
+        return Stack(plain, [])
     named = _coordinates(x, y, flat=flat)
     across, up = named["x"][0].shape, named["y"][0].shape
     if not (across and up and across[-1] == up[-1]):
@@ -85,19 +105,7 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
 
 
 def _by_offsets(stack: Stack, offsets: Any) -> Groups:
-    count = len(stack.columns[0])
-    given = np.asarray(offsets)
-    if given.ndim != 1 or given.size == 0 or given.dtype.kind not in "iu":
-        raise ValueError("offsets must be a one-dimensional array of k + 1 integers for k groups")
-    bounds = given.astype(np.int64)  # a copy, which cannot change during the fits
-    if bounds[0] != 0 or bounds[-1] != count:
-        raise ValueError(
-            f"offsets must run from 0 to the number of points, {count}, "
-            f"not from {given[0]} to {given[-1]}"
-        )
-    falls = bounds[1:] < bounds[:-1]
-    if np.count_nonzero(falls):
-        raise ValueError(f"offsets must not decrease, but do after index {falls.argmax()}")
+    bounds = checked_offsets(offsets, len(stack.columns[0]))
     return Groups(*stack, (len(bounds) - 1,), bounds, source=stack)
 
 
@@ -113,11 +121,8 @@ def _by_labels(stack: Stack, groups: Any, omit: bool) -> Groups:
         first, *others = stack.masks or [absent]
         stack = Stack(stack.columns, [first | absent, *others])
     offsets = _offsets_of(counts[counts > 0])
-    if codes is None:
-        return Groups(*stack, keys.shape, offsets, keys, source=stack)
-    arrays = sort_by_code([*stack.columns, *stack.masks], codes, counts)
-    columns, masks = arrays[: len(stack.columns)], arrays[len(stack.columns) :]
-    return Groups(columns, masks, keys.shape, offsets, keys, (codes, counts), stack)
+    moved_by = None if codes is None else (codes, counts)
+    return Groups(*stack, keys.shape, offsets, keys, moved_by, stack, codes is not None)
 
 
 def _is_list_of_groups(values: Any, axes: int) -> bool:
@@ -128,13 +133,11 @@ def _is_list_of_groups(values: Any, axes: int) -> bool:
     return len(shape) == axes or _is_contour(shape) or shape == (0,)
 
 
-def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, list[int]]:
-    """Return a list of groups as one array, and their lengths."""
-    if set(map(type, parts)) == {np.ndarray}:  # NumPy checks these faster than the loop below
-        with suppress(ValueError, TypeError):
-            whole = real_values(np.concatenate(parts), name)[0]
-            if whole.shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
-                return whole, list(map(len, parts))
+def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, Indices]:
+    """Return a list of groups as one array, and their offsets."""
+    alike = join_alike(parts)
+    if alike is not None and alike[0].shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
+        return alike
     check_parts(parts, name)
     arrays = []
     any_masked = False
@@ -149,21 +152,21 @@ def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, list[
             raise ValueError(f"{name}[{index}] must have shape {wanted}, not {array.shape}")
         arrays.append(array)
     if not arrays:
-        return np.empty((0, 2) if pairs else 0), []
+        return np.empty((0, 2) if pairs else 0), _offsets_of([])
     join = np.ma.concatenate if any_masked else np.concatenate
-    return join(arrays), list(map(len, arrays))
+    return join(arrays), _offsets_of(list(map(len, arrays)))
 
 
 def _by_list(x: Any, y: Any, extras: dict[str, Any]) -> Groups:
-    x, lengths = _joined(x, "x", pairs=y is None)
+    x, offsets = _joined(x, "x", pairs=y is None)
     columns = {"y": y, **extras}
     for name, values in columns.items():
         if _is_list_of_groups(values, 1):
             columns[name], others = _joined(values, name)
-            if others != lengths:
+            if not np.array_equal(others, offsets):
                 raise ValueError(f"the groups in {name} must have the same lengths as those in x")
     stack = _stack(x, columns.pop("y"), columns, flat=True)
-    return Groups(*stack, (len(lengths),), _offsets_of(lengths))
+    return Groups(*stack, (len(offsets) - 1,), offsets)
 
 
 def _is_ragged(x: Any, y: Any) -> bool:

@@ -14,6 +14,8 @@ Indices = NDArray[np.int64]
 
 # Labels that repeat this many times running, on average, are worth handling a run at a time.
 LONG_RUN = 3
+# This many pairs of neighbours tell how long the runs are.
+SAMPLED_NEIGHBOURS = 1009
 
 
 def _is_missing(label: Any) -> bool:
@@ -93,11 +95,12 @@ def _encode_each(labels: Array) -> tuple[Array, Indices]:
 
 
 def _encode(labels: Array) -> tuple[Array, Indices | None, Indices]:
-    changes = np.ones(len(labels) + 1, bool)
-    changes[1:-1] = labels[1:] != labels[:-1]
-    if LONG_RUN * np.count_nonzero(changes) > len(labels):
+    step = len(labels) // SAMPLED_NEIGHBOURS + 1
+    if LONG_RUN * np.count_nonzero(labels[1::step] != labels[:-1:step]) * step > len(labels):
         keys, codes = _encode_each(labels)
     else:
+        changes = np.ones(len(labels) + 1, bool)
+        changes[1:-1] = labels[1:] != labels[:-1]
         bounds = np.flatnonzero(changes)
         keys, codes = _encode_each(labels[bounds[:-1]])
         if np.all(codes[:-1] < codes[1:]):

@@ -2,16 +2,9 @@ from libc.math cimport NAN
 from libc.stdint cimport uint64_t
 
 from fastfit._core.base.types cimport MOST_DETAILS, Fit, Scale
-from fastfit._core.shapes.columns cimport MOST_COLUMNS, Member, Stored
+from fastfit._core.shapes.columns cimport Columns
 from fastfit._core.shapes.descriptor cimport Descriptor
 from fastfit._kernels.point_table cimport Model
-
-
-cdef struct Columns:
-    int count
-    const Member* members
-    Stored at[MOST_COLUMNS]
-    void (*derive)(Fit*) noexcept nogil  # NULL unless some of the shape's own are left out
 
 
 cdef class Table:
@@ -22,6 +15,7 @@ cdef class Table:
     cdef object memory
 
     cdef int allocate(self, uint64_t left_out, uint64_t uniform) except -1
+    cdef Table spread_out(self)
     cdef object view(self, int index)
 
 

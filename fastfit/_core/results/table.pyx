@@ -10,6 +10,7 @@ from fastfit._core.base.types cimport Points
 from fastfit._core.data.layout cimport MOST_AXES, Layout, lay_out, view_group
 from fastfit._core.results.residuals cimport write_fit_residuals
 from fastfit._core.results.single cimport Result, new_result
+from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Stored
 from fastfit._core.shapes.fields cimport MOST_INPUTS, Field
 from fastfit._kernels.point_table cimport RUN
 
@@ -84,13 +85,14 @@ cdef class Table:
         """Make room for each column that is not left out. A uniform one has a single value."""
         cdef Py_ssize_t starts[MOST_COLUMNS]
         cdef cnp.npy_intp total = 0
+        cdef Py_ssize_t rows = self.size + RUN  # so that the last run can be written whole
         cdef char* first
         cdef int k
         for k in range(self.columns.count):
             starts[k] = total
             self.columns.at[k].stride = 0 if uniform >> k & 1 else self.columns.members[k].size
             if not left_out >> k & 1:  # an odd number of lines keeps columns off each other's sets
-                total += (self.columns.at[k].stride * self.size // CACHE_LINE + 1 | 1) * CACHE_LINE
+                total += (self.columns.at[k].stride * rows // CACHE_LINE + 1 | 1) * CACHE_LINE
         total += CACHE_LINE
         self.memory = cnp.PyArray_EMPTY(1, &total, cnp.NPY_UINT8, 0)
         first = cnp.PyArray_BYTES(self.memory)
@@ -100,6 +102,10 @@ cdef class Table:
         if left_out & ~self.descriptor.robust_columns:
             self.columns.derive = self.descriptor.derive
         return 0
+
+    cdef Table spread_out(self):
+        """Return a copy in which every row has its own values."""
+        return Table.of_columns(self.descriptor, self.by_name())
 
     cdef object view(self, int index):
         cdef Stored column = self.columns.at[index]

@@ -3,7 +3,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from fastfit._core.base.types cimport Fit, Fitter, Options, Points, RunFitter
-from fastfit._core.shapes.columns cimport MOST_COLUMNS, Member
+from fastfit._core.data.layout cimport Layout
+from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Member
 from fastfit._kernels.point_table cimport Block, Extras, Model, PlaceKernel, ResidualKernel
 
 cdef enum:
@@ -57,6 +58,21 @@ cdef struct Shape:
     void (*translate)(Model*, const double* offset) noexcept nogil
 
 
+# A batch's shortcuts write straight into its columns. They leave NaN in the squares of a row that
+# needs the Fitter's care, and return whether there is any.
+ctypedef bint (*RowFitter)(
+    const Points* source, const Block* run, const Options*, const Columns*, Py_ssize_t row
+) noexcept nogil
+
+
+cdef class Shortcut:  # for a whole batch, whose groups have something in common
+    cdef Fit common  # what all the rows share
+    cdef uint64_t varying  # the other columns
+    cdef double nanoseconds  # a point
+
+    cdef bint fit_rows(self, const Columns* out, Py_ssize_t row, Py_ssize_t count) noexcept nogil
+
+
 cdef class Descriptor:
     cdef readonly str name
     cdef readonly tuple methods, fields, estimates
@@ -75,6 +91,9 @@ cdef class Descriptor:
         self, Options* options, object method, object constraint, tuple errors, bint is_cloud
     ) except -1
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept
+    cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept
+    cdef Shortcut shortcut(self, const Options* options, const Layout* layout)
+    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts)
     cdef uint64_t column_bits(self, names) except? 0
     cdef int needs(self, const Fit* fit) noexcept
     cdef int refuse(self, int status, const Points* points, const Fit* fit) except -1

@@ -17,6 +17,11 @@ cdef dict COMMON_CAUSES = {
 }
 
 
+cdef class Shortcut:
+    cdef bint fit_rows(self, const Columns* out, Py_ssize_t row, Py_ssize_t count) noexcept nogil:
+        return True
+
+
 cdef class Descriptor:
     """Each shape's folder has a subclass, which sets `describe` before it calls this.
 
@@ -65,6 +70,18 @@ cdef class Descriptor:
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept:
         """Return the columns that a batch need not store, since `derive` gives them."""
         return 0
+
+    cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept:
+        """Return what fits a whole RUN of short groups at once, or NULL."""
+        return NULL
+
+    cdef Shortcut shortcut(self, const Options* options, const Layout* layout):
+        """Return what fits all these groups in parts, if they have enough in common; or None."""
+        return None
+
+    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts):
+        """Return what fits all the groups at once without sorting their points; or None."""
+        return None
 
     cdef uint64_t column_bits(self, names) except? 0:
         return sum([1 << self.record.names.index(name) for name in names])

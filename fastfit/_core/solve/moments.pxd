@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 
 from fastfit._core.base.types cimport Fit, Points, Scale, Status
 from fastfit._kernels.axes cimport find_axes
-from fastfit._kernels.point_table cimport Axes, Block
+from fastfit._kernels.point_table cimport Axes, Block, MomentRun
 
 
 cdef struct Moments:
@@ -24,6 +24,7 @@ cdef enum Purpose:
 
 
 cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil
+cdef void sum_run(const Block* blocks, int count, bint circles, MomentRun* run) noexcept nogil
 cdef int measure_run(
     const Block* blocks, int count, Purpose purpose, Moments* moments
 ) except -1 nogil

@@ -8,7 +8,6 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport copysign, fabs, frexp, ldexp, sqrt
 from libc.string cimport memcmp
 
-from fastfit._core.base.prefetch cimport prefetch_column
 from fastfit._core.base.types cimport Status
 from fastfit._core.data.points cimport (
     Extent,
@@ -24,7 +23,9 @@ from fastfit._core.data.points cimport (
 )
 from fastfit._kernels.point_table cimport (
     BLOCK,
+    LARGEST_SAFE,
     PLANE,
+    SMALLEST_SAFE,
     UNWEIGHTED,
     AxesRun,
     MomentRun,
@@ -33,9 +34,6 @@ from fastfit._kernels.point_table cimport (
     value_at,
 )
 
-# Mean squares and total weights inside this range have safe cubes; others are rescaled.
-cdef double SMALLEST_SAFE = 1e-50
-cdef double LARGEST_SAFE = 1e50
 # Keeps 2^-exponent a normal double.
 cdef int LARGEST_EXPONENT = 1000
 # A range under this share of the coordinates is far below their rounding.
@@ -289,6 +287,17 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
     return Status.OK
 
 
+cdef void sum_run(const Block* blocks, int count, bint circles, MomentRun* run) noexcept nogil:
+    """Sum up to RUN blocks once, each in a frame that is guessed from three of its points."""
+    cdef int i
+    for i in range(count):
+        if blocks[i].count:
+            guess_frame(&blocks[i], run, i)
+        else:
+            set_frame(run, i, 0, 0, 0)
+    sum_blocks(blocks, count, circles, run)
+
+
 cdef int measure_run(
     const Block* blocks, int count, Purpose purpose, Moments* moments
 ) except -1 nogil:
@@ -297,15 +306,8 @@ cdef int measure_run(
     cdef MomentRun run
     cdef Points points
     cdef int i
+    sum_run(blocks, count, circles, &run)
     for i in range(count):
-        prefetch_column(&blocks[i], X)
-        if blocks[i].count:
-            guess_frame(&blocks[i], &run, i)
-        else:
-            set_frame(&run, i, 0, 0, 0)
-    sum_blocks(blocks, count, circles, &run)
-    for i in range(count):
-        prefetch_column(&blocks[i], Y)
         if blocks[i].count:
             finish_block(&blocks[i], &run, i, circles, &moments[i])
             moments[i].scale = Scale(0, 0, 0)

@@ -52,17 +52,23 @@ cdef inline void step_vector(
     step(constants, sums, x, y, w)
 
 
+cdef inline void ask_for(const void* start, int size) noexcept nogil:
+    """Prefetch two vectors' worth of points that each take `size` bytes."""
+    cdef int line
+    for line in range((2 * LANES * size + 63) // 64):
+        prefetch(<const char*>start + 64 * line)
+
+
 cdef inline void look_ahead(const Block* block, Layout layout, Py_ssize_t i) noexcept nogil:
     if layout == Layout.PAIRS:
-        prefetch(block.pairs + 16 * i + 2 * AHEAD)
-        prefetch(block.pairs + 16 * i + 2 * AHEAD + 64)
+        ask_for(block.pairs + 16 * i + 2 * AHEAD, 16)
     elif layout == Layout.FLOAT_PAIRS:
-        prefetch(block.pairs + 8 * i + 2 * AHEAD)
+        ask_for(block.pairs + 8 * i + 2 * AHEAD, 8)
     else:
-        prefetch(<const char*>(block.values[X] + i) + AHEAD)
-        prefetch(<const char*>(block.values[Y] + i) + AHEAD)
+        ask_for(<const char*>(block.values[X] + i) + AHEAD, 8)
+        ask_for(<const char*>(block.values[Y] + i) + AHEAD, 8)
     if layout == Layout.WEIGHTED_COLUMNS:
-        prefetch(<const char*>(weights_of(block) + i) + AHEAD)
+        ask_for(<const char*>(weights_of(block) + i) + AHEAD, 8)
 
 
 cdef inline void step_tail(

@@ -15,12 +15,15 @@ from fastfit._core.base.types cimport (
     Status,
     default_options,
 )
+from fastfit._core.data.layout cimport Layout
 from fastfit._core.data.points cimport kernels
 from fastfit._core.shapes.descriptor cimport (
     BandLimits,
     Descriptor,
     Metric,
     Resolution,
+    RowFitter,
+    Shortcut,
     endless,
     move_flat,
 )
@@ -28,6 +31,7 @@ from fastfit._core.shapes.fields cimport grown
 from fastfit._core.shapes.line.fields cimport line_fields
 from fastfit._core.shapes.line.fit cimport fit_line, fit_line_run, squared_correlation
 from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD, Method
+from fastfit._core.shapes.line.rows cimport fit_line_rows, labelled_shortcut, stack_shortcut
 from fastfit._core.shapes.line.york cimport fit_york
 from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, WITH_ERRORS, Block, Model, X, Y, planar
@@ -183,6 +187,22 @@ cdef class LineDescriptor(Descriptor):
         if options.method == Method.OLS and not options.has_through:
             return self.of_weights | self.of_direction
         return self.of_weights
+
+    cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept:
+        cdef bint is_plain = extras == UNWEIGHTED and not (options.robust or options.has_through)
+        if is_plain and options.method <= Method.OLS:
+            return fit_line_rows
+        return NULL
+
+    cdef Shortcut shortcut(self, const Options* options, const Layout* layout):
+        if self.row_fitter(options, layout.first.extras) != NULL:
+            return stack_shortcut(options, layout)
+        return None
+
+    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts):
+        if self.row_fitter(options, points.extras) != NULL:
+            return labelled_shortcut(options, points, codes, counts)
+        return None
 
     cdef int needs(self, const Fit* fit) noexcept:
         return 1 if fit.flags & CONSTRAINED else 2

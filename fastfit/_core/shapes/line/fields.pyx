@@ -49,8 +49,13 @@ cdef void intercepts(
 ) noexcept nogil:
     cdef Stored x = columns[0], y = columns[1], slopes = columns[2]
     cdef Stored levels = columns[3], normal_y = columns[4]
-    cdef double rise
+    cdef double at, rise
     cdef Py_ssize_t row
+    if count and x.stride == levels.stride == 0 and normal_y.data == NULL:  # y on one shared x
+        at, rise = stored_at(x, 0), stored_at(levels, 0)
+        for row in range(count):  # apart, so that the compiler vectorises it
+            out[row] = ((<double*>y.data)[row] - (<double*>slopes.data)[row] * at) + rise
+        return
     for row in range(count):
         rise = stored_at(levels, row)
         if normal_y.data != NULL:  # y on x does not store it, for it is 1

@@ -18,10 +18,8 @@ from fastfit._core.solve.moments cimport (
     sum_xy,
     sum_yy,
 )
-from fastfit._kernels.point_table cimport RUN
+from fastfit._kernels.point_table cimport CLEARLY_ELONGATED, RUN
 
-# Axes that differ by more than this share are told apart, however coarse the coordinates.
-cdef double CLEARLY_ELONGATED = 1e-3
 # How many roundings of a coordinate could stretch a perfectly round cloud.
 cdef double ROUNDINGS = 16
 # A given point this far out, in the moments' units, needs a wider scale to be squared.
