@@ -238,6 +238,21 @@ def test_options_reach_the_library(run, rng):
     assert [each["radius"] for each in found] == ff.find_circles(points).radius.tolist()
 
 
+def test_ellipse(run, tmp_path):
+    turn = np.linspace(0, 6, 40)
+    rim = pd.DataFrame({"x": 3 + 5 * np.cos(turn), "y": 2 * np.sin(turn), "g": "a"})
+    table = rim.to_csv(index=False)
+    shown = dict(map(str.split, run(table, "ellipse in --method direct")[1].splitlines()))
+    assert (shown["center_x"], shown["axes_major"], shown["method"]) == ("3", "5", "direct")
+    found = run(table + "3,0,a\n", "ellipse in --robust --json --plot out.png")[1]
+    assert (found["axes_minor"], found["outliers"]) == (approx(2), [40])
+    assert (tmp_path / "out.png").exists()
+    table += rim.assign(x=2 * rim.x + 20, g="b").to_csv(index=False, header=False)
+    for option in ["--group-by g", *["--find"] * hasattr(ff, "find_ellipses")]:
+        found = run(table, f"ellipse in {option} --json")[1]
+        assert sorted(each["axes_major"] for each in found) == approx([5, 10])
+
+
 def test_groups_keep_their_names(run):
     names = ["007", "7", "$^$", "\x1b[31m"]
     rows = [f"{name},{x},{x * k}\n" for x in (1, 2) for k, name in enumerate(names)]

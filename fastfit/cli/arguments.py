@@ -5,8 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, get_args
 
-from fastfit import __version__
-from fastfit._types import CircleMethod, LineMethod, Radius
+import fastfit
+from fastfit._types import CircleMethod, EllipseMethod, LineMethod, Radius
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # What `--find` cannot honour.
@@ -58,7 +58,7 @@ def encoding(text: str) -> str:
 
 
 class Shape(NamedTuple):
-    """A command that calls the library's `fit_NAME`, `fit_NAMEs` and `find_NAMEs`."""
+    """A command that calls the library's `fit_NAME`, `fit_NAMEs` and any `find_NAMEs`."""
 
     about: str
     methods: tuple[str, ...]
@@ -71,6 +71,7 @@ SHAPES = {
         "a line, y on x,", get_args(LineMethod), "ols", ("through", "sigma_x", "sigma_y")
     ),
     "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",)),
+    "ellipse": Shape("an ellipse", get_args(EllipseMethod), "geometric", ()),
 }
 SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "through": {"type": point, "metavar": "X,Y", "help": "a point that the line must pass through"},
@@ -99,7 +100,9 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
     add = parser.add_argument_group("fit").add_argument
     add("--method", choices=row.methods, help=f"default: {row.default}")
     add("--robust", action="store_true", help=f"find the {shape} among outliers")
-    add("--find", action="store_true", help=f"find every {shape} among the points")
+    parser.set_defaults(find=False)
+    if f"find_{shape}s" in fastfit.__all__:
+        add("--find", action="store_true", help=f"find every {shape} among the points")
     add("--threshold", type=float, help="an inlier's largest residual; default: from the data")
     add("--weights", metavar="COLUMN", help="1 / variance of each point")
     add("--nan-policy", choices=("raise", "omit"), default="raise", help="omit: skip missing cells")
@@ -119,7 +122,7 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
 def parse(argv: Sequence[str] | None) -> Namespace:
     """Return the options, or exit with one line about what is wrong."""
     parser = Parser(prog="fastfit", description="Fit shapes to points, and measure circles.")
-    parser.add_argument("--version", action="version", version=f"fastfit {__version__}")
+    parser.add_argument("--version", action="version", version=f"fastfit {fastfit.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     for shape, row in SHAPES.items():
