@@ -54,7 +54,7 @@ def encoding(text: str) -> str:
         b"0000".decode(text, "replace")
     except LookupError:
         raise ArgumentTypeError(f"{text!r} is not a text encoding that Python knows") from None
-    return codecs.lookup(text).name
+    return "utf-8-sig" if codecs.lookup(text).name == "utf-8" else text  # which allows a BOM
 
 
 class Shape(NamedTuple):
@@ -115,7 +115,7 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
     table.add_argument("--delimiter", type=delimiter, help="a character, tab or space")
     table.add_argument("--decimal", choices=".,", metavar="MARK", help="a point or a comma")
     table.add_argument("--skip-rows", type=count, metavar="N", help="lines before the table")
-    table.add_argument("--encoding", type=encoding, default="utf-8", help="default: utf-8")
+    table.add_argument("--encoding", type=encoding, default="utf-8-sig", help="default: utf-8")
     _add_outputs(parser)
 
 
