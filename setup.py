@@ -65,8 +65,9 @@ sources = [
     for source in sorted(Path("fastfit").rglob("*.pyx"))
     if (source.parent / "__init__.py").exists() and (X86 or "_avx" not in source.stem)
 ]
-# Python spends longer filling in these functions' keywords than the core spends on a small fit.
-sources += [Path(f"fastfit/{shape}.py") for shape in ("line", "circle", "ellipse")]
+# Python spends longer on these modules' keywords and checks than the core spends on a small fit.
+COMPILED = ("line", "circle", "ellipse", "batch", "_core/data/grouping")
+sources += [Path(f"fastfit/{module}.py") for module in COMPILED]
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     cores = os.cpu_count() or 1

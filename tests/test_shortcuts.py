@@ -25,7 +25,9 @@ def assert_rows_match(lines, groups, **options):
         assert (lines.status[row], line.n, line.dof) == (0, single.n, single.dof)
         assert line.slope == approx(single.slope, rel=1e-13, abs=1e-13 * height / (width or 1))
         assert line.rms == approx(single.rms, rel=1e-13, abs=1e-15 * height)
-        assert line.residuals(x, y) == approx(single.residuals(x, y), abs=1e-13 * height, nan_ok=True)
+        assert line.residuals(x, y) == approx(
+            single.residuals(x, y), abs=1e-13 * height, nan_ok=True
+        )
         assert (lines.slope[row], lines.rms[row]) == (line.slope, line.rms)
         assert lines.intercept[row] == approx(line.intercept, rel=0, abs=0, nan_ok=True)
 
@@ -34,7 +36,9 @@ def assert_rows_match(lines, groups, **options):
 @pytest.mark.parametrize("length", [2, 3, 4, 5, 9, 11, 31, 300, 2100])
 def test_one_x_in_every_layout(rng, dtype, length):
     x = rng.permutation(length) * 0.37 + 5
-    frames = (1000 + np.outer(x, rng.uniform(0, 3, 21)) + rng.normal(0, 20, (length, 21))).astype(dtype)
+    frames = (1000 + np.outer(x, rng.uniform(0, 3, 21)) + rng.normal(0, 20, (length, 21))).astype(
+        dtype
+    )
     spaced = np.repeat(np.repeat(frames, 2, axis=0), 3, axis=1)
     for y in (frames.T, frames.T.copy(), spaced[::2, ::3].T, spaced.T.copy()[::-3, ::2]):
         assert_rows_match(ff.fit_lines(x, y), [(x, series) for series in y])
@@ -113,5 +117,5 @@ def test_stacks_of_short_groups(rng, method, length):
     x = rng.uniform(0, 9, (40, length))
     y = awkward_series(rng, x[0]) + 2 * (x - x[0]) * (np.arange(40) > 10)[:, None]
     options = {"method": method, "nan_policy": "omit"}
-    for given in ((x, y), (x.T.copy().T, y.T.copy().T), (np.stack([x, y], axis=-1),)):
-        assert_rows_match(ff.fit_lines(*given, **options), list(zip(x, y, strict=True)), **options)
+    for points in ((x, y), (x.T.copy().T, y.T.copy().T), (np.stack([x, y], axis=-1),)):
+        assert_rows_match(ff.fit_lines(*points, **options), list(zip(x, y, strict=True)), **options)

@@ -33,7 +33,9 @@ class Groups(NamedTuple):
     shape: tuple[int, ...]
     offsets: Indices | None = None
     keys: Array | None = None
-    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts, if points must be sorted
+    moved_by: tuple[Indices, Indices] | None = (
+        None  # the codes and counts, if points must be sorted
+    )
     source: Stack | None = None  # the input, if its own indices are the ones to report
     is_shuffled: bool = False  # the points have yet to be moved
 
@@ -152,7 +154,7 @@ def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, Indic
             raise ValueError(f"{name}[{index}] must have shape {wanted}, not {array.shape}")
         arrays.append(array)
     if not arrays:
-        return np.empty((0, 2) if pairs else 0), _offsets_of([])
+        return np.empty([0, 2] if pairs else [0]), _offsets_of([])
     join = np.ma.concatenate if any_masked else np.concatenate
     return join(arrays), _offsets_of(list(map(len, arrays)))
 

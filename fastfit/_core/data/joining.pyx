@@ -97,7 +97,7 @@ def join_alike(groups, /):
 
 
 def plain_columns(x, y, bint flat, /):
-    """Return [x, y] at one shape, if they are plain arrays of which x is y's shape or its last axis."""
+    """Return [x, y] at one shape, if they are plain and x has y's shape or its last axis."""
     cdef cnp.ndarray across, up
     cdef cnp.npy_intp strides[MOST_AXES]
     cdef int last

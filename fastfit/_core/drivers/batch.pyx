@@ -110,7 +110,7 @@ cdef inline void point_at_run(
     cdef Column column
     cdef int i, slot
     for i in range(count):
-        blocks[i].count = first.count if offsets == NULL else offsets[group + i + 1] - offsets[group + i]
+        blocks[i].count = points_before(layout, group + i + 1) - points_before(layout, group + i)
     for slot in range(first.dimension):
         start = <const double*>first.values[slot].data
         if offsets != NULL:
@@ -134,7 +134,9 @@ cdef inline bint read_groups(
     cdef int i
     if layout.is_plain:
         point_at_run(layout, group, count, blocks)
-    elif not (layout.is_consecutive and slice_run(layout, group, count, size, views, buffer, blocks)):
+    elif not (
+        layout.is_consecutive and slice_run(layout, group, count, size, views, buffer, blocks)
+    ):
         for i in range(count):
             view_group(layout, group + i, &views[i])
         return not read_run(views, count, buffer, blocks)

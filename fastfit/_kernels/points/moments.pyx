@@ -117,7 +117,7 @@ cdef inline vec not_negative(vec value) noexcept nogil:
 
 
 cdef inline void centre_sums(
-    const WideSums* sums, bint circles, MomentRun* run, int i, int count
+    const WideSums* sums, bint circles, double most_cancellation, MomentRun* run, int i, int count
 ) noexcept nogil:
     cdef vec shear = load_lanes(run.shear + i, count)
     cdef vec inverse_weight = splat(1) / sums.w
@@ -139,9 +139,9 @@ cdef inline void centre_sums(
     height = vabs(load_lanes(run.origin_y + i, count))
     height = height + vabs(slope * load_lanes(run.origin_x + i, count))
     rounding = splat(4 * DBL_EPSILON * DBL_EPSILON) * (yy + sums.w * height * height)
-    allowed = vmax(rounding, splat(MOST_CANCELLATION) * rss)
+    allowed = vmax(rounding, splat(most_cancellation) * rss)
     settled = both(at_most(sums.ee, splat(DBL_MAX)), at_most(sums.ee, allowed))
-    settled = both(settled, at_most(sums.uu, splat(MOST_CANCELLATION) * xx))
+    settled = both(settled, at_most(sums.uu, splat(most_cancellation) * xx))
     if circles:
         off_centre = sums.w * (mean_x * mean_x + mean_y * mean_y)
         settled = both(settled, at_most(off_centre, splat(MOST_CIRCLE_CANCELLATION) * (xx + yy)))
@@ -179,7 +179,7 @@ cdef inline void measure_blocks(
     for i in range(vectors):
         lanes.w = load_lanes(run.weight + i * LANES, count)
         total_sums(&sums[i * LANES], count - i * LANES, circles, weighted, &lanes)
-        centre_sums(&lanes, circles, run, i * LANES, count)
+        centre_sums(&lanes, circles, MOST_CANCELLATION, run, i * LANES, count)
 
 
 cdef void line_moments(const Block* blocks, int count, MomentRun* run) noexcept nogil:

@@ -101,9 +101,8 @@ cdef void sum_stacked(
         frame.x, frame.y = load(x + count // 2 * RUN), load(y + count // 2 * RUN)
         back, forth = load(x) - frame.x, load(x + (count - 1) * RUN) - frame.x
         span = vabs(back) + vabs(forth)
-        rise = signed_as(
-            back, load(y) - frame.y) + signed_as(forth, load(y + (count - 1) * RUN) - frame.y
-        )
+        rise = signed_as(back, load(y) - frame.y)
+        rise = rise + signed_as(forth, load(y + (count - 1) * RUN) - frame.y)
         frame.minus_shear = where(above(span, splat(0)), (splat(0) - rise) / span)
         sums = no_sums()
         for j in range(count):
@@ -112,7 +111,7 @@ cdef void sum_stacked(
         store(run.origin_x + i * LANES, frame.x)
         store(run.origin_y + i * LANES, frame.y)
         store(run.shear + i * LANES, splat(0) - frame.minus_shear)
-        centre_sums(&sums, False, run, i * LANES, RUN)
+        centre_sums(&sums, False, MOST_BATCH_CANCELLATION, run, i * LANES, RUN)
 
 
 cdef inline void add_to_running(Running* sums, double x, double y) noexcept nogil:
@@ -122,7 +121,7 @@ cdef inline void add_to_running(Running* sums, double x, double y) noexcept nogi
         sums.x0, sums.y0 = x, y
     u = x - sums.x0
     e = (y - sums.y0) - sums.shear * u
-    if u * u > 4 * sums.uu:
+    if u * u > 16 * sums.uu:
         turn = (sums.shear + e / u) - sums.shear
         sums.shear += turn
         sums.ee += turn * (turn * sums.uu - 2 * sums.ue)
@@ -161,7 +160,7 @@ cdef void centre_running(
         store(run.shear + i * LANES, first[2])
         sums.w, sums.u, sums.e = load(counts + i * LANES), first[3], second[0]
         sums.uu, sums.ue, sums.ee = second[1], second[2], second[3]
-        centre_sums(&sums, False, run, i * LANES, RUN)
+        centre_sums(&sums, False, MOST_BATCH_CANCELLATION, run, i * LANES, RUN)
 
 
 cdef RowKernels row_kernels = RowKernels(

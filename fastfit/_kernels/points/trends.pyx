@@ -9,8 +9,9 @@ from fastfit._kernels.point_table cimport LARGEST_SAFE, SMALLEST_SAFE, WIDEST, C
 from fastfit._kernels.prefetch cimport prefetch, prefetch_far
 from fastfit._kernels.row_table cimport LineRows, SharedX
 
-# A series is left to the careful fit if centring shrinks its sum of squares by more than this.
-cdef double MOST_TREND_CANCELLATION = 256
+# A series is left to the careful fit if centring shrinks its sum of squares by more than this,
+# which costs its rms a part in 1e13.
+cdef double MOST_BATCH_CANCELLATION = 1024
 
 cdef enum:
     TILE = 2048  # values that are gathered at a time, which stay in the first-level cache
@@ -52,16 +53,12 @@ cdef inline int finish_trend(
     cdef vec slope = sums.shear + correction
     cdef vec rss = vmax((sums.ee - sums.e * mean) - correction * ue, splat(0))
     cdef vec yy = fmadd(slope * splat(x.xx), slope, rss)
-    cdef vec rounding = splat(
-        16 * DBL_EPSILON * DBL_EPSILON) * fmadd(count * sums.first, sums.first, yy
-    )
-    cdef vmask sound = both(
-        at_most(sums.ee, fmadd(splat(MOST_TREND_CANCELLATION), rss, rounding)),
-        both(
-            above(splat(LARGEST_SAFE) * count, yy + sums.ee),
-            one_of(above(yy, splat(SMALLEST_SAFE) * count), at_most(vabs(slope) + vabs(mean), splat(0))),
-        ),
-    )
+    cdef vec size = fmadd(count * sums.first, sums.first, yy)
+    cdef vec rounding = splat(16 * DBL_EPSILON * DBL_EPSILON) * size
+    cdef vmask is_level = at_most(vabs(slope) + vabs(mean), splat(0))
+    cdef vmask sound = at_most(sums.ee, fmadd(splat(MOST_BATCH_CANCELLATION), rss, rounding))
+    sound = both(sound, above(splat(LARGEST_SAFE) * count, yy + sums.ee))
+    sound = both(sound, one_of(above(yy, splat(SMALLEST_SAFE) * count), is_level))
     mean = fmadd(correction, splat(x.anchor - x.mean), mean)
     store(out.y + row, sums.first + fmadd(sums.shear, splat(x.anchor), mean))
     store(out.slope + row, slope)
@@ -89,7 +86,8 @@ cdef inline bint add_frames_as(
                 sums.first = load_as(kind, frames.data + x.lowest * frames.pitch, vector * LANES)
                 last = load_as(kind, frames.data + x.highest * frames.pitch, vector * LANES)
             else:
-                sums.first, last = load(frames.first + vector * LANES), load(frames.last + vector * LANES)
+                sums.first = load(frames.first + vector * LANES)
+                last = load(frames.last + vector * LANES)
             sums.shear = (last - sums.first) / span
             sums.e = sums.ue = sums.ee = splat(0)
         frame = frames.data
@@ -176,6 +174,7 @@ cdef bint trends(
     cdef bint in_place = across == y.size and not y.awkward and (
         y.kind == Kind.FLOAT64 or y.kind == Kind.FLOAT32 or y.kind == Kind.UINT16
     )
+    cdef Kind kind = y.kind if in_place else Kind.FLOAT64
     cdef bint by_frames = max(across, -across) < max(y.stride, -y.stride)
     cdef int chunks = (x.count - 1) // (<int>STREAMS if by_frames else TILE // LANES) + 1
     cdef int depth = (x.count - 1) // chunks + 1
@@ -203,11 +202,13 @@ cdef bint trends(
             frames.starts, frames.ends = start == 0, start + depth >= x.count
             if in_place:
                 frames.data, frames.pitch = series.data + start * y.stride, y.stride
-                frames.ahead = width * across - start * y.stride if frames.ends else depth * y.stride
+                frames.ahead = depth * y.stride
+                if frames.ends:  # the next tile's first frames
+                    frames.ahead = width * across - start * y.stride
             else:
                 gather_frames(&series, across, start, frames.count, width, tile)
                 frames.data, frames.pitch = <const char*>tile, width * sizeof(double)
-            unfinished |= add_frames(y.kind if in_place else Kind.FLOAT64, x, &frames, width, kept, out, row)
+            unfinished |= add_frames(kind, x, &frames, width, kept, out, row)
             start += depth
         row += width
     return unfinished

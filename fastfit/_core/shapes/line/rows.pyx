@@ -182,6 +182,7 @@ cdef class Labelled(Shortcut):
     cdef bint add_points(self) noexcept nogil:
         """Return false if a code is out of range, as when another thread changes the labels."""
         cdef int64_t codes[BLOCK + LABELS_AHEAD]
+        cdef uint64_t last = self.counts.shape[0] - 1
         cdef uint64_t highest = 0
         cdef Py_ssize_t start = 0
         cdef Buffer buffer
@@ -193,7 +194,7 @@ cdef class Labelled(Shortcut):
             known = min(self.points.count - start, <Py_ssize_t>(BLOCK + LABELS_AHEAD))
             memcpy(codes, &self.codes[start], known * sizeof(int64_t))
             for i in range(known):  # a code out of range sets the top bit
-                highest |= <uint64_t>codes[i] | (<uint64_t>self.counts.shape[0] - 1 - <uint64_t>codes[i])
+                highest |= <uint64_t>codes[i] | (last - <uint64_t>codes[i])
             if highest >> 63:
                 return False
             row_kernels.add_labelled(&block, codes, self.groups)
