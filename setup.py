@@ -28,14 +28,13 @@ SCALAR_FLAGS = [] if MSVC else ["-fno-tree-slp-vectorize"]
 # A kernel's steps are handed to its loop as pointers, and must end up inside that loop.
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 HEADERS = [header.as_posix() for header in Path("fastfit/_kernels").glob("*.h")]
+AS_PYTHON = {"language_level": 3, "auto_pickle": False, "annotation_typing": False}
 DIRECTIVES = {
-    "language_level": 3,
+    **AS_PYTHON,
     "boundscheck": False,
     "wraparound": False,
     "initializedcheck": False,
     "cdivision": True,
-    "auto_pickle": False,
-    "annotation_typing": False,
 }
 
 
@@ -67,16 +66,11 @@ sources = [
 ]
 # Python spends longer on these modules' keywords and checks than the core spends on a small fit.
 COMPILED = ("line", "circle", "ellipse", "batch", "_core/data/grouping")
-sources += [Path(f"fastfit/{module}.py") for module in COMPILED]
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     cores = os.cpu_count() or 1
-    setup(
-        ext_modules=cythonize(
-            [extension(source) for source in sources],
-            build_dir="build/cython",
-            compiler_directives=DIRECTIVES,
-            nthreads=cores if platform.system() == "Linux" else 0,
-        ),
-        options={"build_ext": {"parallel": cores}},
-    )
+    shared = {"build_dir": "build/cython", "nthreads": cores if platform.system() == "Linux" else 0}
+    modules = cythonize([*map(extension, sources)], compiler_directives=DIRECTIVES, **shared)
+    python = [extension(Path(f"fastfit/{module}.py")) for module in COMPILED]
+    modules += cythonize(python, compiler_directives=AS_PYTHON, **shared)
+    setup(ext_modules=modules, options={"build_ext": {"parallel": cores}})
