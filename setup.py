@@ -65,7 +65,7 @@ sources = [
     if (source.parent / "__init__.py").exists() and (X86 or "_avx" not in source.stem)
 ]
 # Python spends longer on these modules' keywords and checks than the core spends on a small fit.
-COMPILED = ("line", "circle", "ellipse", "batch", "_core/data/grouping")
+COMPILED = ("line", "circle", "ellipse", "space", "batch", "_core/data/grouping")
 
 if __name__ == "__main__":  # Cython's worker processes import this file
     cores = os.cpu_count() or 1

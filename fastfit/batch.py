@@ -20,11 +20,14 @@ def _run(
 ) -> Many:
     """`points` is (x, y, groups, offsets), and `options` are the rest of a Plan's arguments."""
     x, y, labels, offsets = points
-    plan = Plan(kind._descriptor, y is None, method, weights, errors, *options)
     extras = {} if weights is None else {"weights": weights}
     if errors is not None:
         extras = {name: 0.0 if e is None else e for name, e in zip(ERRORS, errors, strict=True)}
-    groups = gather(x, y, extras, labels, offsets, plan.nan_policy)
+    groups = gather(x, y, extras, labels, offsets, options[-2])
+    if not groups.columns[0].size and kind._descriptor.dimension == 3:  # an empty list has no width
+        groups = groups._replace(columns=[groups.columns[0]] * (3 + len(extras)), masks=[])
+    kind = kind._for_dimension(len(groups.columns) - len(extras))
+    plan = Plan(kind._descriptor, y is None, method, weights, errors, *options)
     table, inliers = plan.run(groups)
     if inliers is None and groups.keys is None:
         return kind(table, plan.method)

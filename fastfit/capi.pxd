@@ -25,7 +25,7 @@ cdef enum Method:
     KASA = 8
 
 
-# All doubles, so that an array of eight can stand in for either struct.
+# All doubles, so that an array of eight can stand in for any of the structs.
 cdef struct LineFit:
     double slope, intercept
     double point_x, point_y
@@ -40,6 +40,13 @@ cdef struct CircleFit:
     double n
 
 
+cdef struct PlaneFit:
+    double point_x, point_y, point_z
+    double normal_x, normal_y, normal_z
+    double rms
+    double n
+
+
 cdef int fit_line(
     const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, const double* weights,
     int method, LineFit* line,
@@ -48,6 +55,11 @@ cdef int fit_line(
 cdef int fit_circle(
     const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, const double* weights,
     int method, CircleFit* circle,
+) noexcept nogil
+
+cdef int fit_plane(
+    const double* x, const double* y, const double* z, Py_ssize_t count, Py_ssize_t stride,
+    const double* weights, PlaneFit* plane,
 ) noexcept nogil
 
 # A threshold of 0 is chosen from the data. `inliers` receives `count` flags.
@@ -59,4 +71,9 @@ cdef int fit_robust_line(
 cdef int fit_robust_circle(
     const double* x, const double* y, Py_ssize_t count, Py_ssize_t stride, int method,
     double threshold, uint64_t seed, uint8_t* inliers, CircleFit* circle,
+) noexcept nogil
+
+cdef int fit_robust_plane(
+    const double* x, const double* y, const double* z, Py_ssize_t count, Py_ssize_t stride,
+    double threshold, uint64_t seed, uint8_t* inliers, PlaneFit* plane,
 ) noexcept nogil

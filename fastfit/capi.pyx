@@ -8,6 +8,7 @@ from libc.string cimport memset
 
 from fastfit._core.shapes.circle import descriptor as circle_descriptor
 from fastfit._core.shapes.line import descriptor as line_descriptor
+from fastfit._core.shapes.plane import descriptor as plane_descriptor
 
 from fastfit._core.base.types cimport Fit, Options, Points, default_options, public_status
 from fastfit._core.base.workers cimport detach
@@ -16,7 +17,7 @@ from fastfit._core.robust.fit cimport fit_robust
 from fastfit._core.shapes.descriptor cimport Describer, Descriptor, Shape
 from fastfit._core.shapes.fields cimport Field, Getter
 from fastfit._core.shapes.line cimport fit as lines
-from fastfit._kernels.point_table cimport BLOCK, PLANE, UNWEIGHTED, WEIGHTED, X, Y
+from fastfit._kernels.point_table cimport BLOCK, PLANE, SPACE, UNWEIGHTED, WEIGHTED, X, Y, Z
 
 cdef enum:
     MOST_FIELDS = 6
@@ -52,6 +53,7 @@ cdef Report CIRCLE = report_of(
     circle_descriptor.CIRCLE, Method.GEOMETRIC, Method.KASA,
     ("center", "radius", "rms", "center_stderr", "radius_stderr"),
 )
+cdef Report FLAT = report_of(plane_descriptor.PLANE, 0, 0, ("point", "normal", "rms"))
 
 
 cdef struct Request:
@@ -74,6 +76,15 @@ cdef inline void start_request(
     default_options(&request.options)
     request.options.method = method
     request.is_valid = count == 0 or count > 0 and x != NULL and y != NULL
+
+
+cdef inline void add_heights(const double* z, Request* request) noexcept nogil:
+    cdef Points* points = &request.points
+    points.dimension = SPACE
+    points.values[SPACE] = points.values[PLANE]
+    points.values[Z] = points.values[X]
+    points.values[Z].data = <const char*>z
+    request.is_valid &= z != NULL or points.count == 0
 
 
 cdef inline void make_robust(
@@ -166,6 +177,27 @@ cdef int fit_robust_circle(
     return answer(&request, &CIRCLE, <double*>circle)
 
 
+cdef int fit_plane(
+    const double* x, const double* y, const double* z, Py_ssize_t count, Py_ssize_t stride,
+    const double* weights, PlaneFit* plane,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, weights, 0, &request)
+    add_heights(z, &request)
+    return answer(&request, &FLAT, <double*>plane)
+
+
+cdef int fit_robust_plane(
+    const double* x, const double* y, const double* z, Py_ssize_t count, Py_ssize_t stride,
+    double threshold, uint64_t seed, uint8_t* inliers, PlaneFit* plane,
+) noexcept nogil:
+    cdef Request request
+    start_request(x, y, count, stride, NULL, 0, &request)
+    add_heights(z, &request)
+    make_robust(threshold, seed, inliers, &request)
+    return answer(&request, &FLAT, <double*>plane)
+
+
 METHODS = {
     "orthogonal": Method.ORTHOGONAL,
     "ols": Method.OLS,
@@ -184,7 +216,8 @@ def function(name, /):
 
     Parameters
     ----------
-    name : {"fit_line", "fit_circle", "fit_robust_line", "fit_robust_circle"}
+    name : str
+        "fit_line", "fit_circle" or "fit_plane"; or "fit_robust_line" and so on.
 
     Examples
     --------
@@ -199,10 +232,12 @@ def function(name, /):
     if name not in exported:
         raise ValueError(f"name must be one of {sorted(exported)}, not {name!r}")
     pointer, size = ctypes.c_void_p, ctypes.c_ssize_t
+    coordinates = [pointer] * (3 if "plane" in name else 2)
+    method = [] if "plane" in name else [ctypes.c_int]
     if "robust" in name:
-        options = ctypes.c_int, ctypes.c_double, ctypes.c_uint64, pointer
+        options = [*method, ctypes.c_double, ctypes.c_uint64, pointer]
     else:
-        options = pointer, ctypes.c_int
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int, pointer, pointer, size, size, *options, pointer)
+        options = [pointer, *method]
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int, *coordinates, size, size, *options, pointer)
     capsule = exported[name]
     return prototype(<size_t>PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastfit._core.data.conversion import float_values
 from fastfit._core.drivers import remote
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.shapes.circle.descriptor import CIRCLE
@@ -17,12 +18,13 @@ from fastfit._types import CircleMethod, Floats, LineMethod, NanPolicy, Radius
 from fastfit.circle import Circle
 from fastfit.line import Line
 from fastfit.moments import Moments
+from fastfit.space import Plane
 
 with needing("dask"):
     import dask
     import dask.array as da
 
-__all__ = ["fit_circle", "fit_line", "moments"]
+__all__ = ["fit_circle", "fit_line", "fit_plane", "moments"]
 
 # Sums are tiny, so a wide tree costs nothing and keeps the graph small.
 _BRANCHES = 32
@@ -32,7 +34,7 @@ _UNPAIRED = (
     "or pair them by position, with to_dask_array(lengths=True)"
 )
 
-_Columns = dict[str, Any]  # x, and perhaps y and weights, by name
+_Columns = dict[str, Any]  # x, and perhaps y, z and weights, by name
 
 
 def _is_frame(values: Any) -> bool:
@@ -81,9 +83,10 @@ def _frame_chunks(given: _Columns) -> list[Any]:
     columns = {name: v.to_series() if isinstance(v, Index) else v for name, v in given.items()}
     x = columns.pop("x")
     if x.ndim == 2:
-        if "y" in columns or len(x.columns) != 2:
-            raise ValueError("a data frame must have two columns, x and y, and come without y")
-        x, columns["y"] = x[x.columns[0]], x[x.columns[1]]
+        if "y" in columns or len(x.columns) not in (2, 3):
+            raise ValueError("a data frame must have two columns, or three, and come without y")
+        x, *others = (x[name] for name in x.columns)
+        columns |= dict(zip("yz", others, strict=False))
     if "y" not in columns:
         raise ValueError("a single column needs y; or pass a data frame of two columns")
     for name, values in columns.items():
@@ -123,6 +126,9 @@ def _chunks(x: Any, y: Any, weights: Any) -> Any:
 
 def _visit(function: Callable[..., Any], chunk: _Columns, block_id: tuple[int]) -> Any:
     try:
+        if "z" in chunk:
+            points = np.column_stack([float_values(chunk[axis], axis) for axis in "xyz"])
+            return function(points, None, chunk.get("weights"))
         return function(chunk["x"], chunk.get("y"), chunk.get("weights"))
     except ValueError as error:
         raise ValueError(f"in chunk {block_id[0]}: {error}") from None
@@ -157,7 +163,7 @@ def moments(
     Parameters
     ----------
     x, y : Dask arrays or data-frame columns
-        The coordinates; or one array of shape (n, 2), or one data frame of two columns.
+        The coordinates; or one array of shape (n, 2 or 3), or one data frame of such columns.
     weights : Dask array, data-frame column or float, optional
     nan_policy : {"raise", "omit"}
 
@@ -254,3 +260,22 @@ def fit_circle(
         return sums
 
     return remote.fit_circle(CIRCLE, measured._sums, method, radius, run_pass)
+
+
+def fit_plane(points: Any, *, weights: Any = None, nan_policy: NanPolicy = "raise") -> Plane:
+    """Compute the plane of `fastfit.fit_plane`, in one pass.
+
+    Parameters
+    ----------
+    points : Dask array of shape (n, 3), or data frame of three columns
+    weights, nan_policy
+        As for `moments`.
+
+    Examples
+    --------
+    >>> import dask.array as da, fastfit.dask
+    >>> x = da.arange(1000, chunks=100)
+    >>> fastfit.dask.fit_plane(da.stack([x, x % 7, 0 * x], axis=1)).normal.round(9) + 0
+    array([0., 0., 1.])
+    """
+    return moments(points, weights=weights, nan_policy=nan_policy).plane()

@@ -7,13 +7,15 @@ from numpy.typing import ArrayLike
 from fastfit._core.drivers.stream import Accumulator
 from fastfit._core.shapes.circle.descriptor import CIRCLE
 from fastfit._core.shapes.line.descriptor import LINE
+from fastfit._core.shapes.plane.descriptor import PLANE
 from fastfit._types import LineMethod, NanPolicy
 from fastfit.circle import Circle
 from fastfit.line import Line
+from fastfit.space import Plane
 
 
 class Moments:
-    """The centred sums of any number of points, which give their line or algebraic circle.
+    """The centred sums of any number of points, which give their line, plane or algebraic circle.
 
     Add points with `update`, and join the sums of separate chunks with ``a + b``, ``a += b`` or
     `sum`. A Moments can be pickled, and threads may update one together.
@@ -102,6 +104,17 @@ class Moments:
         Circle(center=(3, 4), radius=5, rms=nan, n=3, method='hyper')
         """
         return self._sums.circle(CIRCLE, method)
+
+    def plane(self) -> Plane:
+        """Return the plane that `fit_plane` would give for all the points so far.
+
+        Examples
+        --------
+        >>> import fastfit as ff
+        >>> ff.Moments().update([(0, 0, 1), (4, 0, 1)]).update([(0, 3, 1)]).plane().normal
+        array([0., 0., 1.])
+        """
+        return self._sums.flat(PLANE, None, None)
 
     def __iadd__(self, other: "Moments") -> Self:
         if not isinstance(other, Moments):

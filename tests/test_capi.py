@@ -7,6 +7,7 @@ import clouds
 import numpy as np
 import outside
 import pytest
+import solids
 
 import fastfit as ff
 from fastfit import capi
@@ -121,3 +122,17 @@ def test_a_long_call_starts_no_threads(tmp_path):
     """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert done.stdout.split() == [b"1.0", b"1", b"1.0", b"2"], done.stderr
+
+
+@pytest.mark.parametrize("n", [20, 5000])
+def test_planes_get_the_same_bits(rng, n):
+    points = solids.cluttered(rng, solids.plane(rng, n, 0.01)[0], 0.2)
+    weights, inliers, out = rng.random(len(points)), np.empty(len(points), bool), np.empty((3, 8))
+    cloud = [*(points.ctypes.data + 8 * axis for axis in range(3)), len(points), 3]
+    assert capi.function("fit_plane")(*cloud, weights.ctypes, out[0].ctypes) == 0
+    assert capi.function("fit_robust_plane")(*cloud, 0, 7, inliers.ctypes, out[1].ctypes) == 0
+    planes = ff.fit_plane(points, weights=weights), ff.fit_plane(points, robust=True, seed=7)
+    assert out[:2].tolist() == [[*p.point, *p.normal, p.rms, p.n] for p in planes]
+    assert np.array_equal(inliers, planes[1].inliers)
+    assert capi.function("fit_plane")(*cloud[:2], 0, n, 3, 0, out[2].ctypes) == 5
+    assert np.isnan(out[2]).all()

@@ -9,6 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+import solids
 from distributed import Client, LocalCluster, get_task_stream
 from pytest import approx
 
@@ -169,3 +170,11 @@ def test_cluster_survives_a_lost_worker(client, tmp_path):
     with dask.config.set(scheduler=client):
         assert_same(ff.dask.fit_circle(made_on_workers(tmp_path / "marker")), expected)
     assert (tmp_path / "marker").read_text() == "lost"
+
+
+def test_planes_from_arrays_and_frames(rng):
+    points = solids.plane(rng, 1000, 0.01)[0]
+    frame = dd.from_pandas(pd.DataFrame(points, columns=["east", "north", "up"]), npartitions=4)
+    for lazy in (da.from_array(points, (300, 1)), frame):
+        assert fastfit.dask.fit_plane(lazy).to_dict() == approx(ff.fit_plane(points).to_dict())
+        assert fastfit.dask.fit_line(lazy).to_dict() == approx(ff.fit_line(points).to_dict())

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import clouds
 import numpy as np
 import pytest
+import solids
 import twins
 from hypothesis import given
 from hypothesis import strategies as st
@@ -161,3 +162,22 @@ def test_points_that_fix_no_shape():
         in_chunks([9], x, 0.3 * x + 7).circle()
     with pytest.raises(ValueError, match="needs the points"):
         ff.Moments().circle("geometric")
+
+
+@pytest.mark.parametrize(("noise", "scale"), [(0.1, 1), (1e-9, 1), (0.1, 1e-140), (0.1, 1e140)])
+def test_chunks_in_space(rng, noise, scale):
+    points, weights = scale * solids.plane(rng, 3000, noise)[0], rng.uniform(0, 2, 3000)
+    cuts = [0, 1, 3, 3, 40, 2000]
+    chunks = zip(np.split(points, cuts), np.split(weights, cuts), strict=True)
+    moments = pickle.loads(pickle.dumps(sum(ff.Moments().update(p, weights=w) for p, w in chunks)))
+    plane, line = ff.fit_plane(points, weights=weights), ff.fit_line(points, weights=weights)
+    assert moments.plane().to_dict() == approx(plane.to_dict(), rel=1e-15 / noise + 1e-11, abs=0)
+    assert moments.line("orthogonal").to_dict() == approx(line.to_dict(), rel=1e-11, abs=0)
+
+
+def test_dimensions_do_not_mix():
+    flat, solid = ff.Moments().update([0, 1], [2, 3]), ff.Moments().update(np.eye(3))
+    for call in (flat.plane, solid.circle, lambda: flat + solid, lambda: solid.update([1], [2])):
+        with pytest.raises(ValueError, match="hold points of"):
+            call()
+    assert (flat.n, solid.n, (solid + ff.Moments()).update([]).n) == (2, 3, 3)

@@ -218,6 +218,7 @@ cdef struct PointKernels:
     void (*convert)(const Column*, Py_ssize_t, int, double*) noexcept nogil
     void (*convert_across)(const Column*, Py_ssize_t, int, int, Py_ssize_t, double*) noexcept nogil
     bint (*convert_pairs)(const char*, Kind, int, double*, double*) noexcept nogil
+    bint (*convert_triples)(const char*, Kind, int, double*) noexcept nogil
     bint (*all_within)(const double*, int, double, double) noexcept nogil
     void (*keep_within)(const double*, int, double, double, uint8_t*) noexcept nogil
     int (*compact)(const double*, const uint8_t*, int, double*) noexcept nogil

@@ -59,10 +59,11 @@ cdef struct Options:
     double threshold  # 0 to choose one from the data
     int samples  # a fixed number of samples; 0 to stop adaptively
     uint64_t seed
+    double direction_x, direction_y, direction_z  # a unit vector; or zero, if it is free
 
 
 cdef inline void default_options(Options* options) noexcept nogil:
-    options[0] = Options(0, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0)
+    options[0] = Options(0, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0, 0, 0, 0)
 
 
 cdef enum:
@@ -75,6 +76,7 @@ cdef enum:  # Fit.flags, as pickles store them
     SIGNIFICANT = 8
     VOTED = 16
     VERTICAL_RESIDUALS = 32
+    GIVEN_DIRECTION = 1024
 
 
 cdef struct Fit:

@@ -63,7 +63,12 @@ class Groups(NamedTuple):
 
 
 def _is_contour(shape: tuple[int, ...]) -> bool:
-    return shape[1:] == (1, 2)
+    return shape[1:] in ((1, 2), (1, 3))
+
+
+def _as_rows(points: Array) -> Array:
+    """Return a contour, or no points at all, with a row for each point."""
+    return points.reshape(-1, points.shape[-1] if points.ndim > 1 else 2)
 
 
 def _coordinates(x: Any, y: Any, *, flat: bool) -> dict[str, Masked]:
@@ -71,12 +76,14 @@ def _coordinates(x: Any, y: Any, *, flat: bool) -> dict[str, Masked]:
         return {"x": real_values(x, "x"), "y": real_values(y, "y")}
     pairs, mask = real_values(x, "x")
     if flat and (_is_contour(pairs.shape) or pairs.shape == (0,)):
-        pairs, mask = pairs.reshape(-1, 2), None if mask is None else mask.reshape(-1, 2)
-    if pairs.ndim < 2 or pairs.shape[-1] != 2:
-        raise ValueError(f"without y, the points must have shape (..., n, 2), not {pairs.shape}")
+        pairs, mask = _as_rows(pairs), None if mask is None else _as_rows(mask)
+    if pairs.ndim < 2 or pairs.shape[-1] not in (2, 3):
+        raise ValueError(
+            f"without y, the points must have shape (..., n, 2 or 3), not {pairs.shape}"
+        )
     return {
         name: (pairs[..., axis], None if mask is None else mask[..., axis])
-        for axis, name in enumerate("xy")
+        for axis, name in enumerate("xyz"[: pairs.shape[-1]])
     }
 
 
@@ -138,7 +145,9 @@ def _is_list_of_groups(values: Any, axes: int) -> bool:
 def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, Indices]:
     """Return a list of groups as one array, and their offsets."""
     alike = join_alike(parts)
-    if alike is not None and alike[0].shape[1:] in ([(2,), (1, 2)] if pairs else [()]):
+    if alike is not None and alike[0].shape[1:] in (
+        [(2,), (1, 2), (3,), (1, 3)] if pairs else [()]
+    ):
         return alike
     check_parts(parts, name)
     arrays = []
@@ -147,12 +156,18 @@ def _joined(parts: Any, name: str, *, pairs: bool = False) -> tuple[Array, Indic
         array, mask = real_values(part, name)
         if mask is not None:
             array, any_masked = np.ma.array(array, mask=mask), True
-        if pairs and (array.ndim == 3 or not array.size):
-            array = array.reshape(-1, 2) if _is_contour(array.shape) or not array.size else array
-        if array.ndim != 1 + pairs or (pairs and array.shape[1] != 2):
-            wanted = "(n, 2) or (n, 1, 2)" if pairs else "(n,)"
+        if pairs and _is_contour(array.shape):
+            array = _as_rows(array)
+        is_right = array.shape[1:] in ((2,), (3,)) or not array.size if pairs else array.ndim == 1
+        if not is_right:
+            wanted = "(n, 2 or 3) or (n, 1, 2 or 3)" if pairs else "(n,)"
             raise ValueError(f"{name}[{index}] must have shape {wanted}, not {array.shape}")
         arrays.append(array)
+    if pairs:
+        widths = {array.shape[1] for array in arrays if array.size} or {2}
+        if len(widths) > 1:
+            raise ValueError(f"{name} mixes points in the plane with points in space")
+        arrays = [array.reshape(-1, *widths) for array in arrays]
     if not arrays:
         return np.empty([0, 2] if pairs else [0]), _offsets_of([])
     join = np.ma.concatenate if any_masked else np.concatenate

@@ -56,34 +56,47 @@ cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept:
     column.stored = column.kind
 
 
-cdef inline void describe_pair(cnp.ndarray array, Column* columns) noexcept:
+cdef inline void describe_rows(cnp.ndarray array, int dimension, Column* columns) noexcept:
+    cdef int axis
     describe(array, 0, &columns[0])
-    columns[1] = columns[0]
-    columns[1].data += cnp.PyArray_STRIDE(array, cnp.PyArray_NDIM(array) - 1)
+    for axis in range(1, dimension):
+        columns[axis] = columns[0]
+        columns[axis].data += axis * cnp.PyArray_STRIDE(array, cnp.PyArray_NDIM(array) - 1)
 
 
-cdef object view_pairs(object values, Points* points):
+cdef int refuse_shape(tuple shape, int least, int most) except -1:
+    size = least if least == most else f"{least} or {most}"
+    hint = ""
+    if len(shape) == 2 and least <= shape[0] <= most:
+        hint = "; transpose it" + (", or pass its rows as x, y" if shape[0] == PLANE else "")
+    raise ValueError(
+        f"{'without y, ' if least == PLANE else ''}the points must have shape (n, {size}) or "
+        f"(n, 1, {size}), not {shape}{hint}"
+    )
+
+
+cdef object view_cloud(object values, int least, int most, Points* points):
+    """View one array of points, whose dimension is within these bounds."""
     cdef cnp.ndarray array
     if is_plain_array(values):
         array, mask = <cnp.ndarray>values, None
     else:
-        array, mask = array_and_mask(values, "x")
+        array, mask = array_and_mask(values, "x" if least == PLANE else "points")
     cdef int axes = cnp.PyArray_NDIM(array)
     cdef cnp.npy_intp* sizes = cnp.PyArray_DIMS(array)
+    cdef int dimension = least
     if axes == 1 and sizes[0] == 0:
-        array = array.reshape(0, 2)
-    elif not (axes == 2 and sizes[1] == 2 or axes == 3 and sizes[1] == 1 and sizes[2] == 2):
-        hint = "; transpose it, or pass its rows as x, y" if axes == 2 and sizes[0] == 2 else ""
-        raise ValueError(
-            "without y, the points must have shape (n, 2) or (n, 1, 2), "
-            f"not {(<object>array).shape}{hint}"
-        )
-    start_points(points, PLANE, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
-    describe_pair(array, points.values)
+        array = array.reshape(0, least)
+    elif (axes == 2 or axes == 3 and sizes[1] == 1) and least <= sizes[axes - 1] <= most:
+        dimension = sizes[axes - 1]
+    else:
+        refuse_shape((<object>array).shape, least, most)
+    start_points(points, dimension, UNWEIGHTED, cnp.PyArray_DIM(array, 0))
+    describe_rows(array, dimension, points.values)
     if mask is None or points.count == 0:
         return array
-    describe_pair(mask, points.masks)
-    points.mask_count = 2
+    describe_rows(mask, dimension, points.masks)
+    points.mask_count = dimension
     return array, mask
 
 
@@ -99,7 +112,7 @@ cdef object view_points(object x, object y, Points* points):
     """View x and y, or one array of pairs."""
     cdef cnp.ndarray across, up
     if y is None:
-        return view_pairs(x, points)
+        return view_cloud(x, PLANE, PLANE, points)
     x_mask = y_mask = None
     if is_plain_array(x) and is_plain_array(y):
         across, up = <cnp.ndarray>x, <cnp.ndarray>y

@@ -10,7 +10,15 @@ from libc.string cimport memcpy, memset
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.dispatch cimport kernel_table
-from fastfit._kernels.point_table cimport BLOCK, PLANE, WEIGHTED, columns_of, weights_of
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    PADDED,
+    PLANE,
+    SPACE,
+    WEIGHTED,
+    columns_of,
+    weights_of,
+)
 
 kernels = (<const PointKernels*>kernel_table("points"))[0]
 
@@ -41,15 +49,20 @@ cdef inline const double* fetch(
     return room
 
 
-cdef inline bint is_paired(const Points* points) noexcept nogil:
+cdef inline bint is_interleaved(const Points* points, int dimension) noexcept nogil:
+    """Whether the points are one contiguous array of this many columns."""
     cdef const Column* x = &points.values[X]
-    cdef const Column* y = &points.values[Y]
-    return (
-        y.data == x.data + x.size
-        and x.stride == y.stride == 2 * x.size
-        and x.kind == y.kind
-        and not (x.awkward or y.awkward or x.origin or y.origin)
-    )
+    cdef const Column* other
+    cdef int axis
+    if points.dimension != dimension or x.stride != dimension * x.size or x.awkward or x.origin:
+        return False
+    for axis in range(1, dimension):
+        other = &points.values[axis]
+        if other.data != x.data + axis * x.size or other.stride != x.stride:
+            return False
+        if other.kind != x.kind or other.awkward or other.origin:
+            return False
+    return True
 
 
 cdef inline const char* start_block(
@@ -73,16 +86,16 @@ cdef inline void fetch_block(
 ) noexcept nogil:
     cdef const char* first = start_block(points, start, block)
     cdef int count = block.count
+    cdef double* x = buffer.values[X] + used
+    cdef int converted = 0
     cdef int column
-    if is_paired(points) and kernels.convert_pairs(
-        first, block.pair_kind, count, buffer.values[X] + used, buffer.values[Y] + used
-    ):
-        block.values[X] = buffer.values[X] + used
-        block.values[Y] = buffer.values[Y] + used
-    else:
-        block.values[X] = fetch(&points.values[X], start, count, buffer.values[X] + used)
-        block.values[Y] = fetch(&points.values[Y], start, count, buffer.values[Y] + used)
-    for column in range(Y + 1, count_columns(points)):
+    if is_interleaved(points, PLANE):
+        converted = PLANE * kernels.convert_pairs(first, block.pair_kind, count, x, x + PADDED)
+    elif is_interleaved(points, SPACE):
+        converted = SPACE * kernels.convert_triples(first, block.pair_kind, count, x)
+    for column in range(converted):
+        block.values[column] = buffer.values[column] + used
+    for column in range(converted, count_columns(points)):
         block.values[column] = fetch(
             &points.values[column], start, count, buffer.values[column] + used
         )
@@ -206,8 +219,7 @@ cdef inline int sweep_range(
     cdef Block block
     cdef bint as_pairs = (
         trip.reading == Reading.SELECTED_OR_PAIRS
-        and points.dimension == PLANE
-        and is_paired(points)
+        and is_interleaved(points, PLANE)
         and points.values[X].kind <= Kind.FLOAT32
         and not (is_selective(points) or is_scaled(scale))
     )

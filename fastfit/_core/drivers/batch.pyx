@@ -321,10 +321,6 @@ cdef class Plan:
     def method(self):
         return self.descriptor.methods[self.request.options.method]
 
-    @property
-    def nan_policy(self):
-        return "omit" if self.request.omit else "raise"
-
     def run(self, groups, /):
         """Fit every group of a `grouping.Groups`; return the Table, and the inliers or None."""
         cdef const Options* options = &self.request.options

@@ -11,7 +11,7 @@ from fastfit._core.shapes.circle.fit cimport fit_measured_circle
 from fastfit._core.shapes.circle.geometric cimport Cloud, Remote, Solution, sum_derivatives
 from fastfit._core.shapes.descriptor cimport Descriptor
 from fastfit._core.solve.moments cimport Moments
-from fastfit._kernels.point_table cimport ArcSums
+from fastfit._kernels.point_table cimport PLANE, ArcSums
 
 
 def sum_chunk(x, y, weights, nan_policy, arc, Scale scale, /):
@@ -41,6 +41,7 @@ def fit_circle(
     cdef Moments moments = measured.isotropic
     cdef Options options
     cdef Cloud cloud
+    measured.check_dimension(PLANE)
     descriptor.choose(&options, method, radius, None, True)
     cdef Result circle = new_result(descriptor, descriptor.methods[options.method])
     cloud.points = NULL

@@ -11,7 +11,13 @@ from fastfit._core.data.units import check_units
 from fastfit._core.base.arguments cimport positive_number, whole_number
 from fastfit._core.base.types cimport Points
 from fastfit._core.data.conversion cimport may_have_unit, real_array
-from fastfit._core.data.inputs cimport ERROR_NAMES, view_errors, view_points, view_weights
+from fastfit._core.data.inputs cimport (
+    ERROR_NAMES,
+    view_cloud,
+    view_errors,
+    view_points,
+    view_weights,
+)
 from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport LONG_CALL
 from fastfit._core.drivers.request cimport Request, prepare, run
@@ -55,11 +61,19 @@ def fit(
 ):
     cdef Request request
     cdef Points points
+    if y is None:
+        _alive = view_cloud(
+            x, descriptor.shape.dimension,
+            descriptor.shape.dimension if descriptor.twin_in_space is None else SPACE, &points,
+        )
+        if points.dimension == SPACE:
+            descriptor = descriptor.in_space()
+    else:
+        _alive = view_points(x, y, &points)
     prepare(
         &request, descriptor, y is None, method, weights, errors, constraint, robust, threshold,
         nan_policy, seed,
     )
-    _alive = view_points(x, y, &points)
     if (weights is not None or errors is not None) and (may_have_unit(x) or may_have_unit(y)):
         check_units(x, y, dict(zip(ERROR_NAMES, errors or ()), weights=weights))
     if weights is not None:

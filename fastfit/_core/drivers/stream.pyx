@@ -7,7 +7,7 @@ from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.base.arguments cimport omits_nan
 from fastfit._core.base.types cimport Options
 from fastfit._core.data.faults cimport raise_fault
-from fastfit._core.data.inputs cimport view_points, view_weights
+from fastfit._core.data.inputs cimport view_cloud, view_points, view_weights
 from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport LONG_CALL
 from fastfit._core.results.single cimport Result, new_result
@@ -15,13 +15,15 @@ from fastfit._core.shapes.circle.fit cimport solve_circle
 from fastfit._core.shapes.descriptor cimport Descriptor, rounded_off
 from fastfit._core.shapes.line.fit cimport solve_line
 from fastfit._core.shapes.line.model cimport Method
+from fastfit._core.shapes.space cimport flats
 from fastfit._core.solve.moments cimport Purpose, in_range, measure, merge_scaled
 from fastfit._core.solve.rounding cimport precision_of
-from fastfit._kernels.point_table cimport SPACE, X, Y
+from fastfit._core.solve.scatter cimport Scatter, measure_scatter, merge_scatters
+from fastfit._kernels.point_table cimport PLANE, SPACE, X, Y
 
 
 cdef object view_chunk(object x, object y, object weights, object nan_policy, Points* points):
-    alive = view_points(x, y, points)
+    alive = view_cloud(x, PLANE, SPACE, points) if y is None else view_points(x, y, points)
     points.omit = omits_nan(nan_policy)
     return alive if weights is None else (alive, view_weights(weights, points))
 
@@ -51,6 +53,12 @@ cdef void translate(Moments* moments, const double* offset) noexcept nogil:
 cdef class Accumulator:
     """The state of a `fastfit.Moments`. It changes only under the GIL, so threads may share it."""
 
+    cdef int check_dimension(self, int dimension) except -1:
+        if self.space.count if dimension == PLANE else self.isotropic.count:
+            other = PLANE + SPACE - dimension
+            raise ValueError(f"these Moments hold points of {other} coordinates, not {dimension}")
+        return 0
+
     cdef void absorb(
         self, const Moments* regression, const Moments* isotropic, Precision relative
     ) noexcept:
@@ -62,13 +70,26 @@ cdef class Accumulator:
 
     @property
     def count(self):
-        return self.isotropic.count
+        return self.isotropic.count + self.space.count
 
     def update(self, x, y, weights, nan_policy, /):
         cdef Moments regression, isotropic
+        cdef Scatter space
         cdef Points points
         cdef int status
         _alive = view_chunk(x, y, weights, nan_policy, &points)
+        if points.dimension == SPACE:
+            if points.count < LONG_CALL:
+                status = measure_scatter(&points, &space)
+            else:
+                with nogil:
+                    status = measure_scatter(&points, &space)
+            if status:
+                raise_fault(&points, "")
+            if space.count:
+                self.check_dimension(SPACE)
+                merge_scatters(&self.space, &space)
+            return
         if points.count < LONG_CALL:
             status = measure_both(&points, &regression, &isotropic)
         else:
@@ -76,13 +97,35 @@ cdef class Accumulator:
                 status = measure_both(&points, &regression, &isotropic)
         if status:
             raise_fault(&points, "")
+        if isotropic.count:
+            self.check_dimension(PLANE)
         self.absorb(&regression, &isotropic, precision_of(&points))
 
     def merge(self, Accumulator other not None, /):
+        cdef Scatter space = other.space
+        if other.count:
+            self.check_dimension(SPACE if space.count else PLANE)
         self.absorb(&other.regression, &other.isotropic, other.precision)
+        merge_scatters(&self.space, &space)
+
+    def flat(self, Descriptor shape not None, method, through, /):
+        """Return the plane, or the line in space."""
+        cdef Options options
+        self.check_dimension(SPACE)
+        shape.choose(&options, method, through, None, True)
+        cdef Result result = new_result(shape, shape.methods[0])
+        cdef int status = (
+            flats.solve_plane(&self.space, &result.fit) if shape.shape.codimension == 1
+            else flats.solve_line(&self.space, &result.fit)
+        )
+        if status:
+            shape.refuse(status, NULL, &result.fit)
+        return result
 
     def line(self, Descriptor line not None, method, through, /):
         cdef Options options
+        if self.space.count:
+            return self.flat(line.in_space(), method, through)
         line.choose(&options, method, through, None, True)
         cdef Result result = new_result(line, line.methods[options.method])
         cdef Moments moments = self.regression if options.method == Method.OLS else self.isotropic
@@ -93,6 +136,7 @@ cdef class Accumulator:
 
     def circle(self, Descriptor circle not None, method, /):
         cdef Options options
+        self.check_dimension(PLANE)
         circle.choose(&options, method, None, None, True)
         if method == "geometric":
             raise ValueError(
@@ -106,14 +150,16 @@ cdef class Accumulator:
         return result
 
     def __reduce__(self):
-        return restore, (VERSION, self.regression, self.isotropic, self.precision)
+        return restore, (VERSION, self.regression, self.isotropic, self.precision, self.space)
 
 
-def restore(version, regression, isotropic, precision, /):
+def restore(version, regression, isotropic, precision, space=None, /):
     """Make an accumulator from its structs' fields, by name. Pickles name this function."""
     check_version(version)
     cdef Accumulator made = Accumulator()
     made.regression = regression
     made.isotropic = isotropic
     made.precision = precision
+    if space is not None:  # version 1 had no points in space
+        made.space = space
     return made

@@ -1,6 +1,7 @@
 """Many results of one shape, with each field as an array."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
 
 import numpy as np
@@ -67,6 +68,18 @@ class Shapes(Generic[Shape]):
         self._points = _frozen(points) if points else {}
 
     @classmethod
+    def _for_dimension(cls, dimension: int) -> type[Self]:
+        """Return the class for points with so many coordinates: this one, or its twin in space."""
+        descriptor = cls._descriptor
+        if dimension == descriptor.dimension:
+            return cls
+        if dimension == 3 and descriptor.twin_in_space:
+            return getattr(import_module("fastfit"), descriptor.twin_in_space.replace("3D", "s3D"))  # type: ignore[no-any-return]
+        raise ValueError(
+            f"points must have shape (..., n, {descriptor.dimension}), not (..., n, {dimension})"
+        )
+
+    @classmethod
     def _of_fits(
         cls,
         fits: NDArray[np.void],
@@ -100,7 +113,7 @@ class Shapes(Generic[Shape]):
     @property
     def dof(self) -> NDArray[np.int64]:
         """The degrees of freedom: points used less parameters fitted."""
-        dof = self.n - self._descriptor.parameters
+        dof = self.n * self._descriptor.codimension - self._descriptor.parameters
         for flag, held in self._descriptor.held.items():
             dof = dof + held * self._flag(flag)
         return np.maximum(dof, 0)
@@ -137,6 +150,8 @@ class Shapes(Generic[Shape]):
         """Return the residuals of points, along a last axis, from each shape."""
         if y is None:
             coordinates = _split(*real_values(x, "x"), self._descriptor.dimension)
+        elif self._descriptor.dimension == 3:
+            raise ValueError("points in space come as one array of shape (..., n, 3), without y")
         else:
             coordinates = [real_values(x, "x"), real_values(y, "y")]
         masks = [mask for _, mask in coordinates if mask is not None]

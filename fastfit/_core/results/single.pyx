@@ -14,9 +14,11 @@ from fastfit._core.results.residuals import broadcast_residuals
 from fastfit._core.results.stored import VERSION, upgrade_single
 
 from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Fit, Points
-from fastfit._core.data.inputs cimport view_points
+from fastfit._core.data.inputs cimport view_cloud, view_points
 from fastfit._core.results.residuals cimport write_fit_residuals
+from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._core.shapes.fields cimport Field
+from fastfit._kernels.point_table cimport PLANE
 
 cnp.import_array()
 
@@ -52,7 +54,8 @@ cdef class Result(Fitted):
         return self.fit.n
 
     cdef Py_ssize_t count_dof(self) except -1:
-        cdef Py_ssize_t dof = self.fit.n - self.descriptor.shape.parameters
+        cdef const Shape* shape = &self.descriptor.shape
+        cdef Py_ssize_t dof = self.fit.n * shape.codimension - shape.parameters
         cdef int flag, held
         for flag, held in self.descriptor.held.items():
             dof += held if self.fit.flags & flag else 0
@@ -89,9 +92,15 @@ cdef class Result(Fitted):
         outside a closed shape. A masked point's is NaN.
         """
         cdef Points points
+        cdef int dimension = self.descriptor.shape.dimension
+        if y is not None and dimension != PLANE:
+            raise ValueError("points in space come as one array of shape (n, 3), without y")
         if y is not None and not np.ndim(x) == np.ndim(y) == 1:
             return broadcast_residuals(self.residuals, real_values(x, "x"), real_values(y, "y"))
-        _alive = view_points(x, y, &points)
+        if y is None:
+            _alive = view_cloud(x, dimension, dimension, &points)
+        else:
+            _alive = view_points(x, y, &points)
         out = np.empty(points.count)
         write_fit_residuals(
             &self.descriptor.shape, &points, self.fit.model, <double*>cnp.PyArray_DATA(out)

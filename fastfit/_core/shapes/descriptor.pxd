@@ -79,6 +79,8 @@ cdef class Descriptor:
     cdef readonly object record
     cdef readonly dict held
     cdef public type result
+    cdef readonly str twin_in_space  # the public class of this shape in three dimensions; or None
+    cdef Descriptor twin
     cdef dict causes
     cdef Describer describe
     cdef Shape shape  # under the default options
@@ -94,6 +96,7 @@ cdef class Descriptor:
     cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept
     cdef Shortcut shortcut(self, const Options* options, const Layout* layout)
     cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts)
+    cpdef Descriptor in_space(self)
     cdef uint64_t column_bits(self, names) except? 0
     cdef int needs(self, const Fit* fit) noexcept
     cdef int refuse(self, int status, const Points* points, const Fit* fit) except -1

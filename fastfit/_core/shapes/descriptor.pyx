@@ -1,5 +1,7 @@
 """The half of a shape's descriptor that needs Python: its options, columns, fields and errors."""
 
+from importlib import import_module
+
 from fastfit._core.base.errors import ConvergenceError, DegenerateError
 from fastfit._core.shapes.columns import record_of
 
@@ -56,6 +58,10 @@ cdef class Descriptor:
         return self.shape.parameters
 
     @property
+    def codimension(self):
+        return self.shape.codimension
+
+    @property
     def is_closed(self):
         return self.shape.is_closed
 
@@ -82,6 +88,14 @@ cdef class Descriptor:
     cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts):
         """Return what fits all the groups at once without sorting their points; or None."""
         return None
+
+    cpdef Descriptor in_space(self):
+        """Return this shape's descriptor for points in space, which is loaded only if needed."""
+        if self.twin_in_space is None:
+            return self
+        if self.twin is None:
+            self.twin = getattr(import_module("fastfit"), self.twin_in_space)._descriptor
+        return self.twin
 
     cdef uint64_t column_bits(self, names) except? 0:
         return sum([1 << self.record.names.index(name) for name in names])

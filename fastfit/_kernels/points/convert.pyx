@@ -12,7 +12,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy
 
-from fastfit._kernels.point_table cimport MOST_ACROSS, WIDEST, Column, Kind
+from fastfit._kernels.point_table cimport MOST_ACROSS, PADDED, WIDEST, Column, Kind
 from fastfit._kernels.prefetch cimport prefetch_far
 
 ctypedef long double long_double
@@ -231,3 +231,20 @@ cdef bint convert_pairs(
     else:
         return kind == Kind.INT64 and widen_small_pairs(<const int64_t*>data, count, x, y)
     return True
+
+
+cdef inline void widen_triples(const number* source, int count, double* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = <double>source[3 * i]
+        out[i + PADDED] = <double>source[3 * i + 1]
+        out[i + 2 * PADDED] = <double>source[3 * i + 2]
+
+
+cdef bint convert_triples(const char* data, Kind kind, int count, double* out) noexcept nogil:
+    """Do the same for an (n, 3) array, into columns that lie PADDED apart."""
+    if kind == Kind.FLOAT64:
+        widen_triples(<const double*>data, count, out)
+    elif kind == Kind.FLOAT32:
+        widen_triples(<const float*>data, count, out)
+    return kind <= Kind.FLOAT32

@@ -81,22 +81,6 @@ cdef inline void add_conic_powers(
     sums.fourth[4] = fmadd(w * vv, vv, sums.fourth[4])
 
 
-cdef inline void clear_vectors(vec* vectors, int count) noexcept nogil:
-    cdef int i
-    for i in range(count):
-        vectors[i] = splat(0)
-
-
-cdef inline void add_totals(const vec* vectors, int count, double* out) noexcept nogil:
-    cdef int i = 0
-    while i + LANES <= count:
-        store(out + i, load(out + i) + totals(vectors + i))
-        i += LANES
-    while i < count:
-        out[i] += total(vectors[i])
-        i += 1
-
-
 cdef void conic_moments(const Block* block, const Frame* frame, ConicMoments* out) noexcept nogil:
     cdef WideAxes axes = widened_axes(frame)
     cdef WideConicMoments sums

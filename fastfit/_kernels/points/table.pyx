@@ -16,11 +16,13 @@ include "rows.pyx"
 include "triangle.pyx"
 include "scoring.pyx"
 include "ellipses.pyx"
+include "space.pyx"
 
 cdef PointKernels kernels
 kernels.convert = convert
 kernels.convert_across = convert_across
 kernels.convert_pairs = convert_pairs
+kernels.convert_triples = convert_triples
 kernels.all_within = all_within
 kernels.keep_within = keep_within
 kernels.compact = compact

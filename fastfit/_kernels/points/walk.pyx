@@ -169,3 +169,19 @@ cdef inline void walk_values(
         i += LANES
     if i < count:
         step(state, i, load_first(values + i, count - i, splat(filler)))
+
+
+cdef inline void clear_vectors(vec* vectors, int count) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        vectors[i] = splat(0)
+
+
+cdef inline void add_totals(const vec* vectors, int count, double* out) noexcept nogil:
+    cdef int i = 0
+    while i + LANES <= count:
+        store(out + i, load(out + i) + totals(vectors + i))
+        i += LANES
+    while i < count:
+        out[i] += total(vectors[i])
+        i += 1

@@ -132,7 +132,7 @@ cdef list circle_fields():
 
 cdef class CircleDescriptor(Descriptor):
     def __init__(self):
-        self.describe = describe_circle
+        self.describe, self.twin_in_space = describe_circle, "Circle3D"
         super().__init__(
             "circle",
             methods=("geometric", "hyper", "taubin", "pratt", "kasa"),

@@ -166,6 +166,7 @@ cdef class LineDescriptor(Descriptor):
                 "alike; give sigma_y",
             },
         )
+        self.twin_in_space = "Line3D"
         self.of_weights = self.column_bits(["weight", "variance"])
         self.of_direction = self.column_bits(["normal_x", "normal_y", "r_squared"])
 

@@ -1,0 +1,1 @@
+"""What the shapes in space share: their scatter, their curved surfaces and their fields."""

@@ -1,0 +1,11 @@
+from fastfit._core.base.types cimport Options
+from fastfit._core.shapes.descriptor cimport Descriptor, Shape
+
+
+cdef class SpaceDescriptor(Descriptor):
+    pass
+
+
+cdef void describe_flat(int codimension, Shape* shape) noexcept nogil
+cdef void describe_round(const Options* options, int parameters, Shape* shape) noexcept nogil
+cdef int radius_flag(const Options* options) noexcept nogil
