@@ -179,7 +179,7 @@ def test_lists_of_groups(rng):
     weights = [rng.random(len(part)) for part in parts]
     assert ff.fit_circles(parts, weights=weights)[2] == ff.fit_circle(parts[2], weights=weights[2])
     assert len(ff.fit_circles(())) == 0
-    with pytest.raises(ValueError, match=r"x\[1\] must have shape"):
+    with pytest.raises(ValueError, match="mixes points in the plane"):
         ff.fit_circles([parts[0], np.zeros((4, 3))])
     with pytest.raises(ValueError, match="same lengths"):
         ff.fit_circles(parts, weights=weights[::-1])

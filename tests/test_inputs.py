@@ -107,7 +107,7 @@ def test_bad_weights(points, fit):
         (([1, 2, 3], [1, 2]), ValueError, "same length"),
         (([1, 2, 3],), ValueError, "shape"),
         ((np.ones((2, 5)),), ValueError, "transpose"),
-        ((np.ones((5, 3)),), ValueError, "shape"),
+        ((np.ones((5, 4)),), ValueError, "shape"),
         ((np.ones((3, 2)), np.ones((3, 2))), ValueError, "one-dimensional"),
         ((1, 2), ValueError, "one-dimensional"),
         (([[1, 2], [3]],), ValueError, "regular shape"),

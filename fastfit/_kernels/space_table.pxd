@@ -5,7 +5,7 @@
 # a plane lies beyond the anchor.
 from libc.math cimport copysign
 
-from fastfit._kernels.point_table cimport Block, Model, PlaceKernel, ResidualKernel
+from fastfit._kernels.point_table cimport RUN, Block, Model, PlaceKernel, ResidualKernel
 
 cdef enum:  # the unknowns of a curved surface; see surfaces.pyx
     SHIFT
@@ -44,7 +44,14 @@ cdef struct SurfaceSums:
     double pull_uu, pull_uv, pull_uh, pull_vv, pull_vh, pull_hh
 
 
+cdef struct JacobiRun:  # a matrix in each lane; see jacobi.pxd
+    double values[3][RUN]
+    double off[3][RUN]
+    double axes[3][3][RUN]
+
+
 cdef struct SpaceKernels:
+    void (*diagonalise)(JacobiRun*) noexcept nogil
     void (*scatter)(const Block*, const Frame*, ScatterSums*) noexcept nogil
     void (*powers)(const Block*, const Frame*, Powers*) noexcept nogil
     void (*surface)(const Block*, const Frame*, double, bint is_sphere, SurfaceSums*) noexcept nogil

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
 from fastfit._core.base.types cimport Points, Scale
+from fastfit._kernels.point_table cimport Block
 from fastfit._kernels.space_table cimport Frame, SpaceKernels
 
 cdef SpaceKernels kernels
@@ -16,5 +17,8 @@ cdef struct Scatter:  # the moments of points in space
 
 
 cdef int measure_scatter(const Points* given, Scatter* scatter) except -1 nogil
+cdef int measure_scatters(
+    const Points* source, const Block* blocks, int count, Scatter* scatters
+) except -1 nogil
 cdef void merge_scatters(Scatter* total, const Scatter* other) noexcept nogil
 cdef bint is_rounding(const Scatter* scatter, int axis) noexcept nogil

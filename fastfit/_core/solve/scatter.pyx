@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
 from fastfit._core.base.types cimport Status
-from fastfit._core.base.vectors cimport add_multiple, combine, cross, diagonalise, inner, normalise
+from fastfit._core.base.vectors cimport add_multiple, combine, cross, inner, normalise
 from fastfit._core.data.points cimport (
     Buffer,
     Extent,
@@ -29,8 +29,17 @@ from fastfit._core.data.points cimport (
 )
 from fastfit._core.solve.moments cimport exponent_of
 from fastfit._kernels.dispatch cimport kernel_table
-from fastfit._kernels.point_table cimport BLOCK, LARGEST_SAFE, SMALLEST_SAFE, SPACE, Block, Column
-from fastfit._kernels.space_table cimport ScatterSums
+from fastfit._kernels.jacobi cimport diagonalise, order_axes
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    LARGEST_SAFE,
+    RUN,
+    SMALLEST_SAFE,
+    SPACE,
+    Block,
+    Column,
+)
+from fastfit._kernels.space_table cimport JacobiRun, ScatterSums
 
 kernels = (<const SpaceKernels*>kernel_table("points", "space_table"))[0]
 
@@ -59,7 +68,7 @@ cdef inline double value_of(const Column* column, Py_ssize_t index) noexcept nog
     return value
 
 
-cdef void guess_frame(const Points* points, Frame* frame) noexcept nogil:
+cdef inline void guess_frame(const Points* points, Frame* frame) noexcept nogil:
     """Stand on a point near the golden section, which in a grid is not in line with the ends."""
     cdef double sides[2][3]
     cdef double* axis = frame.axes[0]
@@ -100,31 +109,33 @@ cdef inline double rounding_floor(const Scatter* scatter, double relative) noexc
     return relative * relative * (scatter.spread[0] + scatter.weight * inner(origin, origin))
 
 
-cdef inline bint centre(const ScatterSums* sums, Scatter* scatter) noexcept nogil:
-    """Move the frame to the centroid and the principal axes; return false if the sums cancelled."""
+cdef inline void centre(const ScatterSums* sums, Scatter* scatter, double* moments) noexcept nogil:
+    """Move the frame to the centroid, and give the moments about it."""
+    cdef double per = 1 / sums.weight
     cdef double mean[3]
-    cdef double moments[6]
-    cdef double before[3]
-    cdef double floor
     cdef int i, j
-    scatter.weight = sums.weight
+    scatter.count, scatter.weight = <int64_t>sums.count, sums.weight
     for i in range(3):
-        mean[i] = sums.first[i] / sums.weight
-        before[i] = sums.second[entry(3, i, i)]
+        mean[i] = sums.first[i] * per
         for j in range(i, 3):
             moments[entry(3, i, j)] = sums.second[entry(3, i, j)] - mean[i] * sums.first[j]
     combine(mean, scatter.frame.axes, scatter.frame.offset)
-    diagonalise(moments, scatter.spread, scatter.frame.axes)
+
+
+cdef inline bint is_settled(const ScatterSums* sums, Scatter* scatter) noexcept nogil:
+    """Whether the spreads kept their digits, next to the sums that they came from."""
+    cdef double[3] before = [sums.second[0], sums.second[3], sums.second[5]]
+    cdef bint settled = True
+    cdef double floor
+    cdef int i, j
     for i in range(3):
         scatter.spread[i] = max(scatter.spread[i], 0.0)
-    for i in range(3):
         j = i % 2
         before[j], before[j + 1] = max(before[j], before[j + 1]), min(before[j], before[j + 1])
     floor = rounding_floor(scatter, 4 * DBL_EPSILON)
     for i in range(3):
-        if before[i] > MOST_CANCELLATION * scatter.spread[i] + floor:
-            return False
-    return True
+        settled &= before[i] <= MOST_CANCELLATION * scatter.spread[i] + floor
+    return settled
 
 
 cdef int choose_scale(const Points* points, Scatter* scatter) except -1 nogil:
@@ -151,16 +162,20 @@ cdef inline bint is_ordinary(const ScatterSums* sums) noexcept nogil:
     )
 
 
+cdef inline double coarsest(const Points* points) noexcept nogil:
+    cdef const Column* values = points.values
+    return max(precision(&values[0]), precision(&values[1]), precision(&values[2]))
+
+
 cdef int measure_scatter(const Points* given, Scatter* scatter) except -1 nogil:
     """Accumulate the moments; NaN, inf and extreme magnitudes show in the sums."""
     cdef Points points = given[0]
     cdef bint is_checked = False
+    cdef double moments[6]
     cdef ScatterSums sums
     cdef Buffer buffer
-    cdef int tries, k
-    scatter.count, scatter.scale, scatter.precision = 0, Scale(0, 0, 0), 0
-    for k in range(SPACE):
-        scatter.precision = max(scatter.precision, precision(&given.values[k]))
+    cdef int tries
+    scatter.count, scatter.scale, scatter.precision = 0, Scale(0, 0, 0), coarsest(given)
     convert_if_short(&points, &buffer)
     if points.count and not is_selective(&points):
         guess_frame(&points, &scatter.frame)
@@ -174,11 +189,60 @@ cdef int measure_scatter(const Points* given, Scatter* scatter) except -1 nogil:
             is_checked = True
             if choose_scale(&points, scatter):
                 return Status.BAD_VALUE
-        elif not scatter.count or centre(&sums, scatter) or tries == MOST_TRIES - 1:
+        elif not scatter.count:
             break
         else:
+            centre(&sums, scatter, moments)
+            diagonalise(moments, scatter.spread, scatter.frame.axes)
+            if is_settled(&sums, scatter) or tries == MOST_TRIES - 1:
+                break
             add_multiple(scatter.frame.origin, 1, scatter.frame.offset)
             memset(scatter.frame.offset, 0, sizeof(scatter.frame.offset))
+    return Status.OK
+
+
+cdef int measure_scatters(
+    const Points* source, const Block* blocks, int count, Scatter* scatters
+) except -1 nogil:
+    """Do as `measure_scatter` does for up to RUN blocks, a stage at a time."""
+    cdef double relative = coarsest(source)
+    cdef ScatterSums sums[RUN]
+    cdef double moments[6]
+    cdef Scatter* scatter
+    cdef JacobiRun run
+    cdef Points points
+    cdef int lane, i, k
+    memset(sums, 0, sizeof(sums))
+    if count < RUN:
+        memset(&run, 0, sizeof(run))
+    for lane in range(count):
+        if not blocks[lane].count:
+            return Status.NO_POINTS
+        view_block(&blocks[lane], &points)
+        guess_frame(&points, &scatters[lane].frame)
+    for lane in range(count):
+        kernels.scatter(&blocks[lane], &scatters[lane].frame, &sums[lane])
+    for lane in range(count):
+        centre(&sums[lane], &scatters[lane], moments)
+        for i in range(3):
+            run.values[i][lane] = moments[entry(3, i, i)]
+            run.off[i][lane] = moments[entry(3, (i + 1) % 3, (i + 2) % 3)]
+            for k in range(3):
+                run.axes[i][k][lane] = scatters[lane].frame.axes[i][k]
+    kernels.diagonalise(&run)
+    for lane in range(count):
+        scatter = &scatters[lane]
+        for i in range(3):
+            scatter.spread[i] = run.values[i][lane]
+            for k in range(3):
+                scatter.frame.axes[i][k] = run.axes[i][k][lane]
+        order_axes(scatter.spread, scatter.frame.axes)
+        scatter.scale = Scale(0, 0, 0)
+        if not (is_ordinary(&sums[lane]) and is_settled(&sums[lane], scatter)):
+            view_block(&blocks[lane], &points)
+            if measure_scatter(&points, scatter):
+                return Status.BAD_VALUE
+        scatter.precision = relative
     return Status.OK
 
 

@@ -2,8 +2,16 @@
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MIN
 
-from fastfit._kernels.point_table cimport WEIGHTED, Block, Model, X, Y, Z, planar, weights_of
-from fastfit._kernels.space_table cimport Frame, Powers, ScatterSums, SpaceKernels, axes_about
+from fastfit._kernels.jacobi cimport MOST_SWEEPS, sweep_pairs
+from fastfit._kernels.point_table cimport RUN, WEIGHTED, Block, Model, X, Y, Z, planar, weights_of
+from fastfit._kernels.space_table cimport (
+    Frame,
+    JacobiRun,
+    Powers,
+    ScatterSums,
+    SpaceKernels,
+    axes_about,
+)
 
 
 cdef struct WideSpace:
@@ -77,6 +85,29 @@ cdef void scatter_sums(const Block* block, const Frame* frame, ScatterSums* out)
     cdef vec sums[10]
     out.count += block.count
     sum_in_space(block, frame, add_scatter, sums, 10, &out.weight)
+
+
+cdef void diagonalise_run(JacobiRun* run) noexcept nogil:
+    """The compiler turns the loop over the matrices into vector code."""
+    cdef double values[3]
+    cdef double off[3]
+    cdef double axes[3][3]
+    cdef long long turned
+    cdef int lane, i, k, _
+    for _ in range(MOST_SWEEPS):
+        turned = 0
+        for lane in range(RUN):
+            for i in range(3):
+                values[i], off[i] = run.values[i][lane], run.off[i][lane]
+                for k in range(3):
+                    axes[i][k] = run.axes[i][k][lane]
+            turned |= sweep_pairs(values, off, axes)
+            for i in range(3):
+                run.values[i][lane], run.off[i][lane] = values[i], off[i]
+                for k in range(3):
+                    run.axes[i][k][lane] = axes[i][k]
+        if not turned:
+            return
 
 
 cdef inline void add_powers(void* state, int _index, const vec* p, vec w) noexcept nogil:
@@ -230,8 +261,8 @@ cdef void places_on_sphere(
 
 
 cdef SpaceKernels space_kernels = SpaceKernels(
-    scatter_sums, power_sums, surface_sums, plane_residuals, axis_residuals, sphere_residuals,
-    cylinder_residuals, hoop_residuals, places_across, places_along, places_around,
-    places_on_sphere,
+    diagonalise_run, scatter_sums, power_sums, surface_sums, plane_residuals, axis_residuals,
+    sphere_residuals, cylinder_residuals, hoop_residuals, places_across, places_along,
+    places_around, places_on_sphere,
 )
 space_table = PyCapsule_New(&space_kernels, NULL, NULL)

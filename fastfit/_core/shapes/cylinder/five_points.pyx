@@ -12,7 +12,8 @@ from libc.math cimport INFINITY, M_PI, cos, fabs, sin, sqrt
 from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
-from fastfit._core.base.vectors cimport combine, cross, diagonalise, inner, normalise
+from fastfit._core.base.vectors cimport combine, cross, inner, normalise
+from fastfit._kernels.jacobi cimport diagonalise
 
 cdef enum:
     AROUND = 24  # places on the cone between which a change of sign is sought

@@ -5,7 +5,7 @@ from fastfit._core.base.vectors cimport normalise
 from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_flat
 from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
-from fastfit._core.shapes.space.flats cimport solve_line
+from fastfit._core.shapes.space.flats cimport solve_line, solve_run
 from fastfit._core.shapes.space.pose cimport SHIFT_A, SHIFT_B, TILT_A, TILT_B, set_normal
 from fastfit._core.shapes.space.samples cimport take_sample
 from fastfit._core.solve.scatter cimport Scatter, kernels, measure_scatter
@@ -15,6 +15,12 @@ from fastfit._kernels.point_table cimport Block, Extras, Model
 cdef int fit_line(const Points* points, const Options* _options, Fit* fit) except -1 nogil:
     cdef Scatter scatter
     return measure_scatter(points, &scatter) or solve_line(&scatter, fit)
+
+
+cdef int fit_line_run(
+    const Points* source, const Block* blocks, int count, const Options* _options, Fit* fits
+) except -1 nogil:
+    return solve_run(solve_line, source, blocks, count, fits)
 
 
 cdef bint line_through_sample(
@@ -30,7 +36,8 @@ cdef bint line_through_sample(
 
 cdef void describe_line(const Options* _options, Extras _extras, Shape* shape) noexcept nogil:
     describe_flat(2, shape)
-    shape.fit, shape.through_sample = fit_line, line_through_sample
+    shape.fit, shape.fit_run = fit_line, fit_line_run
+    shape.through_sample = line_through_sample
     shape.residuals = shape.rough_residuals = kernels.line_residuals
     shape.places = kernels.places_along
 

@@ -5,7 +5,7 @@ from fastfit._core.base.vectors cimport cross, inner, normalise
 from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_flat
 from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
-from fastfit._core.shapes.space.flats cimport solve_plane
+from fastfit._core.shapes.space.flats cimport solve_plane, solve_run
 from fastfit._core.shapes.space.pose cimport SHIFT_NORMAL, TILT_A, TILT_B, set_normal
 from fastfit._core.shapes.space.samples cimport take_sample
 from fastfit._core.solve.scatter cimport Scatter, kernels, measure_scatter
@@ -18,6 +18,12 @@ cdef double THINNEST_SAMPLE = 1e-12
 cdef int fit_plane(const Points* points, const Options* _options, Fit* fit) except -1 nogil:
     cdef Scatter scatter
     return measure_scatter(points, &scatter) or solve_plane(&scatter, fit)
+
+
+cdef int fit_plane_run(
+    const Points* source, const Block* blocks, int count, const Options* _options, Fit* fits
+) except -1 nogil:
+    return solve_run(solve_plane, source, blocks, count, fits)
 
 
 cdef bint plane_through_sample(
@@ -36,7 +42,8 @@ cdef bint plane_through_sample(
 
 cdef void describe_plane(const Options* _options, Extras _extras, Shape* shape) noexcept nogil:
     describe_flat(1, shape)
-    shape.fit, shape.through_sample = fit_plane, plane_through_sample
+    shape.fit, shape.fit_run = fit_plane, fit_plane_run
+    shape.through_sample = plane_through_sample
     shape.residuals = shape.rough_residuals = kernels.plane_residuals
     shape.places = kernels.places_across
 

@@ -15,8 +15,8 @@ from fastfit._core.shapes.space.pose cimport (
     set_normal,
     start_pose,
 )
-from fastfit._core.solve.scatter cimport is_rounding
-from fastfit._kernels.point_table cimport CLEARLY_ELONGATED
+from fastfit._core.solve.scatter cimport is_rounding, measure_scatters
+from fastfit._kernels.point_table cimport CLEARLY_ELONGATED, RUN
 from fastfit._kernels.space_table cimport axes_about
 
 # How many roundings of a coordinate could stretch a perfectly round cloud.
@@ -90,6 +90,17 @@ cdef int solve_line(const Scatter* scatter, Fit* fit) noexcept nogil:
         pose_entry(fit, SHIFT_A + k, SHIFT_A + k)[0] = 1 / scatter.weight
         pose_entry(fit, TILT_A + k, TILT_A + k)[0] = tilt_variance(scatter, 0, 1)
     return finish_pose(scatter.spread[1] + scatter.spread[2], 2 * fit.n - 4, fit)
+
+
+cdef int solve_run(
+    Solver solve, const Points* source, const Block* blocks, int count, Fit* fits
+) except -1 nogil:
+    cdef Scatter scatters[RUN]
+    cdef int status = measure_scatters(source, blocks, count, scatters)
+    cdef int i
+    for i in range(0 if status else count):
+        fits[i].status = solve(&scatters[i], &fits[i])
+    return status
 
 
 cdef BandLimits flat_limits(

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 
 from fastfit._core.base.symmetric cimport entry, form, invert
 from fastfit._core.base.types cimport Status
-from fastfit._core.base.vectors cimport add_multiple, combine, inner
+from fastfit._core.base.vectors cimport add_multiple, combine, inner, normalise
 from fastfit._core.data.points cimport Buffer, Pass, Reading, read_block, sweep, view_block
 from fastfit._core.shapes.space.pose cimport POSE, RADIUS, SHIFT_A, TILT_A, pose_entry, set_normal
 from fastfit._core.shapes.space.starts cimport (
@@ -47,6 +47,8 @@ cdef int FEW_POINTS = 20
 # A cylinder's other starts: so many, whose axes' cosines with each other are under this.
 cdef int OTHER_AXES = 7
 cdef double DISTINCT = 0.94
+# A thin ring gets four more, whose axes lean this far from its normal.
+cdef double LEAN = 0.1
 # They are tried on at most this many of the points.
 cdef int SAMPLED = 512
 
@@ -243,10 +245,11 @@ cdef int search(
 ) except -1 nogil:
     cdef double[3] given = [options.direction_x, options.direction_y, options.direction_z]
     cdef bint seeks_axis = cloud.surface == Surface.CYLINDER and not cloud.held
+    cdef const double* spread = cloud.scatter.spread
     cdef const double* normal = cloud.scatter.frame.axes[2]
     cdef double axes[DIRECTIONS][3]
     cdef double losses[DIRECTIONS]
-    cdef Cloud rough = cloud[0]
+    cdef Cloud sampled = cloud[0]
     cdef Patch first, start
     cdef Solution rival
     cdef Points sample
@@ -267,21 +270,22 @@ cdef int search(
         best.squares <= POOR * least_spread(cloud, &first) and cloud.scatter.count >= FEW_POINTS
     )):
         return Status.OK
-    rough.last_step, rival.squares = DRAFT_STEP, INFINITY
+    rival.squares = INFINITY
     if cloud.scatter.count > 2 * SAMPLED:
         thin_out(cloud, &room, &sample)
-        rough.points = &sample
+        sampled.points = &sample
     for i in range(1 if seeks_axis else 4 if cloud.surface == Surface.CYLINDER else 6):
         from_side(cloud, &first, i, &start)
-        try_start(&rough, start, radius, &rival)
+        try_start(&sampled, start, radius, &rival)
     for _ in range(OTHER_AXES if seeks_axis else 0):
         algebraic_cylinder(survey, axes[best_direction(axes, losses)], &start)
-        try_start(&rough, start, radius, &rival)
-    if seeks_axis and rival.squares < INFINITY:  # a thin ring's mirror image fits almost as well
-        memcpy(given, rival.patch.axes[1], sizeof(given))
-        add_multiple(given, -2 * inner(given, normal), normal)
+        try_start(&sampled, start, radius, &rival)
+    for i in range(4 if seeks_axis and spread[2] < POOR * spread[1] else 0):
+        memcpy(given, normal, sizeof(given))  # a thin ring is an ellipse if it leans either way
+        add_multiple(given, LEAN if i % 2 else -LEAN, cloud.scatter.frame.axes[i // 2])
+        normalise(given)
         algebraic_cylinder(survey, given, &start)
-        try_start(&rough, start, radius, &rival)
+        try_start(&sampled, start, radius, &rival)
     if rival.squares < INFINITY:
         try_start(cloud, rival.patch, radius, best)
     return Status.OK if best.squares < INFINITY else Status.NOT_CONVERGED
