@@ -1,6 +1,6 @@
 from fastfit._core.base.lists cimport List
+from fastfit._core.find.old.judge cimport Problem
 from fastfit._core.find.trace cimport Survey, Trace
-from fastfit._core.robust.judge cimport Problem
 
 
 cdef inline Trace* trace_at(const List* traces, Py_ssize_t index) noexcept nogil:

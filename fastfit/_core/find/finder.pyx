@@ -14,13 +14,13 @@ from fastfit._core.base.random cimport next_random
 from fastfit._core.base.types cimport Points
 from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._core.data.points cimport kernels, pair_block, view_block
+from fastfit._core.find.old.consensus cimport search
+from fastfit._core.find.old.judge cimport select_band, surprise_of
+from fastfit._core.find.old.pool cimport Pool, fill_pool, quantile, reach_of
 from fastfit._core.find.outline cimport is_strung, join_arcs
 from fastfit._core.find.trace cimport choose_band, grow, is_covered, note_cover
 from fastfit._core.find.tree cimport Node, Strip, Tree, build_tree
 from fastfit._core.find.verdict cimport beats_chance, breaks_bounds, is_bent, is_hollow, noise_band
-from fastfit._core.robust.consensus cimport search
-from fastfit._core.robust.judge cimport select_band, surprise_of
-from fastfit._core.robust.pool cimport Pool, fill_pool, quantile, reach_of
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, X, Y
 
 # Samples for each point of a neighbourhood, for lines and for circles. The whole cloud gets more:

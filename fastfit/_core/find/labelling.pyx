@@ -33,14 +33,14 @@ from fastfit._core.data.faults cimport raise_fault
 from fastfit._core.data.inputs cimport view_points
 from fastfit._core.data.points cimport Buffer, read_in_place
 from fastfit._core.find.finder cimport find_traces, trace_at
+from fastfit._core.find.old.fit cimport allow_for_truncation
+from fastfit._core.find.old.judge cimport Problem
+from fastfit._core.find.old.pool cimport Pool, fill_pool
+from fastfit._core.find.old.posing cimport pose
+from fastfit._core.find.old.repeats cimport flag_first_copies, repeats_mislead
+from fastfit._core.find.old.resolution cimport allow_for_patches, allow_for_ruling
 from fastfit._core.find.trace cimport Survey, Trace, choose, choose_band, follow
 from fastfit._core.find.tree cimport LEAST_LEAF, Node, Strip, Tree
-from fastfit._core.robust.fit cimport allow_for_truncation
-from fastfit._core.robust.judge cimport Problem
-from fastfit._core.robust.pool cimport Pool, fill_pool
-from fastfit._core.robust.posing cimport pose
-from fastfit._core.robust.repeats cimport flag_first_copies, repeats_mislead
-from fastfit._core.robust.resolution cimport allow_for_patches, allow_for_ruling
 from fastfit._core.shapes.circle.descriptor cimport describe_circle
 from fastfit._core.shapes.descriptor cimport Describer, Resolution, Shape
 from fastfit._core.shapes.line.descriptor cimport describe_line

@@ -1,5 +1,5 @@
+from fastfit._core.find.old.judge cimport Problem
 from fastfit._core.find.trace cimport Survey, Trace
-from fastfit._core.robust.judge cimport Problem
 
 
 cdef int is_strung(Survey* survey, const Trace* circle, const Problem* lines) except -1 nogil

@@ -11,11 +11,11 @@ from libc.string cimport memcpy, memset
 from fastfit._core.base.types cimport Fit, Points
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport pair_block, view_block
+from fastfit._core.find.old.pool cimport quantile
 from fastfit._core.find.runs cimport Run, compare_places
 from fastfit._core.find.trace cimport choose_band
 from fastfit._core.find.tree cimport Strip
 from fastfit._core.find.verdict cimport line_rms
-from fastfit._core.robust.pool cimport quantile
 from fastfit._kernels.point_table cimport BLOCK, Block
 
 # The median second difference of noise is this many times its rms, and for n points seldom falls

@@ -1,8 +1,8 @@
 from libc.stdint cimport uint64_t
 
 from fastfit._core.base.types cimport Points
+from fastfit._core.find.old.judge cimport Candidate, Problem
 from fastfit._core.find.tree cimport Strip, Tree
-from fastfit._core.robust.judge cimport Candidate, Problem
 
 
 cdef struct Survey:

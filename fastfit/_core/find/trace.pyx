@@ -4,6 +4,9 @@ from libc.math cimport INFINITY, M_PI, fabs, sqrt
 
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport LONG_CALL, pair_block, view_block
+from fastfit._core.find.old.consensus cimport refit_band
+from fastfit._core.find.old.mixture cimport settle
+from fastfit._core.find.old.pool cimport Pool, Scene, fill_pool
 from fastfit._core.find.runs cimport (
     Run,
     Spacing,
@@ -15,9 +18,6 @@ from fastfit._core.find.runs cimport (
     sort_places,
 )
 from fastfit._core.find.tree cimport Disc, gather
-from fastfit._core.robust.consensus cimport refit_band
-from fastfit._core.robust.mixture cimport settle
-from fastfit._core.robust.pool cimport Pool, Scene, fill_pool
 from fastfit._core.shapes.descriptor cimport BandLimits
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 

@@ -8,7 +8,7 @@ from libc.math cimport fabs, hypot
 from fastfit._core.base.random cimport random_below
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport kernels, pair_block
-from fastfit._core.robust.pool cimport quantile
+from fastfit._core.find.old.pool cimport quantile
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Block
 
 # A node of this many points is cheaper to scan than to descend.

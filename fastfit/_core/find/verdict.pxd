@@ -1,7 +1,7 @@
 from fastfit._core.base.types cimport Points
+from fastfit._core.find.old.judge cimport Problem
 from fastfit._core.find.trace cimport Survey, Trace
 from fastfit._core.find.tree cimport Strip
-from fastfit._core.robust.judge cimport Problem
 
 
 cdef double noise_band(const Trace* trace) noexcept nogil

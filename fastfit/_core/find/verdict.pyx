@@ -3,8 +3,8 @@
 from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
 
 from fastfit._core.base.types cimport Fit
+from fastfit._core.find.old.judge cimport chance_gain
 from fastfit._core.find.trace cimport choose, choose_band, grow
-from fastfit._core.robust.judge cimport chance_gain
 
 # The surroundings reach half as far as the trace is long. With this many points, so many
 # thresholds are proof enough, and cheaper.

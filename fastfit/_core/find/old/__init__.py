@@ -1,0 +1,1 @@
+"""The band search that the finder still uses."""

@@ -1,0 +1,128 @@
+"""Weigh the evidence that a band around a model holds a shape, and test it against chance.
+
+A sector with k points in the band, where chance would put m, earns k ln(k / m) - (k - m). Its
+credit grows only as the logarithm of that, so a shape must be present along its length: no
+cluster, wall or crowded tail can outweigh a whole ring.
+"""
+
+from libc.math cimport INFINITY, expm1, fabs, log, log1p
+from libc.string cimport memset
+
+# A sector's gain counts in full up to about this, which a point or two can earn.
+cdef double KNEE = 2
+# A band must be this many times as crowded as chance. A Gaussian cloud's middle reaches 1.4.
+cdef double CONTRAST = 2
+# Wide bands overlap, so there are only about this many, over their share of the scene, for each
+# parameter.
+cdef double BANDS_ACROSS = 4
+
+cdef enum:
+    TABULATED = 1025
+
+cdef double LOGS[TABULATED]
+cdef int index
+for index in range(1, TABULATED):
+    LOGS[index] = log(index)
+
+
+cdef inline double log_of(int count) noexcept nogil:
+    return LOGS[count] if count < TABULATED else log(count)
+
+
+cdef double chance_gain(double inside, double count, double share) noexcept nogil:
+    """Return Chernoff's bound on -log P(at least `inside` of `count`, each with that chance)."""
+    cdef double outside = count - inside
+    cdef double gain
+    if inside <= count * share:
+        return 0
+    gain = inside * log(inside / (count * share))
+    return gain + outside * log(outside / (count * (1 - share))) if outside > 0 else gain
+
+
+cdef double even_gain(double gain) noexcept nogil:
+    """Return the most that a gain can count for, which is when all sectors share it evenly."""
+    return SECTORS * KNEE * log1p(gain / (SECTORS * KNEE))
+
+
+cdef double gain_behind(double bounded) noexcept nogil:
+    """Invert `even_gain`."""
+    return SECTORS * KNEE * expm1(bounded / (SECTORS * KNEE))
+
+
+cdef double bounded_sum(const double* credits, double knee) noexcept nogil:
+    """Sum knee ln(1 + credit / knee) over the sectors."""
+    cdef double per_knee = 1 / knee
+    cdef double product = 1
+    cdef int i
+    for i in range(SECTORS):
+        product *= 1 + credits[i] * per_knee
+    return knee * log(product)
+
+
+cdef void tally_band(
+    const double* residuals, const double* places, int count, double width, double sector_length,
+    Tally* tally,
+) noexcept nogil:
+    """Count the points within the half-width `width` of a model, and those in its flanks."""
+    cdef double per_length = 1 / sector_length
+    cdef int sector, i
+    memset(tally, 0, sizeof(Tally))
+    for i in range(count):
+        if fabs(residuals[i]) <= FLANK_REACH * width:
+            sector = sector_of(places[i] * per_length)
+            tally.inside[sector] += fabs(residuals[i]) <= width
+            tally.below[sector] += residuals[i] < -width
+            tally.above[sector] += residuals[i] > width
+
+
+cdef Evidence weigh(
+    const Tally* tally, int count, int fitted, double uniform, double uniform_sector,
+    int codimension,
+) noexcept nogil:
+    """Weigh a band among `count` points, of which the model was free to meet `fitted`.
+
+    An even scatter over the scene would put `uniform` points in the band, and `uniform_sector` in
+    one sector. Chance is the most of that, the band's fuller flank, and each sector's own flanks.
+    """
+    cdef double per_flank = 1.0 / ((FLANK_REACH if codimension == 1 else FLANK_REACH**2) - 1)
+    cdef double log_per_flank = log(per_flank)
+    cdef double credits[SECTORS]
+    cdef int inside = 0
+    cdef int below = 0
+    cdef int above = 0
+    cdef double expected, least, log_least, pooled, chance, log_ratio
+    cdef int flanks, i
+    for i in range(SECTORS):
+        inside += tally.inside[i]
+        below += tally.below[i]
+        above += tally.above[i]
+    expected = per_flank * (2 * max(below, above) if codimension == 1 else below + above)
+    least = max(uniform_sector, expected / SECTORS)
+    expected = max(expected, uniform)
+    pooled = chance_gain(inside - fitted, count - fitted, expected / count)
+    if not pooled > 0:
+        return Evidence(0, inside, expected)
+    log_least = log(least)
+    for i in range(SECTORS):
+        flanks = tally.below[i] + tally.above[i]
+        chance = max(flanks * per_flank, least)
+        log_ratio = log_of(tally.inside[i]) - (
+            log_of(flanks) + log_per_flank if chance > least else log_least
+        )
+        credits[i] = (tally.inside[i] > chance) * (tally.inside[i] * (log_ratio - 1) + chance)
+    # Sectors that are full by luck add up, so the band as a whole must bear them out.
+    return Evidence(min(bounded_sum(credits, KNEE), even_gain(pooled)), inside, expected)
+
+
+cdef double log_nfa(double inside, double count, double expected, int fitted) noexcept nogil:
+    """Return the logarithm of the number of false alarms: bands so full that chance would give."""
+    cdef double share = expected / count
+    cdef double samples = 1
+    cdef int i
+    if not inside - fitted >= CONTRAST * (count - fitted) * share:
+        return INFINITY
+    for i in range(fitted):
+        samples *= (count - i) / (i + 1)
+    return min(log(samples), fitted * log(BANDS_ACROSS / share)) - chance_gain(
+        inside - fitted, count - fitted, share
+    )
