@@ -4,7 +4,6 @@ from fastfit._core.base.types cimport Fit, Options, Points
 from fastfit._core.shapes.descriptor cimport Shape
 
 
-cdef void allow_for_truncation(Fit* fit, double threshold) noexcept nogil
 cdef int fit_robust(
     const Shape* shape, const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil

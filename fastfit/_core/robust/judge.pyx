@@ -1,311 +1,216 @@
-"""Judge a model by its residuals.
+"""Score a model by its bounded evidence.
 
-With no threshold, a model takes the band that is least likely to be so full by chance, and its
-gain is minus the logarithm of that chance. With one, its gain is its truncated squared loss.
+With no threshold, a model takes the band whose evidence is best. With one, each sector's credit is
+its points' truncated squared loss. Either way a pre-test bounds the score from the residuals alone,
+and most models go no further.
 """
 
-from libc.math cimport INFINITY, ldexp, log, sqrt
-from libc.stdint cimport int64_t, uint16_t
-from libc.string cimport memcmp, memcpy
+from libc.math cimport M_SQRT2, expm1, fabs, log, log1p
+from libc.string cimport memset
 
 from fastfit._core.data.points cimport kernels
-from fastfit._core.robust.pool cimport select_pool
-from fastfit._core.shapes.descriptor cimport BandLimits, Metric
-from fastfit._kernels.point_table cimport BINS, CELLS, PADDED, UNIT_BIN, Grid
+from fastfit._core.robust.evidence cimport (
+    FLANK_REACH,
+    SECTORS,
+    Evidence,
+    bounded_sum,
+    chance_gain,
+    even_gain,
+    gain_behind,
+    log_nfa,
+    sector_of,
+    tally_band,
+    weigh,
+)
+from fastfit._core.robust.problem cimport find_places, narrowest_band, sector_length
+from fastfit._kernels.point_table cimport PADDED, Model
+from fastfit._kernels.scoring_table cimport OCTAVES
 
-# A point one step of the grid away is noise, even if the model sits a little to the other side.
-cdef double STEPS_OF_NOISE = 1.25
-# A point within this many of its given sigmas is never an outlier.
-cdef double SIGMAS_OF_NOISE = 3
-# A few points this many times as far out as the rest may be only the tail of the same cloud.
-cdef double TAIL = 2
-# The band's surroundings are the next bins, out to about three half-widths.
-cdef int FLANK_BINS = 3
-# Wide bands overlap, so there are fewer to try than samples: this many over the chance share, for
-# each parameter.
-cdef double BANDS_ACROSS = 4
-# Each point of a sample beyond two multiplies the samples that lead to one model; a logarithm.
-cdef double SHARED_SAMPLES = 1.8
-# Refitting tightens a band of a few points by more than the count of samples allows for.
-cdef double POLISH_GAIN = 4
-# A clump is not a shape: one cell, this many half-widths on a side, may give only a share of the
-# support, and only a few times what the others do.
-cdef double CELL_IN_THRESHOLDS = 3
-cdef double MOST_FROM_ONE_CELL = 1.0 / 8
-cdef double MOST_OVER_MEAN = 2.5
-cdef int ALWAYS_COUNTED = 4
-# A wide band crosses few cells even if it is a shape. So it keeps this share of its gain, and once
-# a cell is this share of the reach, its whole count.
-cdef double LEAST_KEPT = 0.1
-cdef double WIDE_CELL = 0.25
-# A band that fills this many cells is a shape, if not a perfect one. A thinner band that meets
-# under this share of them is just a well-fitting piece of it.
-cdef int SLENDER_CELLS = 14
-cdef double PIECE = 0.6
+cdef enum:
+    BANDS = OCTAVES - 2  # the last two octaves are only flanks
 
-cdef uint16_t NO_COUNTS[8]
-cdef double EDGES[BINS]  # where each bin ends
-cdef int index
-for index in range(BINS):
-    EDGES[index] = ldexp(1 + 0.5 * ((index - UNIT_BIN) & 1), (index - UNIT_BIN) >> 1)
+# The thinnest band, as a share of the shape's size or the scene's. Thinner ones would earn credit
+# without bound: a few exact points would beat any cloud. The widest is 16 times as wide.
+cdef double THINNEST = 1.0 / 64
+# For the same reason, chance puts at least this share of the points in any band.
+cdef double LEAST_SHARE = 0.005
+# Given a threshold, a sector's points count in full up to about this share of all the points.
+cdef double FULL_SECTOR = 0.01
+# A band stands out if the logarithm of its number of false alarms is under this, which allows for
+# the choice of its width and for refitting.
+cdef double MOST_LOG_NFA = -3
 
 
-cdef double chance_gain(double inside, double count, double expected) noexcept nogil:
-    """Return Chernoff's bound on -log P(at least `inside` of `count`, each with that chance)."""
-    cdef double outside = count - inside
-    cdef double gain
-    if inside <= count * expected:
-        return 0
-    gain = inside * log(inside / (count * expected))
-    return gain + outside * log(outside / (count * (1 - expected))) if outside > 0 else gain
+cdef struct Bands:  # nested, around one model
+    double thinnest, widest
+    double per_width  # an even scatter's share in a band, over its half-width
+    double length  # of the model within the scene
 
 
-cdef double log_choices(double count, int sample_size) noexcept nogil:
-    """Return the logarithm of how many samples, and so models, the points offer."""
-    cdef double choices = 1
+cdef inline Bands bands_of(const Problem* problem, const Model* model) noexcept nogil:
+    cdef double size = min(problem.shape.size(model), problem.reach)
+    cdef double across = problem.shape.band_limits(model, &problem.resolution, problem.reach).length
+    cdef double thinnest = max(THINNEST * size, 0.5 * narrowest_band(problem, model))
+    return Bands(
+        thinnest, 1.5 * (THINNEST * (1 << BANDS - 1)) * size, across / problem.reach,
+        2 * across * problem.span,
+    )
+
+
+cdef inline double uniform_share(
+    const Problem* problem, const Bands* bands, double width
+) noexcept nogil:
+    cdef double share = bands.per_width * width
+    return max(share * width / problem.reach if problem.shape.codimension > 1 else share, LEAST_SHARE)
+
+
+cdef inline void bound_gains(
+    const Problem* problem, const double* residuals, int count, const Bands* bands, double width,
+    double needed, double* bounds,
+) noexcept nogil:
+    """Give the unbounded gain of each band from `width` up, or zero if it is under `needed`."""
+    cdef double per_flank = 1.0 / (
+        (FLANK_REACH if problem.shape.codimension == 1 else FLANK_REACH**2) - 1
+    )
+    cdef int fitted = problem.shape.parameters
+    cdef double counts[OCTAVES]
+    cdef double inside, expected, excess
     cdef int i
-    for i in range(sample_size):
-        choices *= (count - i) / (i + 1)
-    return log(choices)
-
-
-cdef inline int bin_reaching(double size) noexcept nogil:
-    cdef int64_t bits
-    size *= 1 - 1e-9  # a size on an edge belongs below it
-    memcpy(&bits, &size, 8)
-    return <int>max(0, min((bits >> 51) - (2 * 1023 - 1 - UNIT_BIN), BINS - FLANK_BINS - 2))
-
-
-cdef inline double narrowest_band(
-    const Problem* problem, BandLimits limits, const uint16_t* bins, double unit, int count
-) noexcept nogil:
-    """No band is finer than the grid, unless the model is exact."""
-    cdef double floor = STEPS_OF_NOISE * limits.step
-    cdef int fitted = problem.shape.sample_size
-    cdef int exact = 0
-    cdef int near = 0
-    cdef int last_exact, i
-    if problem.shape.metric == Metric.STANDARDISED:
-        return SIGMAS_OF_NOISE
-    if floor <= limits.rounding:
-        return limits.rounding
-    last_exact = bin_reaching(limits.rounding / unit)
-    for i in range(last_exact + 1):
-        exact += bins[i]
-    if exact - fitted <= problem.exact_share * (count - fitted):
-        return floor
-    for i in range(last_exact + 1, bin_reaching(floor / unit) + 1):
-        near += bins[i]
-    return floor if near > problem.near_misses else limits.rounding
-
-
-cdef inline double histogram_unit(const Scene* scene) noexcept nogil:
-    """Put a bin's edge on the narrowest band that a grid allows."""
-    if scene.resolution.step > 1e-6 * scene.reach:
-        return STEPS_OF_NOISE * scene.resolution.step
-    return scene.reach
-
-
-cdef struct Cursor:  # walks down the histogram
-    int bin
-    int above  # points in the bins that it has passed
-
-
-cdef inline double size_at(const uint16_t* bins, Cursor* cursor, double rank) noexcept nogil:
-    """Return the residual that has `rank` points beyond it. Ranks must not fall."""
-    while cursor.above + bins[cursor.bin] <= rank:
-        cursor.above += bins[cursor.bin]
-        cursor.bin -= 1
-    return EDGES[cursor.bin] - (
-        (EDGES[cursor.bin] - EDGES[cursor.bin - 1]) * (rank - cursor.above) / bins[cursor.bin]
-    )
-
-
-cdef void judge_against_chance(
-    const Problem* problem, const double* residuals, int count, Candidate* candidate
-) noexcept nogil:
-    """Try every band, from the widest inwards.
-
-    Chance spreads points evenly over the scene, or out to the median of this model's own
-    outliers: if they are the majority and nearer, or the minority and farther. Where the band's
-    surroundings are clearly more crowded than that, they set the chance instead.
-
-    That decides which bands count. The gain uses one reach for all models, or else an arc would
-    lose to its own chord, for the empty rest of its circle.
-    """
-    cdef BandLimits limits = problem.shape.band_limits(
-        &candidate.model, &problem.scene.resolution, problem.scene.reach
-    )
-    cdef double unit = histogram_unit(&problem.scene)
-    cdef double scene_reach = problem.scene.reach / unit
-    cdef double model_reach = scene_reach / limits.length
-    cdef double widest = min(limits.widest, problem.widest) / unit
-    cdef int fitted = problem.shape.sample_size
-    cdef double free = count - fitted
-    cdef uint16_t bins[BINS]
-    cdef int outside = 0
-    cdef Cursor median
-    cdef double edge, own, expected, common, flank, gain
-    cdef int inside, first, top, i
-    kernels.histogram(residuals, count, unit, bins)
-    candidate.narrowest = narrowest_band(problem, limits, bins, unit, count)
-    candidate.gain = 0
-    first = bin_reaching(candidate.narrowest / unit)
-    top = BINS - 1
-    while top - 8 > first and memcmp(&bins[top - 7], NO_COUNTS, 8 * sizeof(uint16_t)) == 0:
-        top -= 8
-    median = Cursor(top, 0)
-    for i in range(top, first - 1, -1):
-        inside = count - outside - fitted
-        if inside < 2:
-            break
-        if bins[i] == 0 and i > first:
-            continue
-        edge = EDGES[i]
-        if (
-            (inside > outside or inside * model_reach >= problem.contrast * free * edge)
-            and edge <= widest
-            and i < BINS - FLANK_BINS
+    kernels.scoring.count_within(residuals, count, width, counts)
+    for i in range(BANDS):
+        inside = counts[i] - fitted
+        expected = max(
+            count * uniform_share(problem, bands, width), (counts[i + 2] - counts[i]) * per_flank
+        ) * (count - fitted) / count
+        excess = inside - expected
+        bounds[i] = 0
+        # Chi-square exceeds the gain, and rules most bands out before a logarithm is taken.
+        if excess > 0 and width <= bands.widest and (
+            excess * excess * (count - fitted) > needed * expected * (count - fitted - expected)
         ):
-            own = 0
-            if outside:
-                own = size_at(bins, &median, 0.5 * outside) * free / (inside + 0.5 * outside)
-            flank = bins[i + 1] + bins[i + 2] + bins[i + 3]
-            flank = (flank - 2 * sqrt(flank)) / (free * (EDGES[i + FLANK_BINS] - edge))
-            if inside > outside:
-                expected = edge * max(1 / max(own / TAIL, model_reach), flank)
-                common = edge * max(1 / max(own / TAIL, scene_reach), flank)
-            else:
-                expected = edge * max(1 / min(own, model_reach), flank)
-                common = edge * max(1 / scene_reach, flank)
-            if inside >= problem.contrast * free * expected and (
-                inside * (inside - free * common) > candidate.gain * free * common
-            ):  # log(t) < t - 1 rules most bands out before a logarithm is taken
-                gain = chance_gain(inside, free, common)
-                if gain > candidate.gain:
-                    candidate.gain = gain
-                    candidate.threshold = edge * unit
-                    candidate.count = inside + fitted
-                    candidate.expected = expected
-                    candidate.common = common
-        outside += bins[i]
+            bounds[i] = chance_gain(inside, count - fitted, expected / (count - fitted))
+        width *= 2
 
 
-cdef void judge(
-    const Problem* problem, const Block* block, Candidate* candidate, double* residuals
+cdef inline int highest(const double* values, int count) noexcept nogil:
+    cdef int best = 0
+    cdef int i
+    for i in range(1, count):
+        best = i if values[i] > values[best] else best
+    return best
+
+
+cdef bint judge_bands(
+    const Problem* problem, const Block* block, double record, bint closely, Candidate* candidate
 ) noexcept nogil:
-    """Score the candidate's model, and leave its residuals for the caller."""
-    problem.shape.rough_residuals(block, &candidate.model, residuals)
-    if problem.options.threshold:
-        candidate.threshold = candidate.narrowest = problem.options.threshold
-        candidate.gain = kernels.support(residuals, block.count, candidate.threshold)
-    else:
-        judge_against_chance(problem, residuals, block.count, candidate)
-
-
-cdef void select_band(
-    const Problem* problem, const Block* block, const Candidate* shape, bint inside, Pool* out
-) noexcept nogil:
+    cdef Bands bands = bands_of(problem, &candidate.model)
+    cdef double needed = gain_behind(record)
     cdef double residuals[PADDED]
-    cdef int i
-    problem.shape.residuals(block, &shape.model, residuals)
-    kernels.flag(residuals, block.count, shape.threshold, out.storage.keep)
-    for i in range(0 if inside else block.count):
-        out.storage.keep[i] ^= 1
-    select_pool(block, out.storage.keep, out)
-
-
-cdef inline void count_cells(
-    const Problem* problem, const Block* block, const double* residuals, const Candidate* candidate,
-    double threshold, uint16_t* cells,
-) noexcept nogil:
-    """Count the points within `threshold` into cells that suit the candidate."""
-    cdef double side = CELL_IN_THRESHOLDS * candidate.threshold
-    cdef Grid grid = Grid(
-        candidate.model.x, candidate.model.y,
-        problem.scene.per_x / side, problem.scene.per_y / side, threshold,
-    )
-    kernels.count_cells(block, residuals, &grid, cells)
-
-
-cdef bint is_piece_of(
-    const Problem* problem, const Block* band, const Candidate* inner, const Candidate* outer
-) noexcept nogil:
-    """Whether `inner` follows only a part of a slender `outer`, whose points are given."""
-    cdef double residuals[PADDED]
-    cdef uint16_t whole[CELLS]
-    cdef uint16_t piece[CELLS]
-    cdef int in_whole = 0
-    cdef int in_piece = 0
-    cdef int i
-    problem.shape.residuals(band, &inner.model, residuals)
-    count_cells(problem, band, residuals, outer, INFINITY, whole)
-    count_cells(problem, band, residuals, outer, inner.threshold, piece)
-    for i in range(CELLS):
-        in_whole += whole[i] > 1
-        in_piece += whole[i] > 1 and piece[i] > 0
-    return in_whole >= SLENDER_CELLS and in_piece < PIECE * in_whole
-
-
-cdef void discount_clumps(
-    const Problem* problem, const Block* block, const double* residuals, Candidate* candidate
-) noexcept nogil:
-    """Lower the gain of a model whose support sits in a few spots, and set its count."""
-    cdef bint is_wide = CELL_IN_THRESHOLDS * candidate.threshold >= WIDE_CELL * problem.scene.reach
-    cdef int fitted = problem.shape.sample_size
-    cdef uint16_t cells[CELLS]
-    cdef uint16_t inside = 0
-    cdef uint16_t counted = 0
-    cdef uint16_t occupied = 0
-    cdef uint16_t most
-    cdef int i
-    count_cells(problem, block, residuals, candidate, candidate.threshold, cells)
-    for i in range(CELLS):
-        inside += cells[i]
-        occupied += cells[i] > 0
-    most = max(ALWAYS_COUNTED, <int>(inside * min(MOST_FROM_ONE_CELL, MOST_OVER_MEAN / occupied)))
-    for i in range(CELLS):
-        counted += min(cells[i], most)
-    candidate.count = inside if is_wide else counted
-    candidate.spread_count = counted
-    if counted == inside or problem.allows_clumps:
-        return
-    if problem.options.threshold:
-        candidate.gain *= <double>counted / inside
-    else:
-        candidate.gain = max(
-            chance_gain(counted - fitted, block.count - fitted, candidate.common),
-            LEAST_KEPT * candidate.gain,
+    cdef double places[PADDED]
+    cdef double bounds[2 * BANDS]
+    cdef double sector, width, uniform
+    cdef int tried = BANDS
+    cdef Evidence evidence
+    cdef Tally tally
+    cdef int band
+    if closely:
+        problem.shape.residuals(block, &candidate.model, residuals)
+        bound_gains(
+            problem, residuals, block.count, &bands, M_SQRT2 * bands.thinnest, needed,
+            bounds + BANDS,
         )
+        tried += BANDS
+    else:
+        problem.shape.rough_residuals(block, &candidate.model, residuals)
+    bound_gains(problem, residuals, block.count, &bands, bands.thinnest, needed, bounds)
+    band = highest(bounds, tried)
+    if not bounds[band] > needed:
+        return False
+    if not closely and problem.shape.residuals != problem.shape.rough_residuals:
+        problem.shape.residuals(block, &candidate.model, residuals)
+    find_places(problem, block, &candidate.model, places)
+    sector = sector_length(problem, &candidate.model)
+    while bounds[band] > needed:
+        width = bands.thinnest * (1 << band % BANDS) * (M_SQRT2 if band >= BANDS else 1)
+        uniform = block.count * uniform_share(problem, &bands, width)
+        tally_band(residuals, places, block.count, width, sector, &tally)
+        evidence = weigh(
+            &tally, block.count, problem.shape.parameters, uniform,
+            uniform * max(sector / bands.length, 1.0 / SECTORS), problem.shape.codimension,
+        )
+        if evidence.gain > max(record, candidate.gain):
+            candidate.gain, candidate.threshold = evidence.gain, width
+            candidate.inside, candidate.expected = evidence.inside, evidence.expected
+            needed = gain_behind(evidence.gain)
+        bounds[band] = 0
+        band = highest(bounds, tried)
+    return candidate.gain > record
 
 
-cdef double surprise(const Problem* problem, const Candidate* candidate, int count) noexcept nogil:
-    """Return minus the logarithm of how many bands so full chance would give."""
-    cdef int fitted = problem.shape.sample_size
-    cdef double inside = candidate.count - fitted
-    cdef double models
-    if not candidate.gain > 0:
-        return -INFINITY
-    models = min(
-        log_choices(count, fitted) - SHARED_SAMPLES * max(fitted - 2, 0),
-        fitted * log(BANDS_ACROSS / candidate.expected),
-    )
-    return chance_gain(inside, count - fitted, candidate.expected) - models - POLISH_GAIN / inside
-
-
-cdef double surprise_of(
-    const Problem* problem, const Block* block, const Candidate* best
+cdef bint judge_support(
+    const Problem* problem, const Block* block, double record, Candidate* candidate
 ) noexcept nogil:
-    """The same for a search's winner, by its exact residuals."""
+    cdef double threshold = problem.options.threshold
+    cdef double knee = FULL_SECTOR * block.count
     cdef double residuals[PADDED]
-    cdef Candidate tested = best[0]
-    cdef double searched = INFINITY
-    if not best.gain > 0:
-        return -INFINITY
-    if not problem.options.threshold:
-        searched = surprise(problem, best, block.count)
-        if problem.shape.residuals == problem.shape.rough_residuals:
-            return searched
-    problem.shape.residuals(block, &best.model, residuals)
-    judge_against_chance(problem, residuals, block.count, &tested)
-    return min(searched, surprise(problem, &tested, block.count))
+    cdef double places[PADDED]
+    cdef double credits[SECTORS]
+    cdef double per_sector, support, ratio
+    cdef int i
+    problem.shape.rough_residuals(block, &candidate.model, residuals)
+    support = kernels.support(residuals, block.count, threshold)
+    if support <= record or SECTORS * knee * log1p(support / (SECTORS * knee)) <= record:
+        return False
+    find_places(problem, block, &candidate.model, places)
+    per_sector = 1 / sector_length(problem, &candidate.model)
+    memset(credits, 0, sizeof(credits))
+    for i in range(block.count):
+        ratio = residuals[i] * (1 / threshold)
+        credits[sector_of(places[i] * per_sector)] += max(0.0, 1 - ratio * ratio)
+    candidate.gain, candidate.threshold = bounded_sum(credits, knee), threshold
+    candidate.inside = support
+    return candidate.gain > record
+
+
+cdef bint judge(
+    const Problem* problem, const Block* block, double record, bint closely, Candidate* candidate
+) noexcept nogil:
+    """Score the candidate's model, no further than it takes to see whether it beats the record."""
+    candidate.gain = 0
+    if problem.options.threshold:
+        return judge_support(problem, block, record, candidate)
+    return judge_bands(problem, block, record, closely, candidate)
+
+
+cdef double smallest_rival(const Problem* problem, const Candidate* best, int count) noexcept nogil:
+    """Return how many of `count` points a model needs to beat the best, if it is thin and even."""
+    cdef double knees = SECTORS * FULL_SECTOR * count
+    cdef double inside = best.inside
+    cdef double expected, gain
+    cdef int _
+    if problem.options.threshold:
+        return knees * expm1(best.gain / knees)
+    expected = best.expected * bands_of(problem, &best.model).thinnest / best.threshold
+    gain = gain_behind(best.gain)
+    for _ in range(3):  # Newton's method on k ln(k / m) - (k - m) = gain
+        inside = (gain + inside - expected) / log(inside / expected)
+    return min(inside, best.inside)
+
+
+cdef bint stands_out(const Problem* problem, const Candidate* candidate, int count) noexcept nogil:
+    return candidate.gain > 0 and MOST_LOG_NFA > log_nfa(
+        candidate.inside, count, candidate.expected, problem.shape.parameters
+    )
+
+
+cdef void tally_candidate(
+    const Problem* problem, const Block* block, const Candidate* candidate, Tally* tally
+) noexcept nogil:
+    cdef double residuals[PADDED]
+    cdef double places[PADDED]
+    problem.shape.residuals(block, &candidate.model, residuals)
+    find_places(problem, block, &candidate.model, places)
+    tally_band(
+        residuals, places, block.count, candidate.threshold,
+        sector_length(problem, &candidate.model), tally,
+    )

@@ -1,8 +1,6 @@
-from fastfit._core.robust.judge cimport Candidate, Problem
+from fastfit._core.robust.problem cimport Candidate, Problem
 from fastfit._kernels.point_table cimport Block
 
 
-cdef int settle(
-    const Problem* problem, const Block* whole, double width, Candidate* candidate
-) except -1 nogil
-cdef double truncation_factor(double rms, double threshold) noexcept nogil
+cdef double clean_cut(double count, double freedom) noexcept nogil
+cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate) except -1 nogil

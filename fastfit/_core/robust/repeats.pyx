@@ -4,40 +4,55 @@ A line through two points that were each recorded four times holds eight exactly
 could never do. So copies must count once as evidence.
 """
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-# On a grid coarser than this share of the reach, separate points often coincide.
-cdef double COARSE_STEP = 1.0 / 300
+from fastfit._core.robust.pool cimport scored_part, select_pool
+from fastfit._kernels.point_table cimport BLOCK, Block
 
 
-cdef bint repeats_mislead(const Scene* scene) noexcept nogil:
-    return scene.resolution.step < COARSE_STEP * scene.reach
-
-
-cdef inline uint64_t mix(uint64_t bits, double value) noexcept nogil:
+cdef inline uint64_t hash_point(const Block* block, int index) noexcept nogil:
+    cdef uint64_t bits = 0
     cdef uint64_t more
-    memcpy(&more, &value, 8)
-    bits = (bits ^ more ^ (more >> 32)) * 0x9E3779B97F4A7C15ULL
-    return bits ^ (bits >> 29)
+    cdef int axis
+    for axis in range(block.dimension):
+        memcpy(&more, block.values[axis] + index, 8)
+        bits = (bits ^ more ^ (more >> 32)) * 0x9E3779B97F4A7C15ULL
+        bits ^= bits >> 29
+    return bits
 
 
-cdef int flag_first_copies(
-    const double* x, const double* y, int count, int32_t* slots, uint8_t* first
-) noexcept nogil:
-    """Return how many points are distinct. `slots` is room for four entries a point."""
-    cdef uint64_t size = 4 * <uint64_t>count
+cdef inline bint are_copies(const Block* block, int one, int other) noexcept nogil:
+    cdef int axis
+    for axis in range(block.dimension):
+        if block.values[axis][one] != block.values[axis][other]:
+            return False
+    return True
+
+
+cdef int flag_first_copies(const Block* block, uint8_t* first) noexcept nogil:
+    """Return how many points are distinct."""
+    cdef int16_t slots[4 * BLOCK]
+    cdef uint64_t size = 4 * <uint64_t>block.count
     cdef int distinct = 0
     cdef uint64_t slot
-    cdef int other, i
-    memset(slots, 255, size * sizeof(int32_t))
-    for i in range(count):
-        slot = (mix(mix(0, x[i]), y[i]) >> 32) * size >> 32
-        other = slots[slot]
-        while other >= 0 and not (x[other] == x[i] and y[other] == y[i]):
+    cdef int i
+    memset(slots, 255, size * sizeof(int16_t))
+    for i in range(block.count):
+        slot = (hash_point(block, i) >> 32) * size >> 32
+        while slots[slot] >= 0 and not are_copies(block, slots[slot], i):
             slot = slot + 1 if slot + 1 < size else 0
-            other = slots[slot]
-        first[i] = other < 0
+        first[i] = slots[slot] < 0
         distinct += first[i]
         slots[slot] = i
     return distinct
+
+
+cdef bint drop_repeats(Pool* pool) noexcept nogil:
+    """Keep one copy of each point, if the pool's first points show any; return whether they did."""
+    cdef Block first = scored_part(&pool.block)
+    if flag_first_copies(&first, pool.storage.keep) == first.count:
+        return False
+    flag_first_copies(&pool.block, pool.storage.keep)
+    select_pool(&pool.block, pool.storage.keep, pool)
+    return True

@@ -1,15 +1,7 @@
+from fastfit._core.base.types cimport Points
 from fastfit._core.shapes.descriptor cimport Metric, Resolution
+from fastfit._kernels.point_table cimport Block
 
 
-cdef void find_steps(
-    const double* x, const double* y, int count, Metric metric, Resolution* grid
-) noexcept nogil
-cdef void allow_for_patches(
-    const double* x, const double* y, int count, Resolution* grid
-) noexcept nogil
-cdef void allow_for_levels(
-    const double* x, const double* y, int count, Metric metric, Resolution* grid
-) noexcept nogil
-cdef void allow_for_ruling(
-    const double* x, const double* y, int count, Resolution* grid
-) noexcept nogil
+cdef Resolution find_rounding(const Points* given, const Block* pool) noexcept nogil
+cdef void find_steps(const Block* pool, Metric metric, Resolution* grid) noexcept nogil

@@ -1,16 +1,15 @@
-"""Find the grid that values were rounded to: pixels, two decimals, or pixels turned to metres.
+"""Find how finely the coordinates are known: their rounding error, and any grid that they lie on.
 
-Rounded data holds subsets that are exactly collinear by chance. They look infinitely significant
-unless the noise is known to be no finer than the grid.
+Rounded data holds subsets that fit a shape exactly by chance, so no band is finer than its grid.
 """
 
-from libc.math cimport fabs, floor, log10, sqrt
+from libc.float cimport FLT_EPSILON
+from libc.math cimport fabs, floor, log10
 
+from fastfit._core.base.selection cimport quantile
 from fastfit._core.base.sorting cimport insert_in_order
-from fastfit._core.data.points cimport kernels
-from fastfit._core.robust.levels cimport Levels, find_levels
-from fastfit._core.robust.patches cimport patch_step
-from fastfit._core.robust.pool cimport SCORED
+from fastfit._core.data.points cimport kernels, precision
+from fastfit._kernels.point_table cimport BLOCK, X, Y
 
 cdef enum:
     SORTED = 24  # values whose gaps seed the search; small gaps keep Euclid's errors small
@@ -19,17 +18,9 @@ cdef enum:
 cdef double CLEAR_OF_ERROR = 30
 # Unrounded doubles have a common divisor by chance, at about a tenth of this share of their spread.
 cdef double FINEST_STEP = 5e-7
-# An even line with a spike or two lies on a lattice too. A real one has this many triangles, and
-# this share of them, that are not flat.
-cdef int FEWEST_OPEN = 7
-cdef double OPEN_SHARE = 0.3
-# So do far strays, beside which the rest are one point. No real cell holds this many of the
-# shortest hops between points, even if the axes' units differ.
-cdef double MOST_HOPS = 30
-# Pixels this many times the step found were rounded again, after they were scaled.
-cdef double HIDDEN_PIXEL = 1.5
-# Ruled lines lie at least this many of their points' spacings apart.
-cdef double RULED = 2.5
+# A value whose rounding error exceeds this share of the lower quartile of the magnitudes is a
+# stray, such as 1e30 for "no echo", and says nothing of how finely the others are stored.
+cdef double STRAY_ROUNDING = 1e-4
 
 
 cdef struct Length:
@@ -95,7 +86,7 @@ cdef Axis examine(const double* values, int count, double rounding) noexcept nog
     return axis
 
 
-cdef inline double believable(Axis axis, Axis other) noexcept nogil:
+cdef inline double rounding_step(Axis axis, Axis other) noexcept nogil:
     """Two levels are as likely a line and its spikes, unless the step looks like rounding."""
     cdef double digits
     if axis.step == 0 or not (axis.has_ties or other.step > 0):  # evenly spaced, not rounded
@@ -106,76 +97,57 @@ cdef inline double believable(Axis axis, Axis other) noexcept nogil:
     return axis.step if digits < 0.5 and fabs(digits - floor(digits + 0.5)) < 1e-6 else 0
 
 
-cdef double lattice_step(
-    const double* x, const double* y, int count, Metric metric, const Resolution* grid
-) noexcept nogil:
-    """Return the step of a turned or sheared grid, or 0. Its triangles hold whole half cells."""
-    cdef double left = x[0], right = x[0], bottom = y[0], top = y[0]
-    cdef double areas[SCORED]
-    cdef double per_x, per_y, error, dx, dy, cell = 0, hop = 1
-    cdef int i, far = 0, open_ones = 0
-    kernels.span(x, count, &left, &right)
-    kernels.span(y, count, &bottom, &top)
-    per_x, per_y = 1 / (right - left), 1 / (top - bottom)
-    error = 4 * (grid.rounding_x * per_x + grid.rounding_y * per_y)
-    areas[0] = 0
-    for i in range(1, count):
-        far += 7  # any small stride will do that makes the triangles differ
-        far -= count * (far >= count)
-        dx, dy = (x[i] - x[i - 1]) * per_x, (y[i] - y[i - 1]) * per_y
-        hop = min(hop, fabs(dx) + fabs(dy) or 1)
-        areas[i] = dx * ((y[far] - y[i]) * per_y) - dy * ((x[far] - x[i]) * per_x)
-        open_ones += fabs(areas[i]) > error
-    if open_ones >= max(<double>FEWEST_OPEN, OPEN_SHARE * count):
-        cell = sqrt(examine(areas, count, error).step)
-    if cell > MOST_HOPS * hop:
-        cell = 0
-    if metric == Metric.VERTICAL:  # the units of x must not matter
-        return cell * (top - bottom)
-    return cell * sqrt(right - left) * sqrt(top - bottom)
+cdef bint fits_float32(const double* values, int count) noexcept nogil:
+    """Whether the values were float32 once: all fit one, and some need most of its digits."""
+    cdef bint needs_digits = False
+    cdef double split
+    cdef int i
+    for i in range(count):
+        if not (fabs(values[i]) < 1e38 and <double><float>values[i] == values[i]):
+            return False
+        split = values[i] * (1 + 2.0**33)  # Dekker's split keeps the leading 20 bits
+        needs_digits |= split - (split - values[i]) != values[i] and fabs(values[i]) < 2.0**19
+    return needs_digits
 
 
-cdef void allow_for_patches(
-    const double* x, const double* y, int count, Resolution* grid
-) noexcept nogil:
-    cdef double pixel = patch_step(x, y, count) if count > FEWEST_OPEN else 0
-    if pixel > HIDDEN_PIXEL * max(grid.step_x, grid.step_y):
-        grid.step = grid.step_x = grid.step_y = pixel
+cdef double rounding_of(const double* values, int count, double relative) noexcept nogil:
+    cdef double largest = kernels.largest(values, count)
+    cdef double sizes[BLOCK]
+    cdef double limit
+    cdef int small = 0
+    cdef int nonzero = 0
+    cdef int i
+    if relative < FLT_EPSILON and fits_float32(values, count):
+        relative = FLT_EPSILON
+    limit = largest * relative / STRAY_ROUNDING
+    for i in range(count):
+        small += fabs(values[i]) < limit
+    if 4 * small >= count:
+        for i in range(count):
+            sizes[nonzero] = fabs(values[i])
+            nonzero += values[i] != 0
+        limit = quantile(sizes, nonzero, 0.25) * (2 + STRAY_ROUNDING / relative)
+        largest = 0
+        for i in range(nonzero):
+            largest = max(largest, sizes[i] if sizes[i] <= limit else 0)
+    return 2 * relative * largest
 
 
-cdef void allow_for_levels(
-    const double* x, const double* y, int count, Metric metric, Resolution* grid
-) noexcept nogil:
-    """Coarsen the steps for a single fit, to which several exact rows can only be one shape's."""
-    cdef Levels up = find_levels(y, x, count)
-    cdef Levels across
-    cdef double common = max(grid.step_y, up.common)
-    grid.step_y = max(grid.step_y, up.coarsest)
-    if metric == Metric.DISTANCE:
-        across = find_levels(x, y, count)
-        common = min(common, max(grid.step_x, across.common))
-        grid.step_x = max(grid.step_x, across.coarsest)
-    grid.step = common
+cdef Resolution find_rounding(const Points* given, const Block* pool) noexcept nogil:
+    """Return a resolution with no steps. A third coordinate goes with y."""
+    cdef Resolution grid = Resolution(0, 0, 0, 0, 0)
+    cdef int axis
+    grid.rounding_x = rounding_of(pool.values[X], pool.count, precision(&given.values[X]))
+    for axis in range(Y, pool.dimension):
+        grid.rounding_y += rounding_of(
+            pool.values[axis], pool.count, precision(&given.values[axis])
+        )
+    return grid
 
 
-cdef void allow_for_ruling(
-    const double* x, const double* y, int count, Resolution* grid
-) noexcept nogil:
-    """Rows that lie far apart and share their columns are ruled lines, and no rounding."""
-    if 0 < RULED * grid.step_x <= grid.step_y and find_levels(x, y, count).has_ties:
-        grid.step_y = grid.step_x
-    elif 0 < RULED * grid.step_y <= grid.step_x and find_levels(y, x, count).has_ties:
-        grid.step_x = grid.step_y
-
-
-cdef void find_steps(
-    const double* x, const double* y, int count, Metric metric, Resolution* grid
-) noexcept nogil:
-    """Fill in the steps of a resolution whose rounding errors are known."""
-    cdef Axis across = examine(x, count, grid.rounding_x)
-    cdef Axis up = examine(y, count, grid.rounding_y)
-    grid.step_x = believable(across, up)
-    grid.step_y = believable(up, across)
-    if across.step == up.step == 0 and count > FEWEST_OPEN:
-        grid.step_x = grid.step_y = lattice_step(x, y, min(count, <int>SCORED), metric, grid)
+cdef void find_steps(const Block* pool, Metric metric, Resolution* grid) noexcept nogil:
+    cdef Axis across = examine(pool.values[X], pool.count, grid.rounding_x)
+    cdef Axis up = examine(pool.values[Y], pool.count, grid.rounding_y)
+    grid.step_x = rounding_step(across, up)
+    grid.step_y = rounding_step(up, across)
     grid.step = grid.step_y if metric == Metric.VERTICAL else min(grid.step_x, grid.step_y)

@@ -1,0 +1,179 @@
+"""Widen a regression's band for points that only continue a trend in its residuals.
+
+Curvature, and noise that grows along x, leave large residuals that are no outliers.
+"""
+
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy, memset
+
+from fastfit._core.base.selection cimport quantile
+from fastfit._core.base.symmetric cimport dot, invert, multiply
+from fastfit._core.base.types cimport Points
+from fastfit._core.data.points cimport kernels, view_block
+from fastfit._core.robust.problem cimport find_places
+from fastfit._core.robust.refit cimport draft_fit
+from fastfit._kernels.point_table cimport BLOCK, PADDED
+
+# A trend must be this many standard errors from none; a point may be this many sigmas from it.
+cdef double CLEAR = 3
+# A bend counts if it explains this share of the inliers' squared residuals.
+cdef double BENT = 0.4
+# Noise grows only if it does on both sides of the line, by this factor between the halves of x.
+cdef double LOUDER = 1.5
+# A bend is followed outwards in at most this many steps.
+cdef int MOST_STEPS = 8
+
+
+cdef struct Half:  # of the points, by their places
+    double place, size  # medians
+    double low, high  # how far the residuals reach on either side
+
+
+cdef double fit_bend(
+    const double* residuals, const double* places, const uint8_t* kept, int count, double* bend
+) noexcept nogil:
+    """Fit a parabola to the kept residuals. Return the sigma about it, or 0 if it explains little."""
+    cdef double powers[5]
+    cdef double moments[3]
+    cdef double normal[6]
+    cdef double inverse[6]
+    cdef double squares = 0
+    cdef double t, r, explained, left
+    cdef int i
+    memset(powers, 0, sizeof(powers))
+    memset(moments, 0, sizeof(moments))
+    for i in range(count):
+        if kept[i]:
+            t, r = places[i], residuals[i]
+            powers[0] += 1
+            powers[1] += t
+            powers[2] += t * t
+            powers[3] += t * t * t
+            powers[4] += t * t * (t * t)
+            moments[0] += r
+            moments[1] += r * t
+            moments[2] += r * t * t
+            squares += r * r
+    normal[:] = [powers[0], powers[1], powers[2], powers[2], powers[3], powers[4]]
+    if powers[0] < 6 or not invert(normal, 3, 3, inverse):
+        return 0
+    multiply(inverse, moments, 3, bend)
+    explained = bend[2] * bend[2] / inverse[5]
+    left = max(squares - dot(bend, moments, 3), 1e-12 * squares)
+    if explained < max(BENT * (explained + left), CLEAR * CLEAR * left / (powers[0] - 3)):
+        return 0
+    return sqrt(left / (powers[0] - 3))
+
+
+cdef int follow_bend(
+    const double* residuals, const double* places, int count, uint8_t* kept
+) noexcept nogil:
+    """Keep the points that carry on the inliers' curve; return how many they are."""
+    cdef double bend[3]
+    cdef int joined = 0
+    cdef double sigma, miss
+    cdef int _, before, i
+    for _ in range(MOST_STEPS):
+        sigma, before = fit_bend(residuals, places, kept, count, bend), joined
+        for i in range(count if sigma else 0):
+            miss = residuals[i] - (bend[0] + places[i] * (bend[1] + places[i] * bend[2]))
+            # The farther the curve has left the line, the less surely it is known.
+            if not kept[i] and fabs(miss) <= CLEAR * sigma + 0.25 * fabs(residuals[i] - miss):
+                kept[i] = True
+                joined += 1
+        if joined == before:
+            break
+    return joined
+
+
+cdef Half describe_half(
+    const double* residuals, const double* places, int count, double side
+) noexcept nogil:
+    cdef double own[3][BLOCK + 1]
+    cdef int size = 0
+    cdef int i
+    for i in range(count):
+        own[0][size], own[1][size], own[2][size] = places[i], fabs(residuals[i]), residuals[i]
+        size += side * places[i] > 0
+    return Half(
+        quantile(own[0], size, 0.5), quantile(own[1], size, 0.5),
+        -quantile(own[2], size, 0.125), quantile(own[2], size, 0.875),
+    )
+
+
+cdef int follow_noise(
+    const double* residuals, const double* places, int count, uint8_t* kept
+) noexcept nogil:
+    """Keep the points within the noise at their own place; return how many more they are.
+
+    Sigma is taken to be linear in the place, through the medians of the two halves.
+    """
+    cdef Half quiet = describe_half(residuals, places, count, -1)
+    cdef Half loud = describe_half(residuals, places, count, 1)
+    cdef double middle, growth
+    cdef int excess = 0
+    cdef int joined = 0
+    cdef int i
+    if loud.size < quiet.size:
+        quiet, loud = loud, quiet
+    if not (loud.low > LOUDER * fabs(quiet.low) and loud.high > LOUDER * fabs(quiet.high)):
+        return 0
+    middle = sqrt(quiet.size) * sqrt(loud.size)
+    for i in range(count):  # the sign test
+        excess += (
+            ((places[i] * loud.place > 0) - (places[i] * loud.place < 0))
+            * (1 if fabs(residuals[i]) > middle else -1)
+        )
+    if excess < CLEAR * sqrt(count):
+        return 0
+    growth = (loud.size - quiet.size) / (loud.place - quiet.place)
+    for i in range(count):  # half of a Gaussian lies within 0.6745 sigmas
+        if not kept[i] and (
+            0.6745 * fabs(residuals[i]) <= CLEAR * (loud.size + growth * (places[i] - loud.place))
+        ):
+            kept[i] = True
+            joined += 1
+    return joined
+
+
+cdef int widen_for_trends(
+    const Problem* problem, const Block* pool, Candidate* candidate
+) except -1 nogil:
+    cdef double residuals[PADDED]
+    cdef double places[PADDED]
+    cdef double ordered[PADDED]
+    cdef uint8_t kept[PADDED]
+    cdef double per_residual = 1 / candidate.threshold
+    cdef double per_place = 1 / problem.span
+    cdef double middle
+    cdef Points points
+    cdef int i
+    problem.shape.residuals(pool, &candidate.model, residuals)
+    if kernels.all_within(residuals, pool.count, -candidate.threshold, candidate.threshold):
+        return 0
+    kernels.flag(residuals, pool.count, candidate.threshold, kept)
+    find_places(problem, pool, &candidate.model, places)
+    if not (kernels.all_within(places, pool.count, -1e300, 1e300) and kernels.all_within(
+        residuals, pool.count, -1e300, 1e300
+    )):
+        return 0
+    memcpy(ordered, places, pool.count * sizeof(double))
+    middle = quantile(ordered, pool.count, 0.5)
+    for i in range(pool.count):
+        residuals[i] *= per_residual
+        places[i] = (places[i] - middle) * per_place
+    if not (
+        follow_bend(residuals, places, pool.count, kept)
+        + follow_noise(residuals, places, pool.count, kept)
+    ):
+        return 0
+    view_block(pool, &points)
+    points.keep = kept
+    if draft_fit(problem, &points, &candidate.model):
+        return 0
+    problem.shape.residuals(pool, &candidate.model, residuals)
+    i = kernels.compact(residuals, kept, pool.count, residuals)
+    # The margin keeps the farthest point in when the final fit moves a little.
+    candidate.threshold = max(candidate.threshold, 1.05 * kernels.largest(residuals, i))
+    return 0
