@@ -19,6 +19,7 @@ cdef struct Cut:
 
 cdef struct ScoringKernels:
     void (*count_within)(const double*, int, double, double*) noexcept nogil
+    double (*biweights)(const double*, int, double, double*) noexcept nogil
     void (*sandwich_sums)(
         const double*, const double*, const double*, int, const Cut*, SandwichSums*
     ) noexcept nogil

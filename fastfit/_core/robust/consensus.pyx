@@ -14,7 +14,7 @@ from fastfit._core.robust.sampling cimport (
     samples_needed,
     start_sampler,
 )
-from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE, Metric
+from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
 from fastfit._kernels.point_table cimport PADDED, Model
 
 # The search goes on until it would have found a shape that holds this share of the points; half
@@ -30,8 +30,15 @@ cdef double GROWTH = 1.5
 cdef double WORTH_REFITTING = 1.03
 # The smallest neighbourhood from which local samples are drawn; the largest is 8 times as full.
 cdef int NEIGHBOURS = 16
-# A best model with this many points needs no second opinion from the rest of a large pool.
-cdef int AMPLE = 100
+# A search that needs more rounds than this adds local samples, and after as many again it scores
+# on the whole pool.
+cdef int EASY_ROUNDS = 8
+# Ctrl-C is checked after this many rounds. A fixed number of samples optimises only as often.
+cdef int LONG_ROUND = 64
+# A best model with over this many times the points that a rival needs may hide one in its band.
+cdef double VAGUE = 2.5
+# A closed shape that earns less, which is 2.5 a sector, is not taken on the word of a few points.
+cdef double AMPLE_GAIN = 60
 
 cdef enum:
     SHORTLIST = 4  # leaders kept for the whole pool to choose from
@@ -43,6 +50,7 @@ cdef struct Search:
     double record  # the gain that a sample must beat to be optimised
     Candidate leaders[SHORTLIST]  # best first
     Pool rest  # the scored points outside the best's band
+    int of_all, in_total  # samples to draw from all the points, and with those from the rest
 
 
 cdef int optimise(const Problem* problem, const Block* block, Candidate* candidate) except -1 nogil:
@@ -67,13 +75,27 @@ cdef void shortlist(const Candidate* candidate, Candidate* leaders) noexcept nog
         leaders[place] = candidate[0]
 
 
+cdef bint promote(const Problem* problem, Candidate* leader, Search* state) except -1 nogil:
+    """Optimise a promising model; return whether it is then the best."""
+    cdef double best = state.leaders[0].gain
+    cdef double residuals[PADDED]
+    state.record = leader.gain
+    optimise(problem, &state.scored, leader)
+    shortlist(leader, state.leaders)
+    if not problem.options.threshold:  # which scores a rough model nearly as it will end
+        state.record = min(state.record, PROMISING * state.leaders[0].gain)
+    if not leader.gain > best:
+        return False
+    problem.shape.rough_residuals(&state.scored, &leader.model, residuals)
+    select_band(&state.scored, residuals, leader.threshold, False, &state.rest)
+    return True
+
+
 cdef bint run_round(
     const Problem* problem, const Block* source, int samples, Search* state
 ) except -1 nogil:
     """Draw samples from the source; return whether they led to a new best."""
-    cdef double residuals[PADDED]
     cdef int chosen[LARGEST_SAMPLE]
-    cdef double best = state.leaders[0].gain
     cdef Candidate trial, leader
     cdef int _
     leader.gain = 0
@@ -82,17 +104,7 @@ cdef bint run_round(
             break
         if judge(problem, &state.scored, max(state.record, leader.gain), False, &trial):
             leader = trial
-    if leader.gain == 0:
-        return False
-    state.record = leader.gain
-    optimise(problem, &state.scored, &leader)
-    shortlist(&leader, state.leaders)
-    state.record = min(state.record, PROMISING * state.leaders[0].gain)
-    if not leader.gain > best:
-        return False
-    problem.shape.rough_residuals(&state.scored, &leader.model, residuals)
-    select_band(&state.scored, residuals, leader.threshold, False, &state.rest)
-    return True
+    return leader.gain > 0 and promote(problem, &leader, state)
 
 
 cdef int run_local_round(const Problem* problem, const Block* pool, Search* state) except -1 nogil:
@@ -101,7 +113,7 @@ cdef int run_local_round(const Problem* problem, const Block* pool, Search* stat
     cdef int attempts = state.sampler.attempts_left
     cdef Pool near
     cdef bint improved
-    draw_neighbourhood(pool, &state.rest.block, size, &state.sampler.random, &near)
+    draw_neighbourhood(pool, &state.rest.block if state.rest.block.count > size else pool, size, &state.sampler.random, &near)
     if near.block.count <= problem.shape.sample_size:
         return False
     state.sampler.attempts_left = 4 * ROUND  # these points may fix no model at all
@@ -110,41 +122,66 @@ cdef int run_local_round(const Problem* problem, const Block* pool, Search* stat
     return improved
 
 
-cdef int sample_adaptively(const Problem* problem, const Block* pool, Search* state) except -1 nogil:
-    """Draw from all the points until the best is surely found, then look for a rival in the rest.
+cdef int score_on_all(const Problem* problem, const Block* pool, Search* state) except -1 nogil:
+    """Let the whole pool judge from now on, and choose afresh among the leaders."""
+    cdef Candidate leaders[SHORTLIST]
+    cdef int i
+    state.scored, state.record = pool[0], 0
+    for i in range(SHORTLIST):
+        leaders[i] = state.leaders[i]
+        state.leaders[i].gain = 0
+    for i in range(SHORTLIST):
+        if leaders[i].gain > 0 and judge(problem, pool, state.record, True, &leaders[i]):
+            promote(problem, &leaders[i], state)
+    return 0
 
-    A rival can win with fewer points, for the best may be a crowd that earns little.
-    """
+
+cdef void plan_samples(const Problem* problem, Search* state) noexcept nogil:
+    """A rival can win with fewer points than the best, which may be a crowd that earns little."""
     cdef double least = SMALLEST_SHARE / 2 if problem.options.threshold else SMALLEST_SHARE
+    cdef const Candidate* best = state.leaders
     cdef int size = problem.shape.sample_size
     cdef int count = state.scored.count
+    cdef int rest = state.rest.block.count
     cdef int most = samples_needed(least * count, count, size)
-    cdef bint has_neighbours = problem.shape.is_closed and pool.count > 2 * NEIGHBOURS
-    cdef const Block* rest = &state.rest.block
-    cdef int of_all = most
-    cdef int of_rest = 0
-    cdef int drawn = 0
-    cdef int drawn_of_all = 0
     cdef double rival
+    state.of_all, state.in_total = most, 0
+    if best.gain > 0:
+        rival = smallest_rival(problem, best, count)
+        state.of_all = min(most, samples_needed(min(best.inside, VAGUE * rival), count, size))
+        if rest > max(rival, size):
+            state.in_total = samples_needed(max(rival, least * rest), rest, size)
+            state.in_total = min(most, state.in_total + state.of_all)
+        if problem.shape.is_closed and not problem.options.threshold and best.gain < AMPLE_GAIN:
+            state.of_all = max(state.of_all, 2 * EASY_ROUNDS * ROUND + 1)
+
+
+cdef int sample_adaptively(
+    const Problem* problem, const Block* pool, Search* state
+) except -1 nogil:
+    """Draw from all the points until the best is surely found, then seek a rival in the rest."""
+    cdef bint has_neighbours = problem.shape.is_closed and pool.count > 2 * NEIGHBOURS
+    cdef int of_all = 0
+    cdef int rounds = 0
     cdef bint improved
-    state.sampler = start_sampler(state.sampler.random, 2 * most)
-    while (drawn_of_all < of_all or drawn < of_rest) and state.sampler.attempts_left:
-        if drawn_of_all < of_all:
+    plan_samples(problem, state)
+    state.sampler = start_sampler(state.sampler.random, state.of_all)
+    while of_all < state.of_all or rounds * ROUND < state.in_total:
+        if of_all < state.of_all:
             improved = run_round(problem, pool, ROUND, state)
-            drawn_of_all += ROUND
+            of_all += ROUND
         else:
-            improved = run_round(problem, rest, ROUND, state)
-        drawn += ROUND
-        if has_neighbours and rest.count and drawn > 4 * ROUND:
+            improved = run_round(problem, &state.rest.block, ROUND, state)
+        rounds += 1
+        if rounds >= EASY_ROUNDS and has_neighbours:
             improved |= run_local_round(problem, pool, state)
+        if rounds == 2 * EASY_ROUNDS and state.scored.count < pool.count and has_neighbours:
+            score_on_all(problem, pool, state)
+            of_all = rounds = 0
+            improved = True
         if improved:
-            rival = smallest_rival(problem, state.leaders, count)
-            of_all = min(most, samples_needed(state.leaders[0].inside, count, size))
-            of_rest = 0
-            if rest.count > max(rival, size):
-                of_rest = samples_needed(max(rival, least * rest.count), rest.count, size)
-                of_rest = min(most, of_rest + of_all)
-        if drawn_of_all % (64 * ROUND) == 0:
+            plan_samples(problem, state)
+        if rounds % LONG_ROUND == 0:
             check_interrupt()
     return 0
 
@@ -157,7 +194,6 @@ cdef int search(
     The pool is cut down to the points that the best was judged on.
     """
     cdef int left = problem.options.samples
-    cdef Candidate* leader
     cdef Search state
     cdef int i
     state.sampler = start_sampler(random, left)
@@ -168,21 +204,11 @@ cdef int search(
     if not left:
         sample_adaptively(problem, pool, &state)
     while left > 0:
-        run_round(problem, pool, min(left, 64 * ROUND), &state)
-        left -= 64 * ROUND
+        run_round(problem, pool, min(left, LONG_ROUND * ROUND), &state)
+        left -= LONG_ROUND * ROUND
         if left > 0:
             check_interrupt()
-    best[0] = state.leaders[0]
-    if best.gain == 0 or best.inside >= AMPLE or state.scored.count == pool.count:
-        pool.count = state.scored.count
-        return 0
-    best.gain = 0
-    for i in range(SHORTLIST):
-        leader = &state.leaders[i]
-        if leader.gain > 0 and judge(problem, pool, PROMISING * best.gain, True, leader):
-            optimise(problem, pool, leader)
-            if leader.gain > best.gain:
-                best[0] = leader[0]
+    best[0], pool.count = state.leaders[0], state.scored.count
     return 0
 
 

@@ -4,23 +4,25 @@ from libc.math cimport INFINITY, fabs, sqrt
 
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.data.points cimport kernels
-from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS, Tally, log_nfa
-from fastfit._core.robust.judge cimport tally_candidate
+from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS, Tally, log_nfa, tally_band
 from fastfit._core.robust.majority cimport tighten
 from fastfit._core.robust.mixture cimport clean_cut, settle
 from fastfit._core.robust.pool cimport Pool, scored_part, select_band
 from fastfit._core.robust.problem cimport find_places, narrowest_band, sector_length
 from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.descriptor cimport Metric
-from fastfit._kernels.point_table cimport PADDED, Y
+from fastfit._kernels.point_table cimport PADDED
 
 # A core holds this share of a band's points, and is this many times as thin.
 cdef double CORE_SHARE = 0.36
 cdef double THINNER = 4
-# It must run along this share of the band, or it is only a piece that happens to fit well.
-cdef double ALONG = 0.75
+# It runs along the whole band, unless its flanks hold under this share of what it does. Form error
+# leaves pieces that fit well, but the other points then lead smoothly away from them.
+cdef double ISOLATED = 0.05
 # The logarithm of its number of false alarms is under this, for a mistake would cut clean data.
 cdef double MOST_LOG_NFA = -6
+# A point within this many sigmas of the threshold may be an outlier that has masked itself.
+cdef double STRAGGLING = 0.75
 # Points are clean only if their rms is under this share of their length, and of the shape's size.
 cdef double SLENDER = 0.04
 
@@ -31,7 +33,7 @@ cdef bint has_core(
     """Seek a core within the band that comes in as `core`."""
     cdef Block scored = scored_part(band)
     cdef int samples = samples_needed(0.6 * scored.count, scored.count, problem.shape.sample_size)
-    core.threshold /= 2 * THINNER  # a scale is about half a threshold
+    core.threshold /= 1.5 * THINNER  # its threshold will be wider than its scale
     return core.threshold > 0.5 * narrowest_band(problem, &core.model) and tighten(
         problem, &scored, CORE_SHARE, samples, random, core
     )
@@ -58,7 +60,7 @@ cdef bint is_clean(
         return False
     problem.shape.residuals(pool, &plain.model, values)
     sigma = 1.2533 * kernels.absolute_sum(values, pool.count) / sqrt(freedom * pool.count)
-    if kernels.largest(values, pool.count) > (clean_cut(pool.count, INFINITY) - 0.75) * sigma:
+    if kernels.largest(values, pool.count) > (clean_cut(pool.count, INFINITY) - STRAGGLING) * sigma:
         return False
     find_places(problem, pool, &plain.model, values)
     kernels.span(values, pool.count, &low, &high)
@@ -104,13 +106,14 @@ cdef int look_inside(
     const Problem* problem, const Block* pool, uint64_t random, Candidate* best
 ) except -1 nogil:
     cdef double residuals[PADDED]
+    cdef double places[PADDED]
     cdef Candidate core = best[0]
     cdef double sector = sector_length(problem, &best.model)
     cdef Tally wide, thin
     cdef double inside = 0
     cdef double flanks = 0
-    cdef int occupied = 0
-    cdef int shared = 0
+    cdef double by_luck = 0
+    cdef int missed = 0
     cdef double expected
     cdef Pool band
     cdef int i
@@ -120,24 +123,25 @@ cdef int look_inside(
         return 0
     if not has_core(problem, &band.block, random, &core):
         return 0
-    core.threshold *= 3
+    core.threshold *= 2
     settle(problem, &band.block, &core)
     if not THINNER * core.threshold < best.threshold:
         return 0
-    tally_candidate(problem, &band.block, &core, &thin)
-    core.threshold, expected = best.threshold, core.threshold
-    tally_candidate(problem, &band.block, &core, &wide)
-    core.threshold = expected
+    find_places(problem, &band.block, &best.model, places)
+    problem.shape.residuals(&band.block, &core.model, residuals)
+    tally_band(residuals, places, band.block.count, core.threshold, sector, &thin)
+    tally_band(residuals, places, band.block.count, INFINITY, sector, &wide)
     for i in range(SECTORS):
         inside += thin.inside[i]
         flanks += thin.below[i] + thin.above[i]
-        occupied += wide.inside[i] > 3
-        shared += wide.inside[i] > 3 and thin.inside[i] > 0
+        missed += wide.inside[i] > 0 and thin.inside[i] == 0
+    for i in range(SECTORS):  # how many sectors it would miss by luck, if it ran along the band
+        by_luck += (wide.inside[i] > 0) * (1 - inside / band.block.count) ** wide.inside[i]
     expected = max(
         2 * band.block.count * core.threshold / best.threshold, flanks / (FLANK_REACH - 1)
     )
     if (
-        shared >= ALONG * occupied
+        (missed <= by_luck + 2 * sqrt(by_luck) + 1 or flanks < ISOLATED * inside)
         and log_nfa(inside, band.block.count, expected, problem.shape.parameters) < MOST_LOG_NFA
         and not is_lattice_row(problem, &band.block, &core, SECTORS * sector / inside)
     ):

@@ -1,6 +1,7 @@
 cdef enum:
     SECTORS = 24  # into which a shape is cut along its length
     FLANK_REACH = 4  # a band's flanks end this many half-widths from the shape
+    CROWDED = 3  # a sector with this many times the median count has a bounded say in any sum
 
 
 cdef struct Tally:  # of the points beside a model, by sector

@@ -8,6 +8,8 @@ cluster, wall or crowded tail can outweigh a whole ring.
 from libc.math cimport INFINITY, expm1, fabs, log, log1p
 from libc.string cimport memset
 
+from fastfit._core.base.selection cimport quantile
+
 # A sector's gain counts in full up to about this, which a point or two can earn.
 cdef double KNEE = 2
 # A band must be this many times as crowded as chance. A Gaussian cloud's middle reaches 1.4.
@@ -17,7 +19,8 @@ cdef double CONTRAST = 2
 cdef double BANDS_ACROSS = 4
 
 cdef enum:
-    TABULATED = 1025
+    TABULATED = 1025  # logarithms of counts
+    BATCH = 256
 
 cdef double LOGS[TABULATED]
 cdef int index
@@ -65,14 +68,20 @@ cdef void tally_band(
 ) noexcept nogil:
     """Count the points within the half-width `width` of a model, and those in its flanks."""
     cdef double per_length = 1 / sector_length
-    cdef int sector, i
+    cdef int* counts = <int*>tally  # inside, below and above, end to end
+    cdef int near[BATCH]
+    cdef int start = 0
+    cdef int found, side, i
     memset(tally, 0, sizeof(Tally))
-    for i in range(count):
-        if fabs(residuals[i]) <= FLANK_REACH * width:
-            sector = sector_of(places[i] * per_length)
-            tally.inside[sector] += fabs(residuals[i]) <= width
-            tally.below[sector] += residuals[i] < -width
-            tally.above[sector] += residuals[i] > width
+    while start < count:  # listing the near points first spares a branch that cannot be predicted
+        found = 0
+        for i in range(start, min(start + BATCH, count)):
+            near[found] = i
+            found += fabs(residuals[i]) <= FLANK_REACH * width
+        for i in range(found):
+            side = (residuals[near[i]] < -width) + 2 * (residuals[near[i]] > width)
+            counts[side * SECTORS + sector_of(places[near[i]] * per_length)] += 1
+        start += BATCH
 
 
 cdef Evidence weigh(
@@ -87,20 +96,26 @@ cdef Evidence weigh(
     cdef double per_flank = 1.0 / ((FLANK_REACH if codimension == 1 else FLANK_REACH**2) - 1)
     cdef double log_per_flank = log(per_flank)
     cdef double credits[SECTORS]
-    cdef int inside = 0
-    cdef int below = 0
-    cdef int above = 0
-    cdef double expected, least, log_least, pooled, chance, log_ratio
+    cdef double inside = 0
+    cdef double below = 0
+    cdef double above = 0
+    cdef int occupied = 0
+    cdef double expected, least, log_least, pooled, chance, log_ratio, most, say
     cdef int flanks, i
     for i in range(SECTORS):
-        inside += tally.inside[i]
-        below += tally.below[i]
-        above += tally.above[i]
+        credits[occupied] = tally.below[i] + tally.above[i]
+        occupied += tally.inside[i] > 0
+    most = CROWDED * (quantile(credits, occupied, 0.5) + 1)
+    for i in range(SECTORS):  # a crowd beside one sector says little of the others
+        say = most / max(<double>(tally.below[i] + tally.above[i]), most)
+        inside += say * tally.inside[i]
+        below += say * tally.below[i]
+        above += say * tally.above[i]
     expected = per_flank * (2 * max(below, above) if codimension == 1 else below + above)
     least = max(uniform_sector, expected / SECTORS)
     expected = max(expected, uniform)
     pooled = chance_gain(inside - fitted, count - fitted, expected / count)
-    if not pooled > 0:
+    if not (pooled > 0 and inside >= CONTRAST * expected):
         return Evidence(0, inside, expected)
     log_least = log(least)
     for i in range(SECTORS):

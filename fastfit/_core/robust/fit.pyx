@@ -10,10 +10,10 @@ from fastfit._core.data.faults cimport check_sigmas
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.robust.consensus cimport count_votes, search
 from fastfit._core.robust.core cimport is_clean, look_inside
-from fastfit._core.robust.judge cimport judge, stands_out
+from fastfit._core.robust.judge cimport is_significant, stands_out
 from fastfit._core.robust.majority cimport fit_majority
 from fastfit._core.robust.mixture cimport settle
-from fastfit._core.robust.pool cimport SCORED, Pool, fill_pool, scored_part
+from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part
 from fastfit._core.robust.problem cimport Candidate, Problem, Verdict, start_problem, survey
 from fastfit._core.robust.refit cimport refit_band, refit_inliers
 from fastfit._core.robust.regression cimport choose_regression, has_trend, measure_in_sigmas
@@ -27,20 +27,13 @@ cdef double GROSS = 1.5
 
 
 cdef int choose_at_threshold(
-    Problem* problem, const Block* pool, uint64_t random, Candidate* best
+    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
 ) except -1 nogil:
-    """The threshold picks the model, but has no say in whether that beats chance."""
     cdef Block judged = pool[0]
-    cdef Candidate tested
-    cdef Problem free
     search(problem, &judged, random, best)
     if not best.gain > 0:
         return Verdict.NOTHING
-    free, tested = problem[0], best[0]
-    free.options.threshold = 0
-    judged = scored_part(pool) if best.inside > SCORED // 4 else judged
-    judge(&free, &judged, 0, False, &tested)
-    return Verdict.CLEAR if stands_out(&free, &tested, judged.count) else Verdict.DOUBTFUL
+    return Verdict.CLEAR if is_significant(problem, &judged, best[0]) else Verdict.DOUBTFUL
 
 
 cdef int choose_shape(
@@ -54,7 +47,7 @@ cdef int choose_shape(
     is_clear = stands_out(problem, &found, judged.count)
     if is_clear or (found.gain > 0 and problem.options.samples):
         best[0] = found
-    elif not fit_majority(problem, pool, random, best):
+    elif not fit_majority(problem, pool, best):
         return Verdict.NOTHING
     settle(problem, pool, best)
     look_inside(problem, pool, random, best)
@@ -122,6 +115,8 @@ cdef int fit_robust(
     const Shape* shape, const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     cdef uint64_t random = options.seed
+    # One sample of a long series is as good as another, so a regression takes the same for any seed.
+    cdef uint64_t for_pool = ~random if shape.metric == Metric.DISTANCE else 0
     cdef int verdict = Verdict.NOTHING
     cdef Points points = given[0]
     cdef Problem problem
@@ -130,7 +125,7 @@ cdef int fit_robust(
     cdef Pool pool
     cdef int status
     convert_if_short(&points, &buffer)
-    if check_sigmas(&points, NULL) or fill_pool(&points, &random, &pool):
+    if check_sigmas(&points, NULL) or fill_pool(&points, &for_pool, &pool):
         return Status.BAD_VALUE
     if not pool.block.count:
         return shape.fit(given, options, fit)

@@ -6,6 +6,7 @@ and most models go no further.
 """
 
 from libc.math cimport M_SQRT2, expm1, fabs, log, log1p
+from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
 from fastfit._core.data.points cimport kernels
@@ -13,9 +14,9 @@ from fastfit._core.robust.evidence cimport (
     FLANK_REACH,
     SECTORS,
     Evidence,
+    Tally,
     bounded_sum,
     chance_gain,
-    even_gain,
     gain_behind,
     log_nfa,
     sector_of,
@@ -34,6 +35,10 @@ cdef enum:
 cdef double THINNEST = 1.0 / 64
 # For the same reason, chance puts at least this share of the points in any band.
 cdef double LEAST_SHARE = 0.005
+# Crowds leave the rest of a scene emptier, so a sector is granted this share of an even scatter.
+cdef double EMPTIEST = 1.0 / 3
+# A sector is at least this many half-widths long, or one clump would fill several.
+cdef double SECTOR_WIDTHS = 2
 # Given a threshold, a sector's points count in full up to about this share of all the points.
 cdef double FULL_SECTOR = 0.01
 # A band stands out if the logarithm of its number of false alarms is under this, which allows for
@@ -69,9 +74,6 @@ cdef inline void bound_gains(
     double needed, double* bounds,
 ) noexcept nogil:
     """Give the unbounded gain of each band from `width` up, or zero if it is under `needed`."""
-    cdef double per_flank = 1.0 / (
-        (FLANK_REACH if problem.shape.codimension == 1 else FLANK_REACH**2) - 1
-    )
     cdef int fitted = problem.shape.parameters
     cdef double counts[OCTAVES]
     cdef double inside, expected, excess
@@ -79,13 +81,13 @@ cdef inline void bound_gains(
     kernels.scoring.count_within(residuals, count, width, counts)
     for i in range(BANDS):
         inside = counts[i] - fitted
-        expected = max(
-            count * uniform_share(problem, bands, width), (counts[i + 2] - counts[i]) * per_flank
-        ) * (count - fitted) / count
+        expected = (count - fitted) * uniform_share(problem, bands, width)
+        if not problem.shape.is_closed:  # beside a ring, one crowd can fill the flanks
+            expected = max(expected, (counts[i + 2] - counts[i]) / FLANK_REACH**problem.shape.codimension)
         excess = inside - expected
         bounds[i] = 0
         # Chi-square exceeds the gain, and rules most bands out before a logarithm is taken.
-        if excess > 0 and width <= bands.widest and (
+        if excess > 0.9 * expected and width <= bands.widest and (
             excess * excess * (count - fitted) > needed * expected * (count - fitted - expected)
         ):
             bounds[i] = chance_gain(inside, count - fitted, expected / (count - fitted))
@@ -108,7 +110,7 @@ cdef bint judge_bands(
     cdef double residuals[PADDED]
     cdef double places[PADDED]
     cdef double bounds[2 * BANDS]
-    cdef double sector, width, uniform
+    cdef double shortest, sector, width, uniform
     cdef int tried = BANDS
     cdef Evidence evidence
     cdef Tally tally
@@ -129,14 +131,16 @@ cdef bint judge_bands(
     if not closely and problem.shape.residuals != problem.shape.rough_residuals:
         problem.shape.residuals(block, &candidate.model, residuals)
     find_places(problem, block, &candidate.model, places)
-    sector = sector_length(problem, &candidate.model)
+    shortest = sector_length(problem, &candidate.model)
     while bounds[band] > needed:
         width = bands.thinnest * (1 << band % BANDS) * (M_SQRT2 if band >= BANDS else 1)
+        sector = max(shortest, SECTOR_WIDTHS * width)
         uniform = block.count * uniform_share(problem, &bands, width)
         tally_band(residuals, places, block.count, width, sector, &tally)
         evidence = weigh(
             &tally, block.count, problem.shape.parameters, uniform,
-            uniform * max(sector / bands.length, 1.0 / SECTORS), problem.shape.codimension,
+            EMPTIEST * uniform * max(sector / bands.length, 1.0 / SECTORS),
+            problem.shape.codimension,
         )
         if evidence.gain > max(record, candidate.gain):
             candidate.gain, candidate.threshold = evidence.gain, width
@@ -155,6 +159,7 @@ cdef bint judge_support(
     cdef double residuals[PADDED]
     cdef double places[PADDED]
     cdef double credits[SECTORS]
+    cdef uint8_t inside[PADDED]
     cdef double per_sector, support, ratio
     cdef int i
     problem.shape.rough_residuals(block, &candidate.model, residuals)
@@ -164,9 +169,11 @@ cdef bint judge_support(
     find_places(problem, block, &candidate.model, places)
     per_sector = 1 / sector_length(problem, &candidate.model)
     memset(credits, 0, sizeof(credits))
-    for i in range(block.count):
+    kernels.flag(residuals, block.count, threshold, inside)
+    kernels.compact(places, inside, block.count, places)
+    for i in range(kernels.compact(residuals, inside, block.count, residuals)):
         ratio = residuals[i] * (1 / threshold)
-        credits[sector_of(places[i] * per_sector)] += max(0.0, 1 - ratio * ratio)
+        credits[sector_of(places[i] * per_sector)] += 1 - ratio * ratio
     candidate.gain, candidate.threshold = bounded_sum(credits, knee), threshold
     candidate.inside = support
     return candidate.gain > record
@@ -197,20 +204,27 @@ cdef double smallest_rival(const Problem* problem, const Candidate* best, int co
     return min(inside, best.inside)
 
 
+cdef bint is_significant(const Problem* problem, const Block* block, Candidate found) noexcept nogil:
+    """Test a model that was found with a given threshold: in that band, or else in its best."""
+    cdef Bands bands = bands_of(problem, &found.model)
+    cdef Problem free = problem[0]
+    cdef double residuals[PADDED]
+    cdef double counts[OCTAVES]
+    problem.shape.residuals(block, &found.model, residuals)
+    kernels.scoring.count_within(residuals, block.count, found.threshold, counts)
+    found.inside = counts[0]
+    found.expected = max(  # as if the flanks' points were all on one side
+        block.count * uniform_share(problem, &bands, found.threshold),
+        2 * (counts[2] - counts[0]) / (FLANK_REACH - 1),
+    )
+    if stands_out(problem, &found, block.count):
+        return True
+    free.options.threshold = 0
+    judge(&free, block, 0, True, &found)
+    return stands_out(problem, &found, block.count)
+
+
 cdef bint stands_out(const Problem* problem, const Candidate* candidate, int count) noexcept nogil:
     return candidate.gain > 0 and MOST_LOG_NFA > log_nfa(
         candidate.inside, count, candidate.expected, problem.shape.parameters
-    )
-
-
-cdef void tally_candidate(
-    const Problem* problem, const Block* block, const Candidate* candidate, Tally* tally
-) noexcept nogil:
-    cdef double residuals[PADDED]
-    cdef double places[PADDED]
-    problem.shape.residuals(block, &candidate.model, residuals)
-    find_places(problem, block, &candidate.model, places)
-    tally_band(
-        residuals, places, block.count, candidate.threshold,
-        sector_length(problem, &candidate.model), tally,
     )

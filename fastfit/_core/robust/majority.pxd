@@ -8,6 +8,5 @@ cdef bint tighten(
     const Problem* problem, const Block* block, double share, int samples, uint64_t random,
     Candidate* best,
 ) except -1 nogil
-cdef bint fit_majority(
-    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
-) except -1 nogil
+cdef bint fit_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil
+cdef int refine_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil

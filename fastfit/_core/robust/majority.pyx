@@ -1,22 +1,27 @@
 """S-estimates: the model that holds a given share of the points most tightly.
 
-A model's scale is the width c at which the points' support, the sum of max(1 - (r / c)^2, 0), is
-that share of them. For half of a Gaussian, c is about sigma.
+A model's scale is the width c at which the points' support, the sum of max(1 - (r / c)^2, 0)^3, is
+that share of them. For half of a Gaussian, c is 1.548 sigmas.
 """
 
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, fabs, fmin, sqrt
 
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.pool cimport scored_part
 from fastfit._core.robust.problem cimport narrowest_band
-from fastfit._core.robust.refit cimport refit_band
+from fastfit._core.robust.refit cimport refit_weighted
 from fastfit._core.robust.sampling cimport Sampler, draw_model, samples_needed, start_sampler
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
 from fastfit._kernels.point_table cimport PADDED, Model
 
 # Steps that solve for a scale, and refits of a promising model. Each about halves the error.
 cdef int STEPS = 3
+cdef int REFITS = 8
+# Tukey's widths, in sigmas: for a scale that half of the points can break, and for 95% efficiency.
+cdef double RESISTANT = 1.548
+cdef double EFFICIENT = 4.685
 
 
 cdef double scale_of(
@@ -24,14 +29,15 @@ cdef double scale_of(
 ) noexcept nogil:
     cdef double least = max(0.5 * narrowest_band(problem, model), 5e-324)
     cdef int stride = count // 64 + 1
+    cdef double weights[PADDED]
     cdef double sizes[64]
     cdef double scale
     cdef int i
     for i in range(count // stride):
-        sizes[i] = fabs(residuals[i * stride]) if residuals[i * stride] == residuals[i * stride] else INFINITY
-    scale = max(1.5 * quantile(sizes, count // stride, (wanted - 0.5) / count), least)
+        sizes[i] = fmin(fabs(residuals[i * stride]), DBL_MAX)
+    scale = max(2.3 * quantile(sizes, count // stride, (wanted - 0.5) / count), least)
     for i in range(STEPS):
-        scale *= sqrt((count - kernels.support(residuals, count, scale)) / (count - wanted))
+        scale *= sqrt((count - kernels.scoring.biweights(residuals, count, scale, weights)) / (count - wanted))
         scale = max(scale, least)
     return scale
 
@@ -41,17 +47,20 @@ cdef int concentrate(
 ) except -1 nogil:
     """Refit to the nearest points for as long as that tightens the model."""
     cdef double residuals[PADDED]
+    cdef double weights[PADDED]
+    cdef double least = max(0.5 * narrowest_band(problem, &candidate.model), 5e-324)
     cdef Model model = candidate.model
-    cdef double scale
-    cdef int _
-    for _ in range(STEPS):
-        if refit_band(problem, block, 1.5 * candidate.threshold, &model):
-            break
+    cdef double support
+    cdef int step
+    for step in range(REFITS + 1):
         problem.shape.residuals(block, &model, residuals)
-        if not kernels.support(residuals, block.count, candidate.threshold) > wanted:
+        support = kernels.scoring.biweights(residuals, block.count, candidate.threshold, weights)
+        candidate.model = model
+        candidate.threshold *= sqrt((block.count - support) / (block.count - wanted))
+        candidate.threshold = max(candidate.threshold, least)
+        if step == REFITS or refit_weighted(problem, block, weights, &model):
             break
-        scale = scale_of(problem, &model, residuals, block.count, wanted)
-        candidate.model, candidate.threshold = model, scale
+    candidate.threshold = scale_of(problem, &model, residuals, block.count, wanted)
     return 0
 
 
@@ -66,6 +75,7 @@ cdef bint tighten(
     cdef double record = best.threshold  # among models that are not refitted
     cdef double start = best.threshold
     cdef double residuals[PADDED]
+    cdef double weights[PADDED]
     cdef int chosen[LARGEST_SAMPLE]
     cdef Candidate trial = best[0]
     cdef int drawn
@@ -73,7 +83,7 @@ cdef bint tighten(
         if drawn and not draw_model(problem, block, &sampler, chosen, &trial.model):
             break
         problem.shape.rough_residuals(block, &trial.model, residuals)
-        if not kernels.support(residuals, block.count, record) > wanted:
+        if not kernels.scoring.biweights(residuals, block.count, record, weights) > wanted:
             continue
         problem.shape.residuals(block, &trial.model, residuals)
         trial.threshold = scale_of(problem, &trial.model, residuals, block.count, wanted)
@@ -86,15 +96,36 @@ cdef bint tighten(
     return best.threshold < start
 
 
-cdef bint fit_majority(
-    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
-) except -1 nogil:
-    """Start from the best's model, and leave as its threshold a band of about two sigmas."""
+cdef bint fit_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil:
+    """Fit an S-estimate, starting from the best's model, and leave a threshold of two sigmas.
+
+    Its samples do not follow the seed: they are plenty, and the answer should not waver with it.
+    """
     cdef Block scored = scored_part(pool)
+    cdef int fitted = problem.shape.parameters
     cdef int samples = samples_needed(0.5 * scored.count, scored.count, problem.shape.sample_size)
     best.threshold = INFINITY
-    if not tighten(problem, &scored, 0.5, samples, random, best):
+    if not tighten(problem, &scored, 0.5, samples, 0, best):
         return False
+    if scored.count < pool.count:
+        concentrate(problem, pool, 0.5 * (pool.count + fitted - 1), best)
     # The tightest of many models understates the noise of a few points (Rousseeuw and Leroy).
-    best.threshold *= 2 * (1 + 5.0 / (scored.count - problem.shape.parameters))
+    best.threshold *= 2 / RESISTANT * (1 + 5.0 / (pool.count - fitted))
+    best.threshold = max(best.threshold, narrowest_band(problem, &best.model) / 1.5)
     return True
+
+
+cdef int refine_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil:
+    """Turn an S-estimate into an MM-estimate, which keeps its sigma."""
+    cdef double width = EFFICIENT * best.threshold / 2
+    cdef double residuals[PADDED]
+    cdef double weights[PADDED]
+    cdef double support = 0
+    cdef double before
+    cdef int _
+    for _ in range(4 * REFITS):
+        problem.shape.residuals(pool, &best.model, residuals)
+        before, support = support, kernels.scoring.biweights(residuals, pool.count, width, weights)
+        if support - before < 1e-5 * support or refit_weighted(problem, pool, weights, &best.model):
+            break
+    return 0

@@ -6,20 +6,20 @@ threshold is where a point is as likely the one as the other.
 
 from libc.math cimport INFINITY, M_PI, fabs, log, sqrt
 
-from fastfit._core.base.types cimport Points
-from fastfit._core.data.points cimport kernels, view_block
-from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS, Tally, sector_of, tally_band
+from fastfit._core.base.selection cimport quantile
+from fastfit._core.data.points cimport kernels
+from fastfit._core.robust.evidence cimport (
+    CROWDED,
+    FLANK_REACH,
+    SECTORS,
+    Tally,
+    sector_of,
+    tally_band,
+)
 from fastfit._core.robust.pool cimport SCORED, Pool, select_band, select_pool
 from fastfit._core.robust.problem cimport find_places, narrowest_band, sector_length
-from fastfit._core.robust.refit cimport draft_fit, refit_band
-from fastfit._kernels.point_table cimport (
-    PADDED,
-    UNWEIGHTED,
-    WEIGHTED,
-    Mixture,
-    MixtureSums,
-    Model,
-)
+from fastfit._core.robust.refit cimport match_threshold, refit_band, refit_weighted
+from fastfit._kernels.point_table cimport PADDED, Mixture, MixtureSums, Model
 
 # Clutter is counted within this many sigmas: wide enough to see some, near enough to be local.
 cdef double WINDOW = 12
@@ -34,8 +34,12 @@ cdef double CUT_SPACING = 0.06
 # The relative change of sigma at which the threshold has stopped mattering.
 cdef double SETTLED = 0.008
 cdef int MOST_ROUNDS = 40
+# Sigma may grow from the first by this factor, which stops a slide into a crowd nearby.
+cdef double MOST_GROWTH = 1.5
+# A point this many times as far along as nearly all the others is a stray.
+cdef double FAR = 10
 # A stretch is empty if it holds like clutter, and under this share of what the others do.
-cdef double EMPTY = 1.0 / 6
+cdef double EMPTY = 0.25
 
 
 cdef inline double odds_of(double inliers, double clutter, double window) noexcept nogil:
@@ -57,19 +61,24 @@ cdef double clean_cut(double count, double freedom) noexcept nogil:
     return sigmas * student_factor(sigmas, freedom)
 
 
-cdef void drop_empty_stretches(
+cdef void balance_sectors(
     const Problem* problem, const Candidate* candidate, Pool* near
 ) noexcept nogil:
-    """Clutter on the empty part of a circle has great leverage, and would hold the model there."""
+    """Drop the clutter on a closed shape's empty stretches, and thin out its crowded sectors.
+
+    The one has great leverage and the other great weight, so either would hold the model there.
+    """
     cdef double per_sector = 1 / sector_length(problem, &candidate.model)
     cdef double residuals[PADDED]
     cdef double places[PADDED]
-    cdef bint is_occupied[SECTORS]
+    cdef double shares[SECTORS]  # of each sector's points that are kept
+    cdef double owed[SECTORS]
     cdef double inside = 0
     cdef double crowding = 0  # how many others a point shares its sector with
-    cdef double clutter = 0
+    cdef double clutter, most
     cdef int occupied = 0
-    cdef int around, i
+    cdef int whole = 0
+    cdef int around, sector, i
     cdef Tally tally
     problem.shape.residuals(&near.block, &candidate.model, residuals)
     find_places(problem, &near.block, &candidate.model, places)
@@ -77,57 +86,42 @@ cdef void drop_empty_stretches(
     for i in range(SECTORS):
         inside += tally.inside[i]
         crowding += tally.inside[i] * (tally.inside[i] - 1)
-        clutter += (tally.below[i] + tally.above[i]) / (SECTORS * (FLANK_REACH - 1.0))
+        shares[i] = tally.below[i] + tally.above[i]
+    clutter = (quantile(shares, SECTORS, 0.5) + 0.5) / (FLANK_REACH - 1)
     for i in range(SECTORS):
         around = tally.inside[(i + SECTORS - 1) % SECTORS] + tally.inside[i]
         around += tally.inside[(i + 1) % SECTORS]
-        is_occupied[i] = around > min(3 * (1 + 2 * clutter), 3 * EMPTY * crowding / inside)
-        occupied += is_occupied[i]
-    if 0 < occupied < SECTORS and clutter:
+        around = min(around, 3 * tally.inside[i])
+        shares[i] = around > 3 * min(2 + 2 * clutter, EMPTY * crowding / inside)
+        owed[occupied] = tally.inside[i]
+        occupied += shares[i] > 0
+    most = CROWDED * (quantile(owed, occupied, 0.5) + 1)
+    for i in range(SECTORS):
+        shares[i] *= most / max(<double>tally.inside[i], most)
+        whole += shares[i] == 1
+        owed[i] = 0.5
+    if occupied and whole < SECTORS:
         for i in range(near.block.count):
-            near.storage.keep[i] = is_occupied[sector_of(places[i] * per_sector)]
+            sector = sector_of(places[i] * per_sector)
+            owed[sector] += shares[sector]
+            near.storage.keep[i] = owed[sector] >= 1
+            owed[sector] -= near.storage.keep[i]
         select_pool(&near.block, near.storage.keep, near)
 
 
-cdef int refit_weighted(
-    const Problem* problem, const Block* pool, const double* shares, Model* model
-) except -1 nogil:
-    cdef Block weighted = pool[0]
-    cdef Points points
-    weighted.extras = WEIGHTED
-    weighted.values[pool.dimension] = shares
-    view_block(&weighted, &points)
-    return draft_fit(problem, &points, model)
-
-
-cdef int match_threshold(
-    const Problem* problem, const Block* pool, Candidate* candidate
-) except -1 nogil:
-    """Move the threshold a little, to where a plain fit of the inliers best matches the mixture's.
-
-    In dense clutter a hard cut wastes accuracy, and which cut wastes least is down to luck.
-    """
-    cdef double narrowest = narrowest_band(problem, &candidate.model)
-    cdef double residuals[PADDED]
-    cdef double moved[PADDED]
-    cdef double middle = candidate.threshold
-    cdef double least = INFINITY
-    cdef double threshold, distance
-    cdef Model model
-    cdef int step, i
-    problem.shape.residuals(pool, &candidate.model, residuals)
-    for step in range(-3, 5):
-        threshold, model = middle * (1 + step * CUT_SPACING), candidate.model
-        if threshold < narrowest or refit_band(problem, pool, threshold, &model):
-            continue
-        refit_band(problem, pool, threshold, &model)
-        problem.shape.residuals(pool, &model, moved)
-        for i in range(pool.count):
-            moved[i] -= residuals[i]
-        distance = kernels.absolute_sum(moved, pool.count)
-        if distance < 0.999 * least:  # two cuts often keep the same points
-            least, candidate.threshold = distance, threshold
-    return 0
+cdef void drop_far_places(const Problem* problem, const Model* model, Pool* near) noexcept nogil:
+    """Drop strays that lie far along an open shape, for the fit would pass through any one."""
+    cdef double places[PADDED]
+    cdef double sizes[PADDED]
+    cdef int count = near.block.count
+    cdef double limit
+    cdef int i
+    find_places(problem, &near.block, model, places)
+    if kernels.largest(places, count) > FAR * problem.span:
+        for i in range(count):
+            sizes[i] = fabs(places[i])
+        limit = FAR * max(quantile(sizes, count, 0.9), problem.span)
+        select_band(&near.block, places, limit, True, near)
 
 
 cdef int readmit(const Problem* problem, const Block* whole, Candidate* candidate) except -1 nogil:
@@ -149,6 +143,7 @@ cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate
     cdef double narrowest = narrowest_band(problem, &candidate.model)
     cdef double sigma = max(candidate.threshold, narrowest) / FIRST_SIGMAS
     cdef double least_sigma = max(narrowest / 5, 1e-15 * sigma)
+    cdef double most_sigma = MOST_GROWTH * sigma
     cdef double width = 2 * WINDOW * sigma  # points farther away can never matter
     cdef double residuals[PADDED]
     cdef double shares[PADDED]
@@ -163,7 +158,9 @@ cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate
     select_band(whole, residuals, width, True, &near)
     before = kernels.support(residuals, whole.count, 2 * candidate.threshold)
     if problem.shape.is_closed:
-        drop_empty_stretches(problem, candidate, &near)
+        balance_sectors(problem, candidate, &near)
+    else:
+        drop_far_places(problem, &candidate.model, &near)
     mixture.odds = odds_of(max(before, 1.0), max(pool.count - before, 0.0), 2 * WINDOW)
     for turn in range(MOST_ROUNDS):
         problem.shape.residuals(pool, &candidate.model, residuals)
@@ -174,17 +171,15 @@ cdef int settle(const Problem* problem, const Block* whole, Candidate* candidate
         mixture.odds = odds_of(sums.inliers, sums.points - sums.inliers, mixture.window)
         before = sigma
         sigma = max(sqrt(sums.squares / freedom) / mixture.inverse_sigma, least_sigma)
-        if pool.extras == UNWEIGHTED:
-            refit_weighted(problem, pool, shares, &candidate.model)
-        else:
-            refit_band(problem, pool, 3 * sigma, &candidate.model)
+        sigma = min(sigma, most_sigma)
+        refit_weighted(problem, pool, shares, &candidate.model)
         if turn > 0 and fabs(sigma - before) <= SETTLED * sigma:
             break
     sigmas = sigmas_at(mixture.odds)
     candidate.threshold = max(sigma * sigmas * student_factor(sigmas, freedom), narrowest)
     candidate.inside = sums.inliers
     if sigmas < CLUTTERED and whole.count <= SCORED:
-        match_threshold(problem, pool, candidate)
+        match_threshold(problem, pool, CUT_SPACING, candidate)
     elif whole.count - sums.inliers < 2 * problem.shape.parameters:
         readmit(problem, whole, candidate)
     return 0

@@ -6,6 +6,7 @@ from libc.stdint cimport uint64_t
 from fastfit._core.base.random cimport random_below
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.robust.evidence cimport SECTORS
+from fastfit._core.robust.pool cimport scored_part
 from fastfit._core.robust.repeats cimport drop_repeats
 from fastfit._core.robust.resolution cimport find_rounding, find_steps
 from fastfit._core.shapes.descriptor cimport BandLimits, Metric
@@ -17,8 +18,6 @@ cdef enum:
 # Strays can be most of the points. So the scene is at most this many times the lowest eighth of
 # the distances.
 cdef double CORE_SPAN = 30
-# On a grid coarser than this share of the scene, separate points often coincide.
-cdef double COARSE_STEP = 1.0 / 300
 # A point one step of the grid away is noise, even if the model sits a little to the other side.
 cdef double STEPS_OF_NOISE = 1.25
 # A point within this many of its given sigmas is never an outlier.
@@ -73,7 +72,8 @@ cdef void start_problem(
 ) noexcept nogil:
     problem.shape = shape[0]
     problem.options = options[0]
-    problem.resolution = find_rounding(given, pool)
+    cdef Block examined = scored_part(pool) if options.threshold else pool[0]
+    problem.resolution = find_rounding(given, &examined)
     problem.reach = problem.span = 0
     problem.anchor_x, problem.anchor_y = pool.values[X][0], pool.values[Y][0]
 
@@ -98,13 +98,11 @@ cdef void survey(Problem* problem, Pool* pool) noexcept nogil:
     for i in range(min(pool.block.count, <int>PAIRS)):  # places from a stray would lose their digits
         if fabs(x[i]) + fabs(y[i]) < nearest / CORE_SPAN:
             nearest, problem.anchor_x, problem.anchor_y = fabs(x[i]) + fabs(y[i]), x[i], y[i]
+    if not problem.options.threshold:
+        drop_repeats(pool)
+        if problem.shape.metric != Metric.STANDARDISED:
+            find_steps(&pool.block, problem.shape.metric, &problem.resolution)
     measure_scene(problem, &pool.block)
-    if problem.options.threshold:
-        return
-    if problem.shape.metric != Metric.STANDARDISED:
-        find_steps(&pool.block, problem.shape.metric, &problem.resolution)
-    if problem.resolution.step < COARSE_STEP * problem.reach and drop_repeats(pool):
-        measure_scene(problem, &pool.block)
 
 
 cdef double narrowest_band(const Problem* problem, const Model* model) noexcept nogil:

@@ -9,6 +9,12 @@ cdef int draft_fit(const Problem* problem, const Points* points, Model* model) e
 cdef int refit_band(
     const Problem* problem, const Block* block, double width, Model* model
 ) except -1 nogil
+cdef int refit_weighted(
+    const Problem* problem, const Block* block, const double* weights, Model* model
+) except -1 nogil
+cdef int match_threshold(
+    const Problem* problem, const Block* block, double spacing, Candidate* candidate
+) except -1 nogil
 cdef int refit_inliers(
     const Problem* problem, const Points* points, const Candidate* start, Fit* fit, uint8_t* inliers
 ) except -1 nogil

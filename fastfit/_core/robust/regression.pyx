@@ -9,24 +9,31 @@ from libc.math cimport log1p, sqrt
 from fastfit._core.base.random cimport random_below
 from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.consensus cimport search
-from fastfit._core.robust.evidence cimport FLANK_REACH, chance_gain
+from fastfit._core.robust.evidence cimport chance_gain
 from fastfit._core.robust.judge cimport stands_out
-from fastfit._core.robust.majority cimport fit_majority
-from fastfit._core.robust.mixture cimport settle
+from fastfit._core.robust.majority cimport fit_majority, refine_majority
+from fastfit._core.robust.mixture cimport readmit, settle
 from fastfit._core.robust.pool cimport Pool, select_band
 from fastfit._core.robust.problem cimport Verdict, find_places, narrowest_band, spread_of
+from fastfit._core.robust.refit cimport match_threshold
+from fastfit._core.robust.repeats cimport select_uncensored
 from fastfit._core.robust.trend cimport widen_for_trends
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._kernels.point_table cimport BLOCK, PADDED, Model, X
 from fastfit._kernels.scoring_table cimport OCTAVES
 
-# A thinner line must hold this share of the points, and have this many times the majority's gain.
+# A thinner line must hold this share of the points, be this many times as thin as the
+# majority's, and have as many times its gain.
 cdef double FEWEST_THIN = 0.12
-cdef double MARGIN = 3
+cdef double MARGIN = 5
 # No band counts as thinner than this share of y's spread, so that exactness earns nothing more.
 cdef double THINNEST = 0.01
 # A majority whose band is under this share of y's spread is the line, and no other is sought.
 cdef double DECISIVE = 0.25
+# A mixture has found clutter if it cuts at under this many times two of the S-estimate's sigmas.
+cdef double CLUTTERED = 1.25
+# Between the thresholds that are tried, which then run from 2.3 to 4.4 sigmas.
+cdef double CUT_SPACING = 0.1
 # A trend is clear if its log-likelihood ratio passes this, as a t of 3 does.
 cdef double CLEAR_TREND = 4.5
 
@@ -67,7 +74,7 @@ cdef double gain_over_chance(
     cdef double best = 0
     cdef double tied = 0
     cdef double expected
-    cdef int repeat, i
+    cdef int repeat, wider, i
     for i in range(OCTAVES):
         chance[i] = 1
     for repeat in range(repeats):
@@ -81,13 +88,44 @@ cdef double gain_over_chance(
     for i in range(3):
         # A thin band takes y's density from around it, or no level line could ever gain.
         expected = chance[i]
-        if width * (FLANK_REACH << i) < problem.reach:
-            expected = max(chance[i + 2] / FLANK_REACH, tied)
+        for wider in range(i + 1, OCTAVES):
+            if width * (1 << wider) < 0.5 * problem.reach:
+                expected = max(chance[wider] / (1 << wider - i), tied)
         best = max(best, chance_gain(
             counts[i] - problem.shape.parameters, pool.count - problem.shape.parameters,
             expected / (repeats * pool.count + 1),
         ))
     return best
+
+
+cdef int choose_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil:
+    """Clutter widens the S-estimate's sigma. Where a mixture shows that, its answer is taken."""
+    cdef Candidate mixture = best[0]
+    settle(problem, pool, &mixture)
+    if mixture.threshold < CLUTTERED * best.threshold and 2 * mixture.inside > pool.count:
+        best[0] = mixture
+        return 0
+    refine_majority(problem, pool, best)
+    best.threshold *= 1.5  # from two sigmas to three
+    match_threshold(problem, pool, CUT_SPACING, best)
+    return readmit(problem, pool, best) if pool.count - mixture.inside < 4 else 0
+
+
+cdef bint beats_majority(
+    const Problem* problem, const Block* pool, const Candidate* thin, const Candidate* majority
+) noexcept nogil:
+    """The majority gets no credit for the points that the thin line explains."""
+    cdef double residuals[PADDED]
+    cdef Pool rest
+    problem.shape.residuals(pool, &thin.model, residuals)
+    select_band(pool, residuals, thin.threshold, False, &rest)
+    return (
+        thin.inside >= FEWEST_THIN * pool.count
+        and MARGIN * thin.threshold < majority.threshold
+        and gain_over_chance(problem, pool, thin) > CLEAR_TREND + MARGIN * (
+            gain_over_chance(problem, &rest.block, majority) if rest.block.count else 0
+        )
+    )
 
 
 cdef int choose_regression(
@@ -96,23 +134,25 @@ cdef int choose_regression(
     """Improve on the best, which comes in as the plain fit. Return a Verdict."""
     cdef Block judged = pool[0]
     cdef Candidate thin
-    if not fit_majority(problem, pool, random, best):
+    cdef Pool uncensored
+    cdef bint is_censored = select_uncensored(pool, &uncensored)
+    cdef const Block* readings = &uncensored.block if is_censored else pool
+    if not fit_majority(problem, readings, best):
         return Verdict.NOTHING
-    settle(problem, pool, best)
+    choose_majority(problem, readings, best)
+    if is_censored:
+        match_threshold(problem, pool, 1.5 * CUT_SPACING, best)
     if problem.shape.metric == Metric.STANDARDISED:
         measure_in_sigmas(problem, pool, best)
     if best.threshold > DECISIVE * problem.reach > 0 and problem.span > 0:
         search(problem, &judged, random, &thin)
         if stands_out(problem, &thin, judged.count):
             settle(problem, pool, &thin)
-            if thin.inside >= FEWEST_THIN * pool.count and (
-                gain_over_chance(problem, pool, &thin)
-                > MARGIN * max(gain_over_chance(problem, pool, best), CLEAR_TREND)
-            ):
+            if beats_majority(problem, pool, &thin, best):
                 best[0] = thin
                 return Verdict.CLEAR
     if problem.shape.metric == Metric.VERTICAL:
-        widen_for_trends(problem, pool, best)
+        widen_for_trends(problem, readings, best)
     return Verdict.DOUBTFUL
 
 

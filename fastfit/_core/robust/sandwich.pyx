@@ -72,6 +72,8 @@ cdef int widen_errors(
     leverage = 1.0 / fit.n + sums.leverage / (sums.squares[1] * sums.weight[1])
     turn = (fit.n - shape.parameters) * sums.squares[1] / (sums.weight[0] * sums.weight[1])
     turn /= (share_left(&sums, 1) * max(1 - leverage, LEAST_LEFT)) ** 2
+    # Where a few points decide the turn, its error is itself unsure, as a t with few degrees is.
+    turn *= (1 + 2 * min(max(leverage - 3.0 / fit.n, 0.0), 0.5)) ** 2
     if isfinite(shift):
         fit.variance *= max(shift, turn) if isfinite(turn) else shift
     return 0

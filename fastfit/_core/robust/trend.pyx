@@ -3,7 +3,7 @@
 Curvature, and noise that grows along x, leave large residuals that are no outliers.
 """
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
@@ -21,13 +21,32 @@ cdef double CLEAR = 3
 cdef double BENT = 0.4
 # Noise grows only if it does on both sides of the line, by this factor between the halves of x.
 cdef double LOUDER = 1.5
-# A bend is followed outwards in at most this many steps.
+# So few inliers say nothing of their own noise.
+cdef int FEW = 8
+# A bend is followed outwards in steps of this share of its length, and so many at most.
+cdef double STRIDE = 0.25
 cdef int MOST_STEPS = 8
 
 
 cdef struct Half:  # of the points, by their places
     double place, size  # medians
-    double low, high  # how far the residuals reach on either side
+    double tilt  # the median of residual over place; a line through the quiet half may be off
+    double low, high  # how far the residuals reach on either side of that
+
+
+cdef struct Stretch:
+    double low, high
+
+
+cdef Stretch stretch_of(
+    const double* places, const uint8_t* kept, int count, double margin
+) noexcept nogil:
+    """Return the places of the kept points, widened by this share at each end."""
+    cdef double own[PADDED]
+    cdef double low = INFINITY
+    cdef double high = -INFINITY
+    kernels.span(own, kernels.compact(places, kept, count, own), &low, &high)
+    return Stretch(low - margin * (high - low), high + margin * (high - low))
 
 
 cdef double fit_bend(
@@ -73,13 +92,19 @@ cdef int follow_bend(
     cdef double bend[3]
     cdef int joined = 0
     cdef double sigma, miss
+    cdef Stretch near
     cdef int _, before, i
     for _ in range(MOST_STEPS):
         sigma, before = fit_bend(residuals, places, kept, count, bend), joined
-        for i in range(count if sigma else 0):
+        if not sigma:
+            break
+        near = stretch_of(places, kept, count, STRIDE)
+        for i in range(count):
+            if kept[i] or not near.low <= places[i] <= near.high:
+                continue
             miss = residuals[i] - (bend[0] + places[i] * (bend[1] + places[i] * bend[2]))
             # The farther the curve has left the line, the less surely it is known.
-            if not kept[i] and fabs(miss) <= CLEAR * sigma + 0.25 * fabs(residuals[i] - miss):
+            if fabs(miss) <= CLEAR * sigma + STRIDE * fabs(residuals[i] - miss):
                 kept[i] = True
                 joined += 1
         if joined == before:
@@ -90,15 +115,21 @@ cdef int follow_bend(
 cdef Half describe_half(
     const double* residuals, const double* places, int count, double side
 ) noexcept nogil:
-    cdef double own[3][BLOCK + 1]
+    cdef double own[4][BLOCK + 1]
     cdef int size = 0
+    cdef double tilt
     cdef int i
     for i in range(count):
-        own[0][size], own[1][size], own[2][size] = places[i], fabs(residuals[i]), residuals[i]
+        own[0][size], own[1][size] = places[i], fabs(residuals[i])
+        own[2][size] = residuals[i] / places[i]
+        size += side * places[i] > 0
+    tilt, size = quantile(own[2], size, 0.5), 0
+    for i in range(count):
+        own[3][size] = residuals[i] - tilt * places[i]
         size += side * places[i] > 0
     return Half(
-        quantile(own[0], size, 0.5), quantile(own[1], size, 0.5),
-        -quantile(own[2], size, 0.125), quantile(own[2], size, 0.875),
+        quantile(own[0], size, 0.5), quantile(own[1], size, 0.5), tilt,
+        -quantile(own[3], size, 0.125), quantile(own[3], size, 0.875),
     )
 
 
@@ -111,13 +142,36 @@ cdef int follow_noise(
     """
     cdef Half quiet = describe_half(residuals, places, count, -1)
     cdef Half loud = describe_half(residuals, places, count, 1)
-    cdef double middle, growth
+    cdef uint8_t fits[BLOCK]
+    cdef double low = 0
+    cdef double high = 0
+    cdef double totals[2]
+    cdef double counts[2]
+    cdef double middle, growth, miss, start
+    cdef Stretch known = Stretch(0, 0)
+    cdef int beyond = 0
+    cdef int lean = 0
     cdef int excess = 0
     cdef int joined = 0
     cdef int i
     if loud.size < quiet.size:
         quiet, loud = loud, quiet
+    kernels.span(places, count, &known.low, &known.high)
+    start = known.low if loud.place > 0 else known.high
+    if loud.size * fabs(quiet.place - start) > CLEAR * quiet.size * fabs(loud.place - start) and (
+        quiet.place != start
+    ):  # noise grows no faster than in proportion; a jump is a run of outliers
+        return 0
     if not (loud.low > LOUDER * fabs(quiet.low) and loud.high > LOUDER * fabs(quiet.high)):
+        return 0
+    # Outliers in one half would leave the inliers there as quiet as in the other.
+    memset(totals, 0, sizeof(totals))
+    memset(counts, 0, sizeof(counts))
+    for i in range(count):
+        if kept[i]:
+            totals[<int>(places[i] * loud.place > 0)] += fabs(residuals[i])
+            counts[<int>(places[i] * loud.place > 0)] += 1
+    if counts[1] > FEW and totals[1] * counts[0] < LOUDER * totals[0] * counts[1]:
         return 0
     middle = sqrt(quiet.size) * sqrt(loud.size)
     for i in range(count):  # the sign test
@@ -128,12 +182,24 @@ cdef int follow_noise(
     if excess < CLEAR * sqrt(count):
         return 0
     growth = (loud.size - quiet.size) / (loud.place - quiet.place)
+    known = stretch_of(places, kept, count, 0)
     for i in range(count):  # half of a Gaussian lies within 0.6745 sigmas
-        if not kept[i] and (
-            0.6745 * fabs(residuals[i]) <= CLEAR * (loud.size + growth * (places[i] - loud.place))
-        ):
-            kept[i] = True
-            joined += 1
+        fits[i] = 0.6745 * fabs(residuals[i]) <= CLEAR * (
+            loud.size + growth * (places[i] - loud.place)
+        )
+        if fits[i]:
+            miss = residuals[i] - loud.tilt * places[i]
+            low, high = min(low, miss), max(high, miss)
+            if not known.low <= places[i] <= known.high:
+                beyond += 1
+                lean += 1 if miss > 0 else -1
+    # Noise has two sides. Points that lie mostly on one, beyond all the inliers, are a cluster.
+    if abs(lean) <= 0.6 * beyond + 2:
+        known = Stretch(-INFINITY, INFINITY)
+    for i in range(count):
+        if fits[i] and not kept[i] and known.low <= places[i] <= known.high:
+            kept[i] = fabs(residuals[i] - loud.tilt * places[i]) <= CLEAR * min(-low, high)
+            joined += kept[i]
     return joined
 
 
@@ -146,9 +212,11 @@ cdef int widen_for_trends(
     cdef uint8_t kept[PADDED]
     cdef double per_residual = 1 / candidate.threshold
     cdef double per_place = 1 / problem.span
+    cdef Candidate wider = candidate[0]
+    cdef int intruders = 0
     cdef double middle
     cdef Points points
-    cdef int i
+    cdef int joined, i
     problem.shape.residuals(pool, &candidate.model, residuals)
     if kernels.all_within(residuals, pool.count, -candidate.threshold, candidate.threshold):
         return 0
@@ -163,17 +231,22 @@ cdef int widen_for_trends(
     for i in range(pool.count):
         residuals[i] *= per_residual
         places[i] = (places[i] - middle) * per_place
-    if not (
-        follow_bend(residuals, places, pool.count, kept)
-        + follow_noise(residuals, places, pool.count, kept)
-    ):
+    joined = follow_bend(residuals, places, pool.count, kept)
+    joined += follow_noise(residuals, places, pool.count, kept)
+    if not joined:
         return 0
     view_block(pool, &points)
     points.keep = kept
-    if draft_fit(problem, &points, &candidate.model):
+    if draft_fit(problem, &points, &wider.model):
         return 0
-    problem.shape.residuals(pool, &candidate.model, residuals)
-    i = kernels.compact(residuals, kept, pool.count, residuals)
+    problem.shape.residuals(pool, &wider.model, residuals)
     # The margin keeps the farthest point in when the final fit moves a little.
-    candidate.threshold = max(candidate.threshold, 1.05 * kernels.largest(residuals, i))
+    wider.threshold = 1.05 * kernels.largest(
+        ordered, kernels.compact(residuals, kept, pool.count, ordered)
+    )
+    for i in range(pool.count):
+        intruders += not kept[i] and fabs(residuals[i]) <= wider.threshold
+    # One threshold serves all of x, so it must rescue several points for each outlier let in.
+    if CLEAR * intruders <= joined and wider.threshold > candidate.threshold:
+        candidate[0] = wider
     return 0

@@ -31,6 +31,26 @@ cdef void count_within(
         counts[i] = total(bands.counts[i])
 
 
+cdef struct Biweights:
+    vec per_width, support
+    double* out
+
+
+cdef inline void add_biweight(void* state, int index, vec residual) noexcept nogil:
+    cdef Biweights* job = <Biweights*>state
+    cdef vec ratio = residual * job.per_width
+    cdef vec root = vmax(splat(1) - ratio * ratio, splat(0))
+    store(job.out + index, root * root)
+    job.support = fmadd(root * root, root, job.support)
+
+
+cdef double biweights(const double* residuals, int count, double width, double* out) noexcept nogil:
+    """Give Tukey's weights, (1 - (residual / width)^2)^2; return the sum of their 3/2 powers."""
+    cdef Biweights job = Biweights(splat(1 / width), splat(0), out)
+    walk_values(residuals, count, INFINITY, add_biweight, &job)
+    return total(job.support)
+
+
 cdef inline void add_pair(vec* sums, vec value, vec square) noexcept nogil:
     sums[0] = sums[0] + value
     sums[1] = fmadd(value, square, sums[1])
@@ -76,4 +96,4 @@ cdef void sandwich_sums(
 
 
 cdef ScoringKernels scoring_kernels():
-    return ScoringKernels(count_within, sandwich_sums)
+    return ScoringKernels(count_within, biweights, sandwich_sums)
