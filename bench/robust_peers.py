@@ -1,9 +1,9 @@
-"""The peers' robust fits, each as a function that returns (slope, intercept) or (x, y, r)."""
+"""The peers' robust fits, each as a function that returns the shape's parameters."""
 
 import circle_detection
 import cv2
 import numpy as np
-from skimage.measure import CircleModel, LineModelND, ransac
+from skimage.measure import CircleModel, EllipseModel, LineModelND, ransac
 from sklearn.linear_model import RANSACRegressor
 
 MOST_TRIALS = 1000
@@ -34,6 +34,10 @@ def huber_line(points):
 def skimage_circle(points, threshold):
     circle = ransac(points, CircleModel, 3, threshold, **SKIMAGE)[0]
     return *circle.center, circle.radius
+
+
+def skimage_ellipse(points, threshold):
+    return sorted(ransac(points, EllipseModel, 5, threshold, **SKIMAGE)[0].axis_lengths)[::-1]
 
 
 def detected_circle(points, threshold, iterations=MOST_TRIALS):

@@ -1,10 +1,12 @@
 """How often the shape is found, and how closely, beside the peers."""
 
+import csv
 import time
 
 import clouds
 import matplotlib.pyplot as plt
 import numpy as np
+import real_pairs
 import report
 import robust_peers as peers
 
@@ -87,6 +89,36 @@ def test_error_against_the_true_inliers(record_table):
                 )
             rows.append(row)
     record_table("efficiency", ["shape", "noise", "50% outliers", "70%", "80%"], rows)
+
+
+def test_real_pairs(data, record_table):
+    scores = real_pairs.score(np.load(data / "points/pairs/pairs.npz"))
+    assert scores["fastfit"]["error"] < 1.06
+    rows = [
+        [name, f"{figures['error']:.3f}", *(f"{share:.1%}" for share in [*figures.values()][1:])]
+        for name, figures in scores.items()
+    ]
+    record_table("real-pairs", ["fit", *scores["fastfit"]], rows)
+
+
+def test_real_stems(data, record_table):
+    slices = np.load(data / "points/stem_slices/slices.npz")
+    with (data / "points/stem_slices/labels.csv").open() as file:
+        labels = {row["slice"]: [float(row[k]) for k in "xyr"] for row in csv.DictReader(file)}
+    fits = {
+        "fastfit, no threshold": CIRCLE_FITS["fastfit, no threshold"],
+        "skimage ransac, told 2 cm": lambda points: peers.skimage_circle(points, 0.02),
+        "circle-detection, told 2 cm": lambda points: peers.detected_circle(points, 0.02),
+    }
+    rates = {}
+    for name, fit in fits.items():
+        right = []
+        for key, truth in labels.items():
+            dx, dy, dr = np.subtract(fit(np.asfortranarray(slices[key][:, :2], float)), truth)
+            right.append(max(np.hypot(dx, dy), abs(dr)) < 0.3 * truth[2])
+        rates[name] = np.mean(right)
+    assert rates["fastfit, no threshold"] >= 0.93
+    record_table("real-stems", ["fit", "right"], [[k, f"{v:.1%}"] for k, v in rates.items()])
 
 
 def test_finding_four_circles(record_table):

@@ -151,15 +151,14 @@ def test_standard_errors_allow_for_truncation(rng, kind, share, threshold):
 @pytest.mark.parametrize("n", [5, 30, 300])
 def test_nothing_is_rejected_where_nothing_stands_out(rng, kind, n):
     quiet = 0
-    for _ in range(60):
-        x = rng.uniform(0, 10, n)
-        y = 0.3 * x + rng.normal(0, 2, n)
-        fit = FITS[kind](x, y, robust=True)
+    for _ in range(200):
+        points = np.column_stack([rng.uniform(0, 10, n), rng.normal(0, 2.5, n)])
+        fit = FITS[kind](points, robust=True)
         if not fit.significant:
             quiet += 1
             assert fit.inliers.all()
-            assert fit.rms == approx(FITS[kind](x, y).rms)
-    assert quiet >= 55
+            assert fit.rms == approx(FITS[kind](points).rms)
+    assert quiet >= 180
 
 
 @every_kind

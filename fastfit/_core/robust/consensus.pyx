@@ -113,7 +113,8 @@ cdef int run_local_round(const Problem* problem, const Block* pool, Search* stat
     cdef int attempts = state.sampler.attempts_left
     cdef Pool near
     cdef bint improved
-    draw_neighbourhood(pool, &state.rest.block if state.rest.block.count > size else pool, size, &state.sampler.random, &near)
+    cdef const Block* centres = &state.rest.block if state.rest.block.count > size else pool
+    draw_neighbourhood(pool, centres, size, &state.sampler.random, &near)
     if near.block.count <= problem.shape.sample_size:
         return False
     state.sampler.attempts_left = 4 * ROUND  # these points may fix no model at all

@@ -86,7 +86,7 @@ cdef bint is_clean(
 cdef bint is_lattice_row(
     const Problem* problem, const Block* band, const Candidate* core, double spacing
 ) noexcept nogil:
-    """Whether the band's other points form rows as near to the core as its points are to each other.
+    """Whether the band's other points form a row, no farther off than the core's spacing.
 
     Pixels do, in any coordinates.
     """

@@ -115,7 +115,7 @@ cdef int fit_robust(
     const Shape* shape, const Points* given, const Options* options, Fit* fit, uint8_t* inliers
 ) except -1 nogil:
     cdef uint64_t random = options.seed
-    # One sample of a long series is as good as another, so a regression takes the same for any seed.
+    # One sample of a long series is as good as another, so a regression's ignores the seed.
     cdef uint64_t for_pool = ~random if shape.metric == Metric.DISTANCE else 0
     cdef int verdict = Verdict.NOTHING
     cdef Points points = given[0]

@@ -5,7 +5,7 @@ its points' truncated squared loss. Either way a pre-test bounds the score from 
 and most models go no further.
 """
 
-from libc.math cimport M_SQRT2, expm1, fabs, log, log1p
+from libc.math cimport M_SQRT2, expm1, log, log1p
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
@@ -66,7 +66,9 @@ cdef inline double uniform_share(
     const Problem* problem, const Bands* bands, double width
 ) noexcept nogil:
     cdef double share = bands.per_width * width
-    return max(share * width / problem.reach if problem.shape.codimension > 1 else share, LEAST_SHARE)
+    if problem.shape.codimension > 1:
+        share *= width / problem.reach
+    return max(share, LEAST_SHARE)
 
 
 cdef inline void bound_gains(
@@ -75,6 +77,7 @@ cdef inline void bound_gains(
 ) noexcept nogil:
     """Give the unbounded gain of each band from `width` up, or zero if it is under `needed`."""
     cdef int fitted = problem.shape.parameters
+    cdef double flank_area = FLANK_REACH if problem.shape.codimension == 1 else FLANK_REACH**2
     cdef double counts[OCTAVES]
     cdef double inside, expected, excess
     cdef int i
@@ -83,7 +86,7 @@ cdef inline void bound_gains(
         inside = counts[i] - fitted
         expected = (count - fitted) * uniform_share(problem, bands, width)
         if not problem.shape.is_closed:  # beside a ring, one crowd can fill the flanks
-            expected = max(expected, (counts[i + 2] - counts[i]) / FLANK_REACH**problem.shape.codimension)
+            expected = max(expected, (counts[i + 2] - counts[i]) / flank_area)
         excess = inside - expected
         bounds[i] = 0
         # Chi-square exceeds the gain, and rules most bands out before a logarithm is taken.
@@ -204,7 +207,9 @@ cdef double smallest_rival(const Problem* problem, const Candidate* best, int co
     return min(inside, best.inside)
 
 
-cdef bint is_significant(const Problem* problem, const Block* block, Candidate found) noexcept nogil:
+cdef bint is_significant(
+    const Problem* problem, const Block* block, Candidate found
+) noexcept nogil:
     """Test a model that was found with a given threshold: in that band, or else in its best."""
     cdef Bands bands = bands_of(problem, &found.model)
     cdef Problem free = problem[0]

@@ -9,4 +9,6 @@ cdef bint tighten(
     Candidate* best,
 ) except -1 nogil
 cdef bint fit_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil
-cdef int refine_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil
+cdef int refine_majority(
+    const Problem* problem, const Block* pool, Candidate* best
+) except -1 nogil

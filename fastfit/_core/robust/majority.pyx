@@ -31,14 +31,14 @@ cdef double scale_of(
     cdef int stride = count // 64 + 1
     cdef double weights[PADDED]
     cdef double sizes[64]
-    cdef double scale
-    cdef int i
+    cdef double scale, support
+    cdef int _, i
     for i in range(count // stride):
         sizes[i] = fmin(fabs(residuals[i * stride]), DBL_MAX)
     scale = max(2.3 * quantile(sizes, count // stride, (wanted - 0.5) / count), least)
-    for i in range(STEPS):
-        scale *= sqrt((count - kernels.scoring.biweights(residuals, count, scale, weights)) / (count - wanted))
-        scale = max(scale, least)
+    for _ in range(STEPS):
+        support = kernels.scoring.biweights(residuals, count, scale, weights)
+        scale = max(scale * sqrt((count - support) / (count - wanted)), least)
     return scale
 
 
@@ -115,7 +115,9 @@ cdef bint fit_majority(const Problem* problem, const Block* pool, Candidate* bes
     return True
 
 
-cdef int refine_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil:
+cdef int refine_majority(
+    const Problem* problem, const Block* pool, Candidate* best
+) except -1 nogil:
     """Turn an S-estimate into an MM-estimate, which keeps its sigma."""
     cdef double width = EFFICIENT * best.threshold / 2
     cdef double residuals[PADDED]

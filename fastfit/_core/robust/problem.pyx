@@ -95,7 +95,7 @@ cdef void survey(Problem* problem, Pool* pool) noexcept nogil:
     cdef const double* y = pool.block.values[Y]
     cdef double nearest = fabs(x[0]) + fabs(y[0])
     cdef int i
-    for i in range(min(pool.block.count, <int>PAIRS)):  # places from a stray would lose their digits
+    for i in range(min(pool.block.count, <int>PAIRS)):  # places from a stray would lose digits
         if fabs(x[i]) + fabs(y[i]) < nearest / CORE_SPAN:
             nearest, problem.anchor_x, problem.anchor_y = fabs(x[i]) + fabs(y[i]), x[i], y[i]
     if not problem.options.threshold:

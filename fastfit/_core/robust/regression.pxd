@@ -10,4 +10,6 @@ cdef int choose_regression(
 cdef bint has_trend(
     const Problem* problem, const Block* whole, const Candidate* line
 ) noexcept nogil
-cdef void measure_in_sigmas(Problem* problem, const Block* pool, const Candidate* line) noexcept nogil
+cdef void measure_in_sigmas(
+    Problem* problem, const Block* pool, const Candidate* line
+) noexcept nogil

@@ -52,7 +52,9 @@ cdef void unpaired_residuals(
     problem.shape.residuals(&block, model, out)
 
 
-cdef void measure_in_sigmas(Problem* problem, const Block* pool, const Candidate* line) noexcept nogil:
+cdef void measure_in_sigmas(
+    Problem* problem, const Block* pool, const Candidate* line
+) noexcept nogil:
     """Give the scene's size in the units of a standardised residual, as this line sees it."""
     cdef double values[PADDED]
     unpaired_residuals(problem, pool, &line.model, 0, values)
@@ -98,7 +100,9 @@ cdef double gain_over_chance(
     return best
 
 
-cdef int choose_majority(const Problem* problem, const Block* pool, Candidate* best) except -1 nogil:
+cdef int choose_majority(
+    const Problem* problem, const Block* pool, Candidate* best
+) except -1 nogil:
     """Clutter widens the S-estimate's sigma. Where a mixture shows that, its answer is taken."""
     cdef Candidate mixture = best[0]
     settle(problem, pool, &mixture)

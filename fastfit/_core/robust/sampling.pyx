@@ -53,13 +53,13 @@ cdef void draw_neighbourhood(
     cdef double radius = INFINITY
     cdef double middle
     cdef const double* values
-    cdef int axis, i
+    cdef int _, axis, i
     for i in range(pool.count):
         distances[i] = 0
     for axis in range(pool.dimension):
         values, middle = pool.values[axis], centres.values[axis][centre]
         for i in range(pool.count):
             distances[i] += fabs(values[i] - middle)
-    for i in range(pool.count // size):  # the nearest of m points has 1 / m of them nearer
+    for _ in range(pool.count // size):  # the nearest of m points has 1 / m of them nearer
         radius = min(radius, distances[random_below(random, pool.count)] or INFINITY)
     select_band(pool, distances, radius, True, out)

@@ -52,7 +52,7 @@ cdef Stretch stretch_of(
 cdef double fit_bend(
     const double* residuals, const double* places, const uint8_t* kept, int count, double* bend
 ) noexcept nogil:
-    """Fit a parabola to the kept residuals. Return the sigma about it, or 0 if it explains little."""
+    """Fit a parabola to the kept residuals. Return the sigma about it, or 0 if it is slight."""
     cdef double powers[5]
     cdef double moments[3]
     cdef double normal[6]

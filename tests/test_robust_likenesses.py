@@ -1,0 +1,181 @@
+"""Robust fits on likenesses of real data. Each must be right for nearly every seed."""
+
+import clouds
+import numpy as np
+import ovals
+import pytest
+import reference
+from pytest import approx
+
+import fastfit as ff
+
+
+def robust(x, y, **options):
+    return ff.fit_line(x, y, method="ols", robust=True, **options)
+
+
+def circle(*parts):
+    return ff.fit_circle(np.vstack(parts), robust=True)
+
+
+def sentinel_in_a_long_level_log(rng):
+    y, place = rng.normal(20, 0.1, 10_000), rng.integers(10_000)
+    y[place] = -9999
+    return not robust(np.arange(10_000), y).inliers[place]
+
+
+def six_sigma_spikes_on_a_weak_trend(rng):
+    x = np.arange(200)
+    y = 0.005 * x + rng.normal(size=200)
+    y[-20::2] = 0.005 * x[-20::2] + rng.uniform(6, 8, 10)
+    return robust(x, y).inliers[-20::2].sum() <= 1
+
+
+def a_few_exact_zeros(rng):
+    x = rng.lognormal(2.6, 0.25, 570)
+    y = 0.01 * x * rng.gamma(3, 1 / 3, 570)
+    y[:30] = 0
+    return robust(x, y).n > 400
+
+
+def a_ceiling(rng):
+    x = rng.uniform(0, 10, 1000)
+    return robust(x, np.minimum(x + rng.normal(0, 2.5, 1000), 9)).slope > 0.7
+
+
+def saturated_readings(rng):
+    x = rng.uniform(-10, 10, 200)
+    line = robust(x, np.minimum(0.5 * x + rng.normal(0, 0.3, 200), 2))
+    return abs(line.slope - 0.5) < 4 * line.slope_stderr
+
+
+def mostly_rounded_readings(rng):
+    x = rng.normal(size=440)
+    y = 4 + 0.8 * x + rng.normal(size=440)
+    y[60:] = y[60:].round()
+    return robust(x, y).slope == approx(0.8, abs=0.2)
+
+
+def a_quiet_start(rng):
+    x = np.arange(220.0)
+    y = np.maximum(x - 55, 0) + np.where(x > 55, 15, 1) * rng.normal(size=220)
+    return robust(x, y).slope > 0.6
+
+
+def a_smooth_bend(rng):
+    x = np.linspace(0, 1, 300)
+    return robust(x, np.exp(2 * x) + rng.normal(0, 0.02, 300)).n >= 295
+
+
+def noise_that_grows_along_x(rng):
+    x = rng.uniform(0, 10, 500)
+    return robust(x, 2 * x + x * rng.normal(0, 0.3, 500)).n >= 490
+
+
+def a_clear_trend_with_no_outliers(rng):
+    x = rng.normal(size=500)
+    return robust(x, 0.3 * x + rng.normal(size=500)).significant
+
+
+def a_resonator_with_crowded_tails(rng):
+    f = np.linspace(-1, 1, 1001)
+    z = 2 * np.exp(-0.14j * f) * (1 - 0.33 / (1 + 20j * f))
+    return circle(rng.normal([z.real, z.imag], 0.002).T).radius == approx(0.33, rel=0.1)
+
+
+def a_ring_beside_a_wall(rng):
+    wall = clouds.segment(rng, (-10, 7), (10, 7), 150, 0.05)
+    return circle(clouds.ring(rng, (0, 0, 5), 100, 0.05), wall).radius == approx(5, abs=0.1)
+
+
+def a_ring_beside_three_clusters(rng):
+    clusters = rng.normal(np.repeat([(8, 8), (-9, 2), (1, -8)], 100, 0), 0.1)
+    return circle(clouds.ring(rng, (0, 0, 5), 100, 0.05), clusters).radius == approx(5, abs=0.1)
+
+
+def two_concentric_rings(rng):
+    found = circle(*(clouds.ring(rng, (0, 0, radius), 150, 0.02) for radius in (10, 10.6)))
+    return abs(found.radius - 10.3) == approx(0.3, abs=0.02)
+
+
+def dust_on_a_finely_measured_ring(rng):
+    dust = clouds.ring(rng, (0, 0, 20.02), 60, 0.005)
+    return circle(clouds.ring(rng, (0, 0, 20), 200, 1e-4), dust).radius == approx(20, abs=1e-4)
+
+
+def a_slightly_oval_contour(rng):
+    turn = np.linspace(0, 2 * np.pi, 600, endpoint=False)
+    r = 75 + 1.8 * np.cos(2 * turn) + 0.6 * np.cos(3 * turn) + rng.normal(0, 0.1, 600)
+    return circle(r[:, None] * clouds.arc(0, 0, 1, np.degrees(turn))).n == 600
+
+
+@pytest.mark.parametrize(
+    "is_right",
+    [
+        sentinel_in_a_long_level_log,
+        six_sigma_spikes_on_a_weak_trend,
+        a_few_exact_zeros,
+        a_ceiling,
+        saturated_readings,
+        mostly_rounded_readings,
+        a_quiet_start,
+        a_smooth_bend,
+        noise_that_grows_along_x,
+        a_clear_trend_with_no_outliers,
+        a_resonator_with_crowded_tails,
+        a_ring_beside_a_wall,
+        a_ring_beside_three_clusters,
+        two_concentric_rings,
+        dust_on_a_finely_measured_ring,
+        a_slightly_oval_contour,
+    ],
+)
+def test_likeness(rng, is_right):
+    assert np.mean([is_right(rng) for _ in range(60)]) >= 0.9
+
+
+STANDARDS = np.repeat([1, 3, 10, 30, 100, 300, 1000], 4)
+EVEN = np.linspace(0, 10, 100)
+
+
+@pytest.mark.parametrize(
+    ("x", "noise", "wanted"),
+    [
+        (EVEN, lambda rng: rng.standard_t(2, 100), 0.9),
+        (EVEN, lambda rng: rng.standard_cauchy(100), 0.9),
+        (EVEN, lambda rng: EVEN * rng.normal(0, 0.3, 100), 0.85),
+        (STANDARDS, lambda rng: STANDARDS * rng.normal(0, 0.06, 28), 0.85),
+    ],
+    ids=["t", "Cauchy", "growing", "calibration"],
+)
+def test_intervals_cover(rng, x, noise, wanted):
+    ends = [robust(x, 2 * x + noise(rng)).confidence_interval().slope for _ in range(1000)]
+    assert wanted <= np.mean([low <= 2 <= high for low, high in ends]) < 0.995
+
+
+def test_a_calibration_keeps_its_high_standards(rng):
+    kept = [robust(STANDARDS, STANDARDS * rng.normal(2, 0.06, 28)).n for _ in range(40)]
+    assert np.median(kept) >= 25
+
+
+def test_seeds_agree_within_the_reported_error(rng):
+    x = np.repeat(np.arange(0, 24, 2.0), 50)
+    y = 40 + x * rng.normal(8, 2.5, 600) + rng.normal(0, 1, 600)
+    lines = [robust(x, y, seed=seed) for seed in range(20)]
+    assert np.ptp([line.slope for line in lines]) <= 2 * lines[0].slope_stderr
+
+
+def test_an_ellipse_among_60_percent_outliers(rng):
+    found = []
+    for _ in range(200):
+        truth = (*rng.uniform(42, 58, 2), rng.uniform(25, 40), rng.uniform(10, 24), rng.random())
+        points = clouds.with_outliers(rng, ovals.noisy(rng, truth, 120, 0.5), 300)[0]
+        misses = ff.fit_ellipse(points, robust=True).residuals(ovals.rim(truth, np.arange(20)))
+        found.append(np.abs(misses).max() < 1)
+    assert np.mean(found) >= 0.98
+
+
+def test_a_measured_resonator(data):
+    table = reference.table(data, "resonator/s21")
+    radii = [ff.fit_circle(table["x"], table["y"], robust=True, seed=s).radius for s in range(20)]
+    assert radii == approx([0.32] * 20, abs=0.01)
