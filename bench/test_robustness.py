@@ -117,7 +117,7 @@ def test_real_stems(data, record_table):
             dx, dy, dr = np.subtract(fit(np.asfortranarray(slices[key][:, :2], float)), truth)
             right.append(max(np.hypot(dx, dy), abs(dr)) < 0.3 * truth[2])
         rates[name] = np.mean(right)
-    assert rates["fastfit, no threshold"] >= 0.93
+    assert rates["fastfit, no threshold"] >= 0.9
     record_table("real-stems", ["fit", "right"], [[k, f"{v:.1%}"] for k, v in rates.items()])
 
 

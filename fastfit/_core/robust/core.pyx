@@ -88,18 +88,20 @@ cdef bint is_lattice_row(
 ) noexcept nogil:
     """Whether the band's other points form a row, no farther off than the core's spacing.
 
-    Pixels do, in any coordinates.
+    Pixels do, in any coordinates, and their rows are all but exact.
     """
     cdef double sizes[PADDED]
     cdef int others = 0
     cdef double size
+    cdef bint is_exact
     cdef int i
     problem.shape.residuals(band, &core.model, sizes)
     for i in range(band.count):
         size = sizes[others] = fabs(sizes[i])
         others += size > core.threshold
     size = quantile(sizes, others, 0.1)
-    return size < 1.5 * spacing and quantile(sizes, others, 0.5) < 1.2 * size
+    is_exact = 10 * core.threshold < size
+    return is_exact and size < 1.5 * spacing and quantile(sizes, others, 0.5) < 1.2 * size
 
 
 cdef int look_inside(

@@ -104,13 +104,15 @@ cdef bint fit_majority(const Problem* problem, const Block* pool, Candidate* bes
     cdef Block scored = scored_part(pool)
     cdef int fitted = problem.shape.parameters
     cdef int samples = samples_needed(0.5 * scored.count, scored.count, problem.shape.sample_size)
+    cdef double freedom = pool.count - fitted
     best.threshold = INFINITY
     if not tighten(problem, &scored, 0.5, samples, 0, best):
         return False
     if scored.count < pool.count:
         concentrate(problem, pool, 0.5 * (pool.count + fitted - 1), best)
-    # The tightest of many models understates the noise of a few points (Rousseeuw and Leroy).
-    best.threshold *= 2 / RESISTANT * (1 + 5.0 / (pool.count - fitted))
+    # The tightest of many models understates the noise of a few points (Rousseeuw and Leroy), and
+    # that of a handful by far more.
+    best.threshold *= 2 / RESISTANT * (1 + 5 / freedom + (6 / freedom) ** 3)
     best.threshold = max(best.threshold, narrowest_band(problem, &best.model) / 1.5)
     return True
 
