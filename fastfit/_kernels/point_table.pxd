@@ -1,6 +1,8 @@
 # What the point kernels take and give.
 from libc.stdint cimport uint8_t, uint16_t
 
+from fastfit._kernels.scoring_table cimport ScoringKernels
+
 cdef enum:
     BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
     MAX_COLUMNS = 5
@@ -252,3 +254,4 @@ cdef struct PointKernels:
     void (*histogram)(const double*, int, double, uint16_t*) noexcept nogil
     void (*count_cells)(const Block*, const double*, const Grid*, uint16_t*) noexcept nogil
     void (*memberships)(const double*, int, const Mixture*, double*, MixtureSums*) noexcept nogil
+    ScoringKernels scoring

@@ -18,7 +18,7 @@ from fastfit._core.image.fans cimport open_fan, ray_of_sector, squared_width
 from fastfit._core.image.findings cimport SECTORS, ovality, rescaled
 from fastfit._core.image.pyramid cimport share_stronger
 from fastfit._core.image.source cimport pixel_kernels
-from fastfit._core.robust.judge cimport chance_gain
+from fastfit._core.robust.evidence cimport chance_gain
 from fastfit._kernels.pixel_table cimport MOST_RAYS, Fan
 
 # What a ray accepts. An edge may fade to this share of the level's threshold, and of its seed.

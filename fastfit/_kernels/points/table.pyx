@@ -15,6 +15,7 @@ include "york.pyx"
 include "rows.pyx"
 include "triangle.pyx"
 include "scoring.pyx"
+include "bands.pyx"
 include "ellipses.pyx"
 include "space.pyx"
 
@@ -56,5 +57,6 @@ kernels.support = support
 kernels.histogram = histogram
 kernels.count_cells = count_cells
 kernels.memberships = memberships
+kernels.scoring = scoring_kernels()
 
 table = PyCapsule_New(&kernels, NULL, NULL)
