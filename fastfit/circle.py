@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
+from fastfit._core.results.form_error import FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.circle.descriptor import CIRCLE
 from fastfit._core.shapes.fields import Field
@@ -26,6 +27,7 @@ class Circle(Result):
     covariance: Field[Floats]
     coverage: Extra[float] = Extra("The share of the rim that was seen, if found or detected.")
     score: Extra[float] = Extra("How strongly an image supports a detected circle; or None.")
+    form_error: Extra[float] = FormError()
 
     @property
     def votes(self) -> int | None:
@@ -51,9 +53,12 @@ def fit_circle(
     ----------
     x, y : array_like
         The coordinates, or one array of shape (n, 2) or (n, 1, 2). Masked points are left out.
-    method : {"geometric", "hyper", "taubin", "pratt", "kasa"}
+    method : {"geometric", "hyper", "taubin", "pratt", "kasa", "zone", "enclosing", "inscribed"}
         The true optimum, or a faster algebraic fit. "hyper" has the least bias; "kasa" shrinks
-        short arcs. `rms` is the geometric distance for all of them.
+        short arcs. `rms` is the geometric distance for all of them. The last three gauge form: the
+        middle of the thinnest ring that holds the points, the least circle around them, and the
+        greatest inside them. They give a `form_error` but no standard errors, and take no
+        `weights`, `radius` or `robust`.
     weights : array_like, optional
         Multiply the squared distances: 1 / variance. A zero leaves a point out.
     radius : float or (low, high), optional
@@ -75,7 +80,8 @@ def fit_circle(
     Raises
     ------
     DegenerateError
-        If the points fix no circle: fewer than three, or collinear.
+        If the points fix no circle: fewer than three, or collinear. An arc of half a turn or less
+        has no inscribed circle. Any points have an enclosing one.
 
     Examples
     --------

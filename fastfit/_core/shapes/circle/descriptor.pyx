@@ -4,12 +4,14 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport M_PI, hypot, sqrt
 
 from fastfit._core.shapes.columns import covariance_columns
+from fastfit._core.solve.form_methods import FORM_METHODS
 
 from fastfit._core.base.arguments cimport choose_radius
 from fastfit._core.base.types cimport Fit, Status
 from fastfit._core.data.points cimport kernels
 from fastfit._core.shapes.circle.algebraic cimport circle_through
 from fastfit._core.shapes.circle.fit cimport fit_circle, fit_circle_run
+from fastfit._core.shapes.circle.form cimport fit_form_circle
 from fastfit._core.shapes.circle.model cimport Method
 from fastfit._core.shapes.descriptor cimport BandLimits, Descriptor, Metric, Resolution, move_anchor
 from fastfit._core.shapes.fields cimport (
@@ -91,6 +93,8 @@ cdef void describe_circle(const Options* options, Extras _extras, Shape* shape) 
     shape.is_closed = shape.has_drafts = True
     shape.simpler = describe_line
     shape.fit, shape.fit_run, shape.cost = fit_circle, fit_circle_run, 8
+    if options.method >= Method.ZONE:
+        shape.fit, shape.fit_run, shape.cost = fit_form_circle, NULL, 20
     shape.through_sample = circle_through_sample
     shape.residuals = kernels.circle_residuals
     shape.rough_residuals = kernels.rough_circle_residuals
@@ -135,13 +139,20 @@ cdef class CircleDescriptor(Descriptor):
         self.describe, self.twin_in_space = describe_circle, "Circle3D"
         super().__init__(
             "circle",
-            methods=("geometric", "hyper", "taubin", "pratt", "kasa"),
+            methods=("geometric", "hyper", "taubin", "pratt", "kasa", *FORM_METHODS),
             columns={"x": "x", "y": "y", "radius": "level"}
             | covariance_columns("x", "y", "radius"),
             fields=circle_fields(),
             estimates=("center", "radius"),
-            causes={Status.UNBOUNDED: "a straight line fits these points better than any circle"},
+            causes={
+                Status.UNBOUNDED: "a straight line fits these points better than any circle",
+                Status.NOT_SURROUNDED: "the points do not go more than half way round any hole, so "
+                "they have no inscribed circle; method='zone' suits an arc",
+                Status.NO_HOLE: "the points leave no clear hole in their middle, so hundreds of "
+                "centres do about equally well; keep only the points of the outline",
+            },
         )
+        self.form_methods = sum([1 << self.methods.index(name) for name in FORM_METHODS])
 
     cdef int choose(
         self, Options* options, object method, object radius, tuple errors, bint is_cloud

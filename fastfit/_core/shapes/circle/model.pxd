@@ -7,3 +7,6 @@ cdef enum Method:
     TAUBIN
     PRATT
     KASA
+    ZONE  # from here on, the extreme points decide
+    ENCLOSING
+    INSCRIBED
