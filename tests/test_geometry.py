@@ -18,6 +18,15 @@ def edge(rng):
     return np.c_[x, 0.5 * x + 2 + rng.normal(0, 0.1, 60)]
 
 
+def barrel(rng):
+    return np.c_[forms.ring(rng, 60) * 9, rng.uniform(-2, 2, 60)] @ TURN + 7
+
+
+def beam(rng):
+    return rng.normal(size=(60, 3)) * [9, 1, 0.1] @ TURN + 7
+
+
+TURN = np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3
 SIGMAS = np.linspace(0.05, 0.2, 60)
 # The points, the fit, its options, and the options that are lengths.
 FITS = [
@@ -33,6 +42,8 @@ FITS = [
     (oval, "circle", {}, {"radius": 35}),
     (oval, "circle", {"method": "enclosing"}, {}),
     (oval, "ellipse", {}, {}),
+    *[(beam, shape, {}, {}) for shape in ("line", "plane")],
+    *[(barrel, shape, {}, {}) for shape in ("circle", "sphere", "cylinder")],
 ]
 
 
@@ -41,7 +52,8 @@ def assert_alike(result, expected):
     assert list(found) == list(wanted)
     for name, values in wanted.items():
         np.testing.assert_allclose(found[name], values, rtol=1e-6, err_msg=name)
-    np.testing.assert_allclose(result.covariance, expected.covariance, rtol=1e-5)
+    if hasattr(expected, "covariance"):
+        np.testing.assert_allclose(result.covariance, expected.covariance, rtol=1e-5)
     np.testing.assert_array_equal(result.inliers, expected.inliers)
 
 

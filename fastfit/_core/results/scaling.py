@@ -11,6 +11,8 @@ from fastfit._core.shapes.columns import FIT
 
 # The members of any shape's model that are lengths. The others make up a direction.
 MODEL_LENGTHS = ("x", "y", "z", "level", "minor")
+# How the names begin of a covariance's parameters that are not lengths.
+ANGLES = ("angle", "tilt")
 # Sums of weighted squares of lengths.
 SQUARES = {"squares": 2, "variance": 2}
 
@@ -28,15 +30,14 @@ def checked_factor(factor: float) -> float:
 def _dimensions(kind: Any) -> tuple[list[str], dict[str, int]]:
     """Return the columns in the user's unit, and the power of length in each statistic.
 
-    A covariance is stored over the variance. Its parameters are lengths if they are named after
-    a length of the model. For other columns, a result's class names those in the user's unit in
-    `_lengths`, and gives the statistics' powers in `_powers`.
+    A covariance is stored over the variance, so each angle in an entry takes off one power. For
+    other columns, a result's class has `_lengths` for the first kind and `_powers` for the second.
     """
     offsets = {FIT[[name]].fields[name][1] for name in MODEL_LENGTHS}  # type: ignore[index]
     columns = kind._descriptor.record.fields
     lengths = [name for name, (_, offset) in columns.items() if offset in offsets]
     pairs = {name: name.split("_by_") for name in columns if "_by_" in name}
-    powers = {name: -sum(part not in lengths for part in pair) for name, pair in pairs.items()}
+    powers = {name: -sum(part.startswith(ANGLES) for part in pair) for name, pair in pairs.items()}
     lengths += getattr(kind, "_lengths", ())
     return lengths, SQUARES | powers | getattr(kind, "_powers", {})
 

@@ -1,10 +1,14 @@
 # Find the points nearest to a gauge's centre and farthest from it, and sum their residuals.
 # The power w |p|^2 - 2 (x, y) . p rises with that distance, and needs no square root.
+from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, sqrt
 
 from fastfit._kernels.extreme_table cimport ExtremeKernels, Extremes, Probe, Spot
 from fastfit._kernels.point_table cimport WIDEST, Block, X, Y
+
+include "../doubles.pxi"
+include "walk.pyx"
 
 cdef double[WIDEST] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
 
@@ -110,4 +114,4 @@ cdef double gauged_squares(const Block* block, const Probe* probe) noexcept nogi
 
 
 cdef ExtremeKernels extreme_kernels = ExtremeKernels(find_extremes, gauged_squares)
-extreme_table = PyCapsule_New(&extreme_kernels, NULL, NULL)
+table = PyCapsule_New(&extreme_kernels, NULL, NULL)
