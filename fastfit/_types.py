@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 Floats: TypeAlias = NDArray[np.float64]
-LineMethod: TypeAlias = Literal["orthogonal", "ols"]
-CircleMethod: TypeAlias = Literal["geometric", "hyper", "taubin", "pratt", "kasa"]
+LineMethod: TypeAlias = Literal["orthogonal", "ols", "zone"]
+CircleMethod: TypeAlias = Literal[
+    "geometric", "hyper", "taubin", "pratt", "kasa", "zone", "enclosing", "inscribed"
+]
 EllipseMethod: TypeAlias = Literal["geometric", "taubin", "direct"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Radius: TypeAlias = float | tuple[float | None, float | None] | None

@@ -13,6 +13,7 @@ from fastfit._core.drivers import remote
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.shapes.circle.descriptor import CIRCLE
 from fastfit._core.shapes.line.descriptor import LINE
+from fastfit._core.solve.form_methods import refuse_form
 from fastfit._extras import needing
 from fastfit._types import CircleMethod, Floats, LineMethod, NanPolicy, Radius
 from fastfit.circle import Circle
@@ -29,6 +30,7 @@ __all__ = ["fit_circle", "fit_line", "fit_plane", "moments"]
 # Sums are tiny, so a wide tree costs nothing and keeps the graph small.
 _BRANCHES = 32
 _OBJECTS = np.empty(0, object)
+_ONLY_SUMS = "but Dask chunks give only sums; compute the points, and fit them in memory"
 _UNPAIRED = (
     "Take them from one data frame, and persist or repartition that as a whole; "
     "or pair them by position, with to_dask_array(lengths=True)"
@@ -215,6 +217,7 @@ def fit_line(
     if method is None:
         method = "orthogonal" if y is None else "ols"
     # A wrong option is refused before the pass, not after it.
+    refuse_form(method, _ONLY_SUMS)
     Plan(LINE, y is None, method, None, None, through, False, None, nan_policy, 0)
     return moments(x, y, weights=weights, nan_policy=nan_policy).line(method, through=through)
 
@@ -251,6 +254,7 @@ def fit_circle(
     >>> round(fastfit.dask.fit_circle(5 * da.cos(angle), 5 * da.sin(angle)).radius, 9)
     5.0
     """
+    refuse_form(method, _ONLY_SUMS)
     Plan(CIRCLE, y is None, method, None, None, radius, False, None, nan_policy, 0)
     chunks = _chunks(x, y, weights)
     measured = _add_up(partial(_measure, nan_policy), chunks)

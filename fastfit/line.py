@@ -1,26 +1,29 @@
 """Fit one line."""
 
 from math import isinf
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
+from fastfit._core.results.form_error import FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE
 from fastfit._core.shapes.line.fields import predict
+from fastfit._core.shapes.line.geometry import Geometry
 from fastfit._types import Floats, LineMethod, NanPolicy, Seed
 
 
 @result_of(LINE)
-class Line(Result):
+class Line(Result, Geometry):
     """A fitted line."""
 
     __slots__ = ()
     _shown = ("slope", "intercept")
+    _powers: ClassVar = {"spread": 2}
     slope: Field[float]
     intercept: Field[float]
     angle: Field[float]
@@ -34,7 +37,10 @@ class Line(Result):
     intercept_stderr: Field[float]
     angle_stderr: Field[float]
     covariance: Field[Floats]
-    endpoints: Extra[Floats] = Extra("The two ends of a segment that was found, as rows; or None.")
+    endpoints: Extra[Floats] = Extra(
+        "The two ends of a segment that was found, as rows; or None.", is_length=True
+    )
+    form_error: Extra[float] = FormError()
 
     def predict(self, x: ArrayLike) -> Any:
         """Return the line's y at x: a number for a number, and an array for an array."""
@@ -69,8 +75,9 @@ def fit_line(
     ----------
     x, y : array_like
         The coordinates, or one array of shape (n, 2) or (n, 1, 2). Masked points are left out.
-    method : {"ols", "orthogonal"}, optional
+    method : {"ols", "orthogonal", "zone"}, optional
         Regress y on x, or minimise perpendicular distances, however the points are given.
+        "zone" gives the middle of the narrowest strip that holds them, and its `form_error`.
     weights : array_like, optional
         Multiply the squared residuals: 1 / variance, the square of `np.polyfit`'s ``w``. A zero
         leaves a point out. Standard errors are scaled by the residuals.

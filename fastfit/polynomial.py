@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
 from fastfit._core.data.origins import less_origin
+from fastfit._core.results.scaling import checked_factor
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial import fit as core
 from fastfit._types import Floats, NanPolicy
@@ -65,6 +66,12 @@ class PolynomialFit:
     def residuals(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Return y less the polynomial's value at x."""
         return float_values(y, "y") - self.predict(x)
+
+    def scaled(self, factor: float) -> "PolynomialFit":
+        """Return the curve in another unit: both x and y times `factor`."""
+        by = checked_factor(factor)
+        series = tuple(term * by for term in self._series)
+        return PolynomialFit(series, self._low * by, self._high * by, self._rms * by, self._n)
 
     def _window(self) -> tuple[float, float]:
         return 0.5 * self._low + 0.5 * self._high, 0.5 * self._high - 0.5 * self._low or 1.0

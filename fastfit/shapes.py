@@ -10,6 +10,7 @@ from fastfit._core.data.origins import less_origin
 from fastfit._core.results.flat import Extra
 from fastfit._core.results.many import Shapes, restore_many
 from fastfit._core.shapes.fields import Field
+from fastfit._core.shapes.line.geometry import Geometry
 from fastfit._types import Floats
 from fastfit.circle import Circle
 from fastfit.ellipse import Ellipse
@@ -28,7 +29,7 @@ class Status(IntEnum):
 
 
 @final
-class Lines(Shapes[Line], single=Line):
+class Lines(Shapes[Line], Geometry, single=Line):
     """Many lines. Each field of `Line` is an array here; ``np.asarray`` gives slope, intercept."""
 
     __slots__ = ()
@@ -44,6 +45,7 @@ class Lines(Shapes[Line], single=Line):
     angle_stderr: Field[Floats]
     covariance: Field[Floats]
     endpoints: Extra[Floats]
+    form_error: Extra[Floats]
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return each line's y at x, which runs along a last axis. A vertical line gives NaN."""
@@ -66,6 +68,7 @@ class Circles(Shapes[Circle], single=Circle):
     center_stderr: Field[Floats]
     radius_stderr: Field[Floats]
     covariance: Field[Floats]
+    form_error: Extra[Floats]
     coverage: Extra[Floats]
     score: Extra[Floats]
 

@@ -19,7 +19,7 @@ DIGITS = 10
 ERROR_DIGITS = 4
 # Text leaves out the fields that say again what others do; --json has them all.
 HIDDEN = ("point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y", "chi2", "dof")
-STATISTICS = ("rms", "threshold", "coverage", "score")
+STATISTICS = ("rms", "form_error", "threshold", "coverage", "score")
 
 
 def printable(text: str) -> str:

@@ -17,6 +17,8 @@ cdef enum Status:
     CONSTANT_Y
     COLLINEAR
     UNBOUNDED  # the larger the shape, the better it fits
+    NOT_SURROUNDED  # the points do not go round the shape
+    NO_HOLE  # too many places would suit its centre about equally well
     NO_CONSENSUS
     OUT_OF_RANGE
     NOT_CONVERGED
@@ -85,7 +87,7 @@ cdef struct Fit:
     int64_t n
     double weight  # sum of w
     double squares  # sum of w r^2
-    double variance  # of a residual of unit weight
+    double variance  # of a residual of unit weight; a fit of form has its squared form error here
     double details[MOST_DETAILS]  # the shape's own
     double threshold  # 0 if no point was tested
     int64_t votes

@@ -28,6 +28,12 @@ cdef inline int prepare(
             raise ValueError("give either weights or sigmas, not both: a weight is 1 / sigma^2")
         request.extras = WITH_ERRORS
     choose_robust(&request.options, robust, threshold, seed)
+    if descriptor.form_methods >> request.options.method & 1:
+        if weights is not None or request.options.robust:
+            raise ValueError(
+                f"method={method!r} is decided by the extreme points, so it takes no weights and "
+                "cannot be robust; to leave points out, mask them or pass a robust fit's inliers"
+            )
     request.omit = omits_nan(nan_policy)
     descriptor.describe(&request.options, request.extras, &request.shape)
     return 0

@@ -7,6 +7,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 
 from fastfit._core.data.units import check_units
+from fastfit._core.solve.form_methods import refuse_form
 
 from fastfit._core.base.arguments cimport positive_number, whole_number
 from fastfit._core.base.types cimport Points
@@ -118,6 +119,7 @@ def trim_line(Descriptor line not None, x, y, factor, rounds, method, nan_policy
     cdef int status
     if rounds is not None:
         most = whole_number(rounds, "rounds", 1, most)
+    refuse_form(method, "so it cannot be trimmed")
     prepare(&request, line, False, method, None, None, None, False, None, nan_policy, 0)
     _alive = view_points(x, y, &points)
     points.omit = request.omit

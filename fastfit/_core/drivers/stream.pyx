@@ -3,6 +3,7 @@
 from libc.math cimport ldexp
 
 from fastfit._core.results.stored import VERSION, check_version
+from fastfit._core.solve.form_methods import refuse_form
 
 from fastfit._core.base.arguments cimport omits_nan
 from fastfit._core.base.types cimport Options
@@ -126,6 +127,7 @@ cdef class Accumulator:
         cdef Options options
         if self.space.count:
             return self.flat(line.in_space(), method, through)
+        refuse_form(method, "which Moments does not keep")
         line.choose(&options, method, through, None, True)
         cdef Result result = new_result(line, line.methods[options.method])
         cdef Moments moments = self.regression if options.method == Method.OLS else self.isotropic
@@ -137,6 +139,7 @@ cdef class Accumulator:
     def circle(self, Descriptor circle not None, method, /):
         cdef Options options
         self.check_dimension(PLANE)
+        refuse_form(method, "which Moments does not keep")
         circle.choose(&options, method, None, None, True)
         if method == "geometric":
             raise ValueError(

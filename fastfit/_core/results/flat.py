@@ -11,10 +11,14 @@ POINT_NAMES = {"endpoints": ("start", "end")}
 
 
 class Extra(Generic[Value]):
-    """An attribute that is None unless the function that made the result knew it."""
+    """An attribute that is None unless the function that made the result knew it.
 
-    def __init__(self, doc: str) -> None:
+    `is_length` marks lengths and points, which `scaled` multiplies.
+    """
+
+    def __init__(self, doc: str, *, is_length: bool = False) -> None:
         self.__doc__ = doc
+        self.is_length = is_length
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -40,5 +44,6 @@ def flat_columns(result: Any, extras: dict[str, Any]) -> dict[str, NDArray[Any]]
         for index, stem in enumerate(POINT_NAMES.get(name, ())):
             for axis, letter in enumerate("xyz"[: values.shape[-1]]):
                 columns[f"{stem}_{letter}"] = values[..., index, axis]
+    columns["form_error"] = getattr(result, "form_error", None)
     columns |= {name: getattr(result, name) for name in ("n", "dof", "threshold", "significant")}
     return {name: np.ravel(values) for name, values in columns.items() if values is not None}

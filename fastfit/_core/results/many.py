@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fastfit._core.data.conversion import real_values
 from fastfit._core.results.flat import Extra, flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantile
+from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
 from fastfit._core.results.table import Table
@@ -177,6 +178,14 @@ class Shapes(Generic[Shape]):
         extras = {name: array for name, array in self._rows.items() if name not in BOOKKEEPING}
         keys = {} if self.keys is None else {"key": self.keys.ravel()}
         return keys | flat_columns(self, extras) | {"status": self.status.ravel()}
+
+    def scaled(self, factor: float) -> Self:
+        """Return the results in another unit: every point, length and error times `factor`."""
+        kind, factor = self._descriptor.result, checked_factor(factor)
+        has_sigmas = bool(self._flag(FLAGS["given_sigmas"]).any())
+        columns = scaled_columns(kind, self._table.by_name(), factor, has_sigmas)
+        extras = [scaled_extras(kind, arrays, factor) for arrays in (self._rows, self._points)]
+        return type(self)(Table.of_columns(self._descriptor, columns), self._method, *extras)
 
     def _extra(self, name: str) -> Array | None:
         return self._rows.get(name)

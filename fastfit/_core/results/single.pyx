@@ -11,6 +11,7 @@ from fastfit._core.data.conversion import real_values
 from fastfit._core.results.flat import flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantile
 from fastfit._core.results.residuals import broadcast_residuals
+from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.stored import VERSION, upgrade_single
 
 from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Fit, Points
@@ -136,6 +137,13 @@ cdef class Result(Fitted):
         """Return the fields as plain numbers, under the names of a data frame's columns."""
         columns = flat_columns(self, self.extras or {})
         return {name: values.item() for name, values in columns.items()}
+
+    def scaled(self, factor):
+        """Return the result in another unit: every point, length and error times `factor`."""
+        kind, factor = type(self), checked_factor(factor)
+        columns = scaled_columns(kind, self._columns(), factor, self.fit.flags & GIVEN_SIGMAS)
+        extras = self.extras and scaled_extras(kind, self.extras, factor)
+        return restore(VERSION, kind, self.method, columns, self.flags, extras)
 
     def _columns(self):
         record = np.frombuffer((<char*>&self.fit)[:sizeof(Fit)], self.descriptor.record)

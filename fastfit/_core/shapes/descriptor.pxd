@@ -82,6 +82,7 @@ cdef class Descriptor:
     cdef readonly str twin_in_space  # the public class of this shape in three dimensions; or None
     cdef Descriptor twin
     cdef dict causes
+    cdef uint64_t form_methods  # a bit for each method that the extreme points decide
     cdef Describer describe
     cdef Shape shape  # under the default options
     cdef int column_count

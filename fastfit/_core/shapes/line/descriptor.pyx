@@ -33,6 +33,7 @@ from fastfit._core.shapes.line.fit cimport fit_line, fit_line_run, squared_corre
 from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD, Method
 from fastfit._core.shapes.line.rows cimport fit_line_rows, labelled_shortcut, stack_shortcut
 from fastfit._core.shapes.line.york cimport fit_york
+from fastfit._core.shapes.line.zone cimport fit_zone_line
 from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, WITH_ERRORS, Block, Model, X, Y, planar
 
@@ -97,6 +98,8 @@ cdef void describe_line(const Options* options, Extras extras, Shape* shape) noe
         shape.metric = Metric.STANDARDISED
         shape.residuals = kernels.standardised_residuals
         shape.fit, shape.fit_run, shape.cost = fit_york, NULL, 8
+    elif options.method == Method.ZONE:
+        shape.fit, shape.fit_run, shape.cost = fit_zone_line, NULL, 20
     shape.rough_residuals = shape.residuals
 
 
@@ -138,7 +141,14 @@ cdef int choose_through(Options* options, object through) except -1:
     return 0
 
 
-cdef tuple NAMED_METHODS = ("orthogonal", "ols")  # sigmas choose the others
+cdef int choose_zone(Options* options, object through, tuple errors) except -1:
+    if through is not None or errors is not None:
+        raise ValueError("method='zone' is decided by the extreme points: drop through and sigmas")
+    options.method = Method.ZONE
+    return 0
+
+
+cdef tuple NAMED_METHODS = ("orthogonal", "ols", "zone")  # sigmas choose the others
 
 
 cdef class LineDescriptor(Descriptor):
@@ -148,7 +158,7 @@ cdef class LineDescriptor(Descriptor):
         self.describe, self.derive = describe_line, derive_line
         super().__init__(
             "line",
-            methods=(*NAMED_METHODS, "deming", "york"),
+            methods=("orthogonal", "ols", "deming", "york", "zone"),
             columns={
                 **{name: name for name in ("x", "y", "normal_x", "normal_y", "level")},
                 "slope": f"detail_{<int>SLOPE}",
@@ -167,6 +177,7 @@ cdef class LineDescriptor(Descriptor):
             },
         )
         self.twin_in_space = "Line3D"
+        self.form_methods = 1 << Method.ZONE
         self.of_weights = self.column_bits(["weight", "variance"])
         self.of_direction = self.column_bits(["normal_x", "normal_y", "r_squared"])
 
@@ -176,6 +187,8 @@ cdef class LineDescriptor(Descriptor):
         default_options(options)
         if method is not None:
             options.method = find_method(method, NAMED_METHODS)
+            if options.method > Method.OLS:
+                return choose_zone(options, through, errors)
         elif not is_cloud:
             options.method = Method.OLS
         if through is not None:
@@ -183,7 +196,7 @@ cdef class LineDescriptor(Descriptor):
         return 0 if errors is None else choose_errors(options, method, errors)
 
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept:
-        if extras != UNWEIGHTED or options.robust:
+        if extras != UNWEIGHTED or options.robust or options.method == Method.ZONE:
             return 0
         if options.method == Method.OLS and not options.has_through:
             return self.of_weights | self.of_direction

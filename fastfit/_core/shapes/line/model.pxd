@@ -5,6 +5,7 @@ cdef enum Method:
     OLS
     DEMING
     YORK
+    ZONE
 
 cdef enum:  # Fit.details
     SLOPE = 0
