@@ -44,6 +44,45 @@ def test_nist(data):
         assert name in ("line", "plane") or 2 * shape.radius == approx(answer[-1], rel=1e-12)
 
 
+def scans(data, name):
+    return [np.load(path).astype(float) for path in sorted((data / "points" / name).glob("*.npy"))]
+
+
+def test_scanned_spheres_among_their_stands(data):
+    errors = [
+        ff.fit_sphere(scan[:, :3], robust=True, seed=seed).radius
+        - ff.fit_sphere(scan[scan[:, 3] == 1, :3]).radius
+        for scan in scans(data, "nist_spheres")
+        for seed in range(10)
+    ]
+    assert len(errors) == 60
+    assert np.mean(np.abs(errors) < 0.2e-3) >= 0.95
+
+
+def test_tables_under_their_objects(data):
+    right = []
+    for scene in scans(data, "tabletops"):
+        is_table = (scene[:, 3] >= 1) & (scene[:, 3] <= 9)
+        for seed in range(10):
+            plane = ff.fit_plane(scene[:, :3], robust=True, seed=seed)
+            right.append(np.mean(plane.inliers == is_table) > 0.98)
+    assert len(right) == 30
+    assert np.mean(right) >= 0.95
+
+
+def test_a_stem_among_its_branches(data):
+    (pine,) = scans(data, "pine")
+    pine = pine[pine[:, 2] > 0]
+    length = pine[(pine[:, 2] > 1) & (pine[:, 2] < 1.6)]
+    assert ff.fit_cylinder(length).radius == approx(0.12647, abs=1e-5)
+    lengths = (pine[:, 2] // 0.5).astype(int)
+    stems = [ff.fit_cylinders(pine, groups=lengths, robust=True, seed=seed) for seed in range(5)]
+    # The stem stands upright, and tapers evenly from 0.13 m to 0.09 m.
+    tapered = [np.abs(stem.radius - np.linspace(0.133, 0.088, 20)) < 0.012 for stem in stems]
+    upright = [np.abs(stem.direction[:, 2]) > 0.99 for stem in stems]
+    assert np.mean(np.logical_and(tapered, upright)) >= 0.95
+
+
 @pytest.mark.parametrize("n", [7, 100, 3000, 70_001])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_lines_and_planes_against_the_svd(rng, n, weighted):
