@@ -33,27 +33,8 @@ class Groups(NamedTuple):
     shape: tuple[int, ...]
     offsets: Indices | None = None
     keys: Array | None = None
-    moved_by: tuple[Indices, Indices] | None = (
-        None  # the codes and counts, if points must be sorted
-    )
+    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts that sorted the points
     source: Stack | None = None  # the input, if its own indices are the ones to report
-    is_shuffled: bool = False  # the points have yet to be moved
-
-    def in_order(self, wanted: NDArray[np.bool_] | None = None) -> "Groups":
-        """Sort shuffled points into their groups. Any group that is not wanted is left empty."""
-        if not self.is_shuffled or self.moved_by is None:
-            return self
-        (codes, counts), arrays = self.moved_by, [*self.columns, *self.masks]
-        offsets = self.offsets
-        if wanted is not None:
-            counts = counts.copy()
-            offsets = _offsets_of(counts[counts > 0] * wanted)
-            counts[counts > 0] *= wanted
-            chosen = np.flatnonzero((counts > 0).take(codes, mode="clip"))
-            codes, arrays = codes[chosen], [array[chosen] for array in arrays]
-        arrays = sort_by_code(arrays, codes, counts)
-        columns, masks = arrays[: len(self.columns)], arrays[len(self.columns) :]
-        return self._replace(columns=columns, masks=masks, offsets=offsets, is_shuffled=False)
 
     def order(self) -> Indices | None:
         """Return where each point stood in the input, if the points were moved."""
@@ -130,8 +111,10 @@ def _by_labels(stack: Stack, groups: Any, omit: bool) -> Groups:
         first, *others = stack.masks or [absent]
         stack = Stack(stack.columns, [first | absent, *others])
     offsets = _offsets_of(counts[counts > 0])
-    moved_by = None if codes is None else (codes, counts)
-    return Groups(*stack, keys.shape, offsets, keys, moved_by, stack, codes is not None)
+    if codes is None:
+        return Groups(*stack, keys.shape, offsets, keys, None, stack)
+    arrays, count = sort_by_code([*stack.columns, *stack.masks], codes, counts), len(stack.columns)
+    return Groups(arrays[:count], arrays[count:], keys.shape, offsets, keys, (codes, counts), stack)
 
 
 def _is_list_of_groups(values: Any, axes: int) -> bool:

@@ -37,6 +37,8 @@ cnp.import_array()
 cdef double TASK_NANOSECONDS = 1e5
 # A shortcut's tasks take groups in multiples of this, which fill its tiles.
 cdef Py_ssize_t SHORTCUT_GROUPS = 512
+# If a shortcut leaves more of a run than this, the whole run is fitted again together.
+cdef int FEW_LEFT = RUN // 4
 
 
 cdef struct Batch:
@@ -47,7 +49,6 @@ cdef struct Batch:
     RowFitter fit_rows  # or NULL
     void* shortcut
     bint has_gaps  # a shortcut has been, and left some rows
-    int few_left  # if it leaves more of a run than this, the whole run is fitted again together
     uint8_t* inliers
     bint has_long_numbers  # so each group needs an origin of its own
     bint has_bad_value
@@ -194,7 +195,7 @@ cdef int fit_range(
         if layout.offsets != NULL:
             prefetch(layout.offsets + group + 8 * RUN)
         count, row = count_run(layout, group, stop, &size), origin + group
-        has_gaps = batch.has_gaps and count_left(batch, row, count) <= batch.few_left
+        has_gaps = batch.has_gaps and count_left(batch, row, count) <= FEW_LEFT
         is_read = not has_gaps and in_runs and size <= BLOCK and read_groups(
             layout, group, count, size, views, &buffer, blocks
         )
@@ -202,7 +203,7 @@ cdef int fit_range(
             if not batch.fit_rows(&layout.first, blocks, options, batch.out, row):
                 group += count
                 continue
-            has_gaps = count_left(batch, row, count) <= batch.few_left
+            has_gaps = count_left(batch, row, count) <= FEW_LEFT
         if not has_gaps and is_read and not fit_run(&layout.first, blocks, count, options, fits):
             store_fits(batch, row, count, fits)
         else:
@@ -333,40 +334,22 @@ cdef class Plan:
             self.descriptor.vote_column if options.robust else self.descriptor.robust_columns
         )
         inliers = np.empty((<object>x).shape, bool) if options.robust else None
-        self.view(&batch.layout, groups, None if groups.is_shuffled else groups.offsets)
+        self.view(&batch.layout, groups, groups.offsets)
         batch.request = self.request
         batch.groups = table.size
         batch.inliers = NULL if inliers is None else <uint8_t*>cnp.PyArray_DATA(inliers)
         batch.fit_rows = self.descriptor.row_fitter(options, self.request.extras)
         batch.has_bad_value = batch.has_gaps = False
-        batch.few_left = RUN // 4
-        if groups.is_shuffled:
-            if not has_long_numbers(&batch.layout, 1):
-                codes, counts = groups.moved_by
-                shortcut = self.descriptor.label_shortcut(
-                    options, &batch.layout.first, codes, counts
-                )
-            table.allocate(left_out, 0)
-            wanted = None
-            if shortcut is not None:
-                with nogil:
-                    batch.has_gaps = shortcut.fit_rows(&table.columns, 0, batch.groups)
-                if not batch.has_gaps:
-                    return table, inliers
-                wanted, batch.few_left = np.isnan(table.column("squares")), RUN
-            groups = groups.in_order(wanted)
-            self.view(&batch.layout, groups, groups.offsets)
         batch.has_long_numbers = has_long_numbers(&batch.layout, batch.groups)
-        if table.memory is None:
-            if not batch.has_long_numbers:
-                shortcut = self.descriptor.shortcut(options, &batch.layout)
-            if shortcut is None:
-                table.allocate(left_out, 0)
-            else:
-                run_shortcut(&batch, shortcut, table, left_out, cnp.PyArray_SIZE(x))
-                if not batch.has_gaps:
-                    return table, inliers
-                table = table.spread_out() if ~shortcut.varying else table
+        if not batch.has_long_numbers:
+            shortcut = self.descriptor.shortcut(options, &batch.layout)
+        if shortcut is None:
+            table.allocate(left_out, 0)
+        else:
+            run_shortcut(&batch, shortcut, table, left_out, cnp.PyArray_SIZE(x))
+            if not batch.has_gaps:
+                return table, inliers
+            table = table.spread_out() if ~shortcut.varying else table
         batch.out = &table.columns
         if batch.groups:
             nanoseconds = nanoseconds_of(&batch, cnp.PyArray_SIZE(x) / <double>batch.groups)

@@ -96,7 +96,6 @@ cdef class Descriptor:
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept
     cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept
     cdef Shortcut shortcut(self, const Options* options, const Layout* layout)
-    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts)
     cpdef Descriptor in_space(self)
     cdef uint64_t column_bits(self, names) except? 0
     cdef int needs(self, const Fit* fit) noexcept

@@ -85,10 +85,6 @@ cdef class Descriptor:
         """Return what fits all these groups in parts, if they have enough in common; or None."""
         return None
 
-    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts):
-        """Return what fits all the groups at once without sorting their points; or None."""
-        return None
-
     cpdef Descriptor in_space(self):
         """Return this shape's descriptor for points in space, which is loaded only if needed."""
         if self.twin_in_space is None:

@@ -1,8 +1,7 @@
 # Finish a run of plain lines from their moments, a line in each lane, as `solve_line` would; and
-# sum the moments of stacked groups, and of groups whose points come in any order.
+# sum the moments of stacked groups.
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport NAN
-from libc.stdint cimport int64_t
 
 from fastfit._kernels.point_table cimport (
     CLEARLY_ELONGATED,
@@ -10,14 +9,17 @@ from fastfit._kernels.point_table cimport (
     RUN,
     SMALLEST_SAFE,
     AxesRun,
-    Block,
     Column,
     MomentRun,
     X,
     Y,
 )
-from fastfit._kernels.prefetch cimport prefetch_far
-from fastfit._kernels.row_table cimport LABELS_AHEAD, LONGEST_STACKED, LineRows, RowKernels, Running
+from fastfit._kernels.row_table cimport (
+    LONGEST_STACKED,
+    MOST_BATCH_CANCELLATION,
+    LineRows,
+    RowKernels,
+)
 
 include "trends.pyx"
 
@@ -114,56 +116,5 @@ cdef void sum_stacked(
         centre_sums(&sums, False, MOST_BATCH_CANCELLATION, run, i * LANES, RUN)
 
 
-cdef inline void add_to_running(Running* sums, double x, double y) noexcept nogil:
-    """The shear follows any point that lies well beyond the others, so it is never a wild guess."""
-    cdef double u, e, turn
-    if sums.x0 != sums.x0:
-        sums.x0, sums.y0 = x, y
-    u = x - sums.x0
-    e = (y - sums.y0) - sums.shear * u
-    if u * u > 16 * sums.uu:
-        turn = (sums.shear + e / u) - sums.shear
-        sums.shear += turn
-        sums.ee += turn * (turn * sums.uu - 2 * sums.ue)
-        sums.ue -= turn * sums.uu
-        sums.e -= turn * sums.u
-        e = (y - sums.y0) - sums.shear * u
-    sums.u += u
-    sums.e += e
-    sums.uu += u * u
-    sums.ue += u * e
-    sums.ee += e * e
-
-
-cdef void add_labelled(const Block* block, const int64_t* codes, Running* groups) noexcept nogil:
-    """`codes` go on for LABELS_AHEAD past the block."""
-    cdef const double* x = block.values[X]
-    cdef const double* y = block.values[Y]
-    cdef Py_ssize_t i
-    for i in range(block.count):
-        prefetch_far(groups + codes[i + <int>LABELS_AHEAD])
-        add_to_running(groups + codes[i], x[i], y[i])
-
-
-cdef void centre_running(
-    const Running* groups, const double* counts, MomentRun* run
-) noexcept nogil:
-    cdef WideSums sums = no_sums()
-    cdef vec first[4]
-    cdef vec second[4]
-    cdef int i
-    for i in range(RUN // LANES):
-        load_across(&groups[i * LANES].x0, 8, first)
-        load_across(&groups[i * LANES].e, 8, second)
-        store(run.origin_x + i * LANES, first[0])
-        store(run.origin_y + i * LANES, first[1])
-        store(run.shear + i * LANES, first[2])
-        sums.w, sums.u, sums.e = load(counts + i * LANES), first[3], second[0]
-        sums.uu, sums.ue, sums.ee = second[1], second[2], second[3]
-        centre_sums(&sums, False, MOST_BATCH_CANCELLATION, run, i * LANES, RUN)
-
-
-cdef RowKernels row_kernels = RowKernels(
-    sum_stacked, add_labelled, centre_running, trends, line_rows
-)
+cdef RowKernels row_kernels = RowKernels(sum_stacked, trends, line_rows)
 row_table = PyCapsule_New(&row_kernels, NULL, NULL)

@@ -9,10 +9,6 @@ from fastfit._kernels.point_table cimport LARGEST_SAFE, SMALLEST_SAFE, WIDEST, C
 from fastfit._kernels.prefetch cimport prefetch, prefetch_far
 from fastfit._kernels.row_table cimport LineRows, SharedX
 
-# A series is left to the careful fit if centring shrinks its sum of squares by more than this,
-# which costs its rms a part in 1e13.
-cdef double MOST_BATCH_CANCELLATION = 1024
-
 cdef enum:
     TILE = 2048  # values that are gathered at a time, which stay in the first-level cache
     TILE_VECTORS = 64
@@ -56,7 +52,7 @@ cdef inline int finish_trend(
     cdef vec size = fmadd(count * sums.first, sums.first, yy)
     cdef vec rounding = splat(16 * DBL_EPSILON * DBL_EPSILON) * size
     cdef vmask is_level = at_most(vabs(slope) + vabs(mean), splat(0))
-    cdef vmask sound = at_most(sums.ee, fmadd(splat(MOST_BATCH_CANCELLATION), rss, rounding))
+    cdef vmask sound = at_most(sums.ee, fmadd(splat(x.most_cancellation), rss, rounding))
     sound = both(sound, above(splat(LARGEST_SAFE) * count, yy + sums.ee))
     sound = both(sound, one_of(above(yy, splat(SMALLEST_SAFE) * count), is_level))
     mean = fmadd(correction, splat(x.anchor - x.mean), mean)

@@ -31,7 +31,7 @@ from fastfit._core.shapes.fields cimport grown
 from fastfit._core.shapes.line.fields cimport line_fields
 from fastfit._core.shapes.line.fit cimport fit_line, fit_line_run, squared_correlation
 from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD, Method
-from fastfit._core.shapes.line.rows cimport fit_line_rows, labelled_shortcut, stack_shortcut
+from fastfit._core.shapes.line.rows cimport fit_line_rows, stack_shortcut
 from fastfit._core.shapes.line.york cimport fit_york
 from fastfit._core.shapes.line.zone cimport fit_zone_line
 from fastfit._core.solve.moments cimport Moments
@@ -211,11 +211,6 @@ cdef class LineDescriptor(Descriptor):
     cdef Shortcut shortcut(self, const Options* options, const Layout* layout):
         if self.row_fitter(options, layout.first.extras) != NULL:
             return stack_shortcut(options, layout)
-        return None
-
-    cdef Shortcut label_shortcut(self, const Options* options, const Points* points, codes, counts):
-        if self.row_fitter(options, points.extras) != NULL:
-            return labelled_shortcut(options, points, codes, counts)
         return None
 
     cdef int needs(self, const Fit* fit) noexcept:

@@ -10,4 +10,3 @@ cdef bint fit_line_rows(
     row
 ) noexcept nogil
 cdef Shortcut stack_shortcut(const Options* options, const Layout* layout)
-cdef Shortcut labelled_shortcut(const Options* options, const Points* points, codes, counts)

@@ -1,43 +1,27 @@
-"""Fit a batch of plain lines straight into its columns: by runs, on one x, or by labels."""
-
-import numpy as np
+"""Fit a batch of plain lines straight into its columns: by runs, or on one x."""
 
 cimport cython
-cimport numpy as cnp
-from libc.math cimport NAN
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.types cimport VERTICAL_RESIDUALS
-from fastfit._core.data.points cimport Buffer, kernels, plain_column, read_in_place, start_points
+from fastfit._core.data.points cimport kernels, plain_column, start_points
 from fastfit._core.shapes.columns cimport Shared, row_of, shared_column, write_plain_rows
 from fastfit._core.shapes.line.fit cimport line_flags
 from fastfit._core.shapes.line.model cimport SPREAD, Method
 from fastfit._core.solve.moments cimport Moments, Purpose, measure, sum_run
 from fastfit._kernels.dispatch cimport kernel_table
-from fastfit._kernels.point_table cimport (
-    BLOCK,
-    PLANE,
-    RUN,
-    UNWEIGHTED,
-    WIDEST,
-    Column,
-    MomentRun,
-    X,
-    Y,
-)
+from fastfit._kernels.point_table cimport PLANE, RUN, UNWEIGHTED, WIDEST, Column, MomentRun, X, Y
 from fastfit._kernels.row_table cimport (
-    LABELS_AHEAD,
     LONGEST_STACKED,
+    MOST_BATCH_CANCELLATION,
     LineRows,
     RowKernels,
-    Running,
     SharedX,
 )
-
-cnp.import_array()
 
 cdef RowKernels row_kernels = (<const RowKernels*>kernel_table("points", "row_table"))[0]
 
@@ -113,6 +97,7 @@ cdef class Trends(Shortcut):
         self.common.details[SPREAD] = self.x.xx = moments.xx
         self.common.n, self.common.flags = count, VERTICAL_RESIDUALS
         self.x.mean = (moments.origin_x - lowest) + moments.mean_x
+        self.x.most_cancellation = <double>MOST_BATCH_CANCELLATION / sqrt(max(count / 4.0, 1))
         self.x.anchor = self.common.model.x - lowest
         return True
 
@@ -167,79 +152,3 @@ cdef Shortcut stack_shortcut(const Options* options, const Layout* layout):
     stacked.common.flags = line_flags(options)
     stacked.varying, stacked.nanoseconds = ~<uint64_t>0, 0.6
     return stacked
-
-
-@cython.final
-cdef class Labelled(Shortcut):
-    """Adds each point to its group's sums as it comes, which spares sorting the points."""
-
-    cdef Points points
-    cdef const int64_t[::1] codes, counts
-    cdef int flags
-    cdef object memory
-    cdef Running* groups
-
-    cdef bint add_points(self) noexcept nogil:
-        """Return false if a code is out of range, as when another thread changes the labels."""
-        cdef int64_t codes[BLOCK + LABELS_AHEAD]
-        cdef uint64_t last = self.counts.shape[0] - 1
-        cdef uint64_t highest = 0
-        cdef Py_ssize_t start = 0
-        cdef Buffer buffer
-        cdef Block block
-        cdef Py_ssize_t i, known
-        memset(codes, 0, sizeof(codes))
-        while start < self.points.count:
-            read_in_place(&self.points, start, &buffer, &block)
-            known = min(self.points.count - start, <Py_ssize_t>(BLOCK + LABELS_AHEAD))
-            memcpy(codes, &self.codes[start], known * sizeof(int64_t))
-            for i in range(known):  # a code out of range sets the top bit
-                highest |= <uint64_t>codes[i] | (last - <uint64_t>codes[i])
-            if highest >> 63:
-                return False
-            row_kernels.add_labelled(&block, codes, self.groups)
-            start += BLOCK
-        return True
-
-    cdef bint fit_rows(self, const Columns* out, Py_ssize_t row, Py_ssize_t _count) noexcept nogil:
-        cdef Running run[RUN]
-        cdef double sizes[RUN]
-        cdef MomentRun moments
-        cdef LineRows rows
-        cdef Py_ssize_t code
-        cdef int lane = 0
-        cdef bint has_gaps = False
-        for code in range(self.counts.shape[0]):
-            self.groups[code] = Running(NAN, 0, 0, 0, 0, 0, 0, 0)
-        cdef bint is_whole = self.add_points()
-        code = 0
-        while code < self.counts.shape[0] or lane:
-            if code >= self.counts.shape[0]:  # the table has room for a last whole run
-                run[lane], sizes[lane] = run[0], sizes[0]
-                lane += 1
-            elif self.counts[code]:
-                run[lane], sizes[lane] = self.groups[code], self.counts[code]
-                run[lane].ee = run[lane].ee if is_whole else NAN
-                lane += 1
-            code += 1
-            if lane == RUN:
-                rows = rows_at(out, row)
-                row_kernels.centre_running(run, sizes, &moments)
-                write_plain_rows(out, row, sizes, self.flags)
-                has_gaps |= row_kernels.lines(&moments, &rows)
-                row, lane = row + RUN, 0
-        return has_gaps
-
-
-cdef Shortcut labelled_shortcut(const Options* options, const Points* points, codes, counts):
-    """Return the shortcut for points whose groups are given by codes, in any order; or None."""
-    cdef Labelled labelled
-    if points.mask_count or counts.max() > LONGEST_SERIES:
-        return None
-    labelled = Labelled()
-    labelled.points, labelled.codes, labelled.counts = points[0], codes, counts
-    labelled.flags = line_flags(options)
-    labelled.memory = np.empty((len(counts) + 1) * sizeof(Running), np.uint8)
-    cdef size_t address = <size_t>cnp.PyArray_DATA(labelled.memory)
-    labelled.groups = <Running*>(address + -address % sizeof(Running))
-    return labelled
