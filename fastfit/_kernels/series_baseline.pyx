@@ -1,0 +1,3 @@
+"""The kernels of trends, compiled for the baseline instruction set."""
+
+include "series/table.pyx"
