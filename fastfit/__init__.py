@@ -25,6 +25,7 @@ _LAZY = {
     **dict.fromkeys(("Ellipse", "fit_ellipse"), "fastfit.ellipse"),
     **dict.fromkeys(("find_circles", "find_lines"), "fastfit.find"),
     **dict.fromkeys(("PolynomialFit", "fit_polynomial"), "fastfit.polynomial"),
+    **dict.fromkeys(("PolynomialFits", "fit_polynomials"), "fastfit.polynomials"),
     **dict.fromkeys(("Circles", "Ellipses", "Lines", "Status"), "fastfit.shapes"),
     **dict.fromkeys(
         (
@@ -55,6 +56,7 @@ _LAZY = {
     "detect_circles": "fastfit.image",
     "Moments": "fastfit.moments",
     "plot": "fastfit.plotting",
+    "rolling_lines": "fastfit.rolling",
     "SVRCircleDetector": "fastfit.svr",
 }
 
@@ -66,6 +68,8 @@ if TYPE_CHECKING:
     from fastfit.moments import Moments
     from fastfit.plotting import plot
     from fastfit.polynomial import PolynomialFit, fit_polynomial
+    from fastfit.polynomials import PolynomialFits, fit_polynomials
+    from fastfit.rolling import rolling_lines
     from fastfit.shapes import Circles, Ellipses, Lines, Status
     from fastfit.space import (
         Circle3D,
@@ -119,6 +123,7 @@ __all__ = [
     "Plane",
     "Planes",
     "PolynomialFit",
+    "PolynomialFits",
     "SVRCircleDetector",
     "Sphere",
     "Spheres",
@@ -139,9 +144,11 @@ __all__ = [
     "fit_plane",
     "fit_planes",
     "fit_polynomial",
+    "fit_polynomials",
     "fit_sphere",
     "fit_spheres",
     "plot",
+    "rolling_lines",
     "set_workers",
     "show_config",
     "trim_line",

@@ -1,9 +1,10 @@
 """Type aliases of the public signatures."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -13,7 +14,10 @@ LineMethod: TypeAlias = Literal["orthogonal", "ols", "zone"]
 CircleMethod: TypeAlias = Literal[
     "geometric", "hyper", "taubin", "pratt", "kasa", "zone", "enclosing", "inscribed"
 ]
+TrendMethod: TypeAlias = LineMethod | Literal["theil-sen"]
+Errors: TypeAlias = Literal["classical", "hc3", "hac"]
 EllipseMethod: TypeAlias = Literal["geometric", "taubin", "direct"]
+Labels: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Radius: TypeAlias = float | tuple[float | None, float | None] | None
 Seed: TypeAlias = "int | Generator | None"  # quoted, for numpy.random is slow to import

@@ -5,10 +5,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.grouping import gather
+from fastfit._core.data.arranging import arrange, choose_axis
+from fastfit._core.data.timelines import timeline_of
+from fastfit._core.data.times import latest, times_of
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.results.many import Shapes
-from fastfit._types import CircleMethod, EllipseMethod, LineMethod, NanPolicy, Radius, Seed
+from fastfit._core.results.table import Table
+from fastfit._core.shapes.line.fields import TIME_FLAGS
+from fastfit._inference import inference
+from fastfit._regression import in_seconds
+from fastfit._types import CircleMethod, EllipseMethod, Errors, Floats, Labels, NanPolicy, Radius, Seed, TrendMethod
 from fastfit.shapes import Circles, Ellipses, Lines
 
 Many = TypeVar("Many", bound=Shapes[Any])
@@ -18,12 +24,13 @@ ERRORS = ("sigma_x", "sigma_y", "correlation")
 def _run(
     kind: type[Many], points: tuple[Any, ...], method: Any, weights: Any, errors: Any, *options: Any
 ) -> Many:
-    """`points` is (x, y, groups, offsets), and `options` are the rest of a Plan's arguments."""
-    x, y, labels, offsets = points
+    """`points` is (x, y, groups, offsets, axis); `options` are the rest of a Plan's arguments."""
+    x, y, labels, offsets, axis = points
+    axis = choose_axis(x, y, axis)
     extras = {} if weights is None else {"weights": weights}
     if errors is not None:
         extras = {name: 0.0 if e is None else e for name, e in zip(ERRORS, errors, strict=True)}
-    groups = gather(x, y, extras, labels, offsets, options[-2])
+    groups = arrange(x, y, extras, labels, offsets, axis, options[-2])
     if not groups.columns[0].size and kind._descriptor.dimension == 3:  # an empty list has no width
         groups = groups._replace(columns=[groups.columns[0]] * (3 + len(extras)), masks=[])
     kind = kind._for_dimension(len(groups.columns) - len(extras))
@@ -32,7 +39,8 @@ def _run(
     if inliers is None and groups.keys is None:
         return kind(table, plan.method)
     if inliers is None or groups.offsets is None:
-        return kind(table, plan.method, {"keys": groups.keys, "inliers": inliers})
+        rows = {"keys": groups.keys, "inliers": inliers}
+        return kind(table, plan.method, rows, None if axis is None else {"axis": np.array(axis)})
     order = groups.order()
     if order is not None:
         inliers[order] = inliers.copy()
@@ -41,13 +49,25 @@ def _run(
     return kind(table, plan.method, {"keys": groups.keys, "span": spans}, by_point)
 
 
+def _set_all_in_time(fresh: Any, origin: Floats, kind: str) -> None:
+    """Finish lines that were fitted to the seconds after their origins, as `set_in_time` does."""
+    columns = fresh._table.by_name()
+    columns["flags"] |= TIME_FLAGS[kind]
+    if np.any(origin):
+        x = columns["x"] + origin
+        rounded_off = columns["x"] - (x - origin)
+        level = columns["level"] + columns.get("normal_x", -columns["slope"]) * rounded_off
+        fresh._table = Table.of_columns(fresh._descriptor, columns | {"x": x, "level": level})
+
+
 def fit_lines(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
-    method: LineMethod | None = None,
+    axis: int | str | None = None,
+    method: TrendMethod | None = None,
     weights: ArrayLike | None = None,
     sigma_x: ArrayLike | None = None,
     sigma_y: ArrayLike | None = None,
@@ -55,6 +75,9 @@ def fit_lines(
     through: ArrayLike | None = None,
     robust: bool = False,
     threshold: float | None = None,
+    errors: Errors = "classical",
+    lags: int | None = None,
+    level: float | None = None,
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Lines:
@@ -65,11 +88,17 @@ def fit_lines(
     x, y : array_like
         Stacked arrays with the points along the last axis, whose leading axes broadcast; or one
         array of shape (..., n, 2); or a list of groups, such as `cv2.findContours` returns; or
-        flat points with `groups` or `offsets`.
+        flat points with `groups` or `offsets`. x may hold dates or durations.
     groups : array_like, optional
-        A label of any type for each point, in any order. Rows follow the sorted `keys`.
+        A label of any type for each point, in any order. Rows follow the sorted `keys`. Several
+        columns of labels, as a list, a dict or a data frame, give keys that are records.
     offsets : array_like, optional
         k + 1 indices from 0 to n: group i is the points from ``offsets[i]`` to ``offsets[i + 1]``.
+    axis : int or str, optional
+        The axis of stacked arrays that holds the points, by its number or its xarray name. An x or
+        weights of one dimension run along it. By default it is the one that x names, or the last.
+    errors, lags, level
+        As for `fit_line`.
     method, weights, sigma_x, sigma_y, correlation, through, robust, threshold, nan_policy, seed
         As for `fit_line`. So x and y give y on x, and arrays of points perpendicular distances.
         Weights and sigmas are laid out like the points. Every group starts from the same seed.
@@ -88,19 +117,37 @@ def fit_lines(
     >>> lines.keys.tolist(), lines.slope.tolist(), ff.Status(lines.status[2]).name
     (['a', 'b', 'c'], [3.0, 2.0, nan], 'TOO_FEW_POINTS')
     """
-    errors = None
+    sigmas: Any = None
     if not (sigma_x is None and sigma_y is None and correlation is None):
-        errors = sigma_x, sigma_y, correlation
-    options = through, robust, threshold, nan_policy, seed
-    return _run(Lines, (x, y, groups, offsets), method, weights, errors, *options)
+        sigmas = sigma_x, sigma_y, correlation
+    way: Any = method
+    is_plain = method is None or method == "ols" or method == "orthogonal"
+    if not (is_plain and errors == "classical" and lags is None and level is None):
+        way = inference(method, errors, lags, level, y is None, (weights, sigmas, through, robust))
+    options = robust, threshold, nan_policy, seed
+    try:
+        return _run(Lines, (x, y, groups, offsets, axis), way, weights, sigmas, through, *options)
+    except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+        axis, origin = choose_axis(x, y, axis), None
+        if through is not None:  # which is one time for all the groups
+            start = times_of(next(iter(through)))  # type: ignore[arg-type]
+            origin = 0.0 if start is None else float(latest(start))
+        if (timeline := timeline_of(x, y, groups, offsets, axis, origin)) is None:
+            raise
+    sigmas, through = in_seconds(sigmas, through, origin or 0.0, timeline.kind)
+    points = timeline.seconds, y, groups, offsets, axis
+    lines = _run(Lines, points, way, weights, sigmas, through, *options)
+    _set_all_in_time(lines, timeline.origin, timeline.kind)
+    return lines
 
 
 def fit_circles(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
+    axis: int | str | None = None,
     method: CircleMethod = "geometric",
     weights: ArrayLike | None = None,
     radius: Radius = None,
@@ -113,7 +160,7 @@ def fit_circles(
 
     Parameters
     ----------
-    x, y, groups, offsets
+    x, y, groups, offsets, axis
         As for `fit_lines`.
     method, weights, radius, robust, threshold, nan_policy, seed
         As for `fit_circle`. Weights are laid out like the points. Every group starts from the
@@ -132,15 +179,16 @@ def fit_circles(
     array([5., 1.])
     """
     options = radius, robust, threshold, nan_policy, seed
-    return _run(Circles, (x, y, groups, offsets), method, weights, None, *options)
+    return _run(Circles, (x, y, groups, offsets, axis), method, weights, None, *options)
 
 
 def fit_ellipses(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
+    axis: int | str | None = None,
     method: EllipseMethod = "geometric",
     weights: ArrayLike | None = None,
     robust: bool = False,
@@ -152,7 +200,7 @@ def fit_ellipses(
 
     Parameters
     ----------
-    x, y, groups, offsets
+    x, y, groups, offsets, axis
         As for `fit_lines`.
     method, weights, robust, threshold, nan_policy, seed
         As for `fit_ellipse`. Weights are laid out like the points. Every group starts from the
@@ -171,4 +219,4 @@ def fit_ellipses(
     [[10.0, 5.0], [nan, nan]]
     """
     options = None, robust, threshold, nan_policy, seed
-    return _run(Ellipses, (x, y, groups, offsets), method, weights, None, *options)
+    return _run(Ellipses, (x, y, groups, offsets, axis), method, weights, None, *options)

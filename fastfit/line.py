@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
+from fastfit._core.data.times import latest, seconds, times_of
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
@@ -12,13 +13,15 @@ from fastfit._core.results.form_error import FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE
-from fastfit._core.shapes.line.fields import predict
 from fastfit._core.shapes.line.geometry import Geometry
-from fastfit._types import Floats, LineMethod, NanPolicy, Seed
+from fastfit._core.shapes.line.fields import flags_of, predict, set_in_time
+from fastfit._inference import inference
+from fastfit._regression import Regression, in_seconds
+from fastfit._types import Errors, Floats, LineMethod, NanPolicy, Seed, TrendMethod
 
 
 @result_of(LINE)
-class Line(Result, Geometry):
+class Line(Regression, Result, Geometry):
     """A fitted line."""
 
     __slots__ = ()
@@ -33,6 +36,7 @@ class Line(Result, Geometry):
     rms: Field[float]
     chi2: Field[float]
     r_squared: Field[float]
+    p_value: Field[float]
     slope_stderr: Field[float]
     intercept_stderr: Field[float]
     angle_stderr: Field[float]
@@ -44,7 +48,27 @@ class Line(Result, Geometry):
 
     def predict(self, x: ArrayLike) -> Any:
         """Return the line's y at x: a number for a number, and an array for an array."""
-        return predict(self, x)
+        try:
+            return predict(self, x, False)
+        except TypeError:
+            if times_of(x) is None:
+                raise
+        return predict(self, self._offsets(x, self.point[0]), True)
+
+    def residuals(self, x: ArrayLike, y: ArrayLike | None = None) -> Floats:
+        """Return the signed residuals of points, given as to the fit or as arrays that broadcast.
+
+        They are vertical for y on x, and otherwise distances along `normal`. A masked one is NaN.
+        """
+        try:
+            return Result.residuals(self, x, y)
+        except TypeError:
+            if y is None or times_of(x) is None:
+                raise
+        return self._residuals_at_times(x, y)
+
+    def _flag(self, flag: int) -> bool:
+        return flags_of(self) & flag != 0
 
     def _describe(self) -> str:
         return f"vertical, x={self.point[0]:.6g}" if isinf(self.slope) else Result._describe(self)
@@ -54,7 +78,7 @@ def fit_line(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    method: LineMethod | None = None,
+    method: TrendMethod | None = None,
     weights: ArrayLike | None = None,
     sigma_x: ArrayLike | None = None,
     sigma_y: ArrayLike | None = None,
@@ -62,6 +86,9 @@ def fit_line(
     through: ArrayLike | None = None,
     robust: bool = False,
     threshold: float | None = None,
+    errors: Errors = "classical",
+    lags: int | None = None,
+    level: float | None = None,
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Line:
@@ -75,8 +102,10 @@ def fit_line(
     ----------
     x, y : array_like
         The coordinates, or one array of shape (n, 2) or (n, 1, 2). Masked points are left out.
-    method : {"ols", "orthogonal", "zone"}, optional
-        Regress y on x, or minimise perpendicular distances, however the points are given.
+        x may hold dates or durations: the slope is then per second, and dates count from 1970.
+    method : {"ols", "orthogonal", "theil-sen", "zone"}, optional
+        Regress y on x; minimise perpendicular distances; or take the median slope of all pairs,
+        with Sen's interval and the Mann-Kendall `p_value`. Any goes with either form of points.
         "zone" gives the middle of the narrowest strip that holds them, and its `form_error`.
     weights : array_like, optional
         Multiply the squared residuals: 1 / variance, the square of `np.polyfit`'s ``w``. A zero
@@ -93,6 +122,13 @@ def fit_line(
     threshold : float, optional
         With `robust`, the largest residual of an inlier (in sigmas, if those are given). By
         default it is chosen from the data.
+    errors : {"classical", "hc3", "hac"}
+        For "ols": standard errors that take the noise as even and independent, that let its size
+        vary, or that also let neighbouring rows be correlated, as in most series (Newey-West).
+    lags : int, optional
+        With "hac", how many rows apart the noise may be correlated; by default 4 (n / 100)^(2/9).
+    level : float, optional
+        With "theil-sen", the confidence of the slope's interval; by default 0.95.
     nan_policy : {"raise", "omit"}
         What to do with points that hold NaN or inf.
     seed : int or numpy.random.Generator
@@ -115,10 +151,24 @@ def fit_line(
     >>> ff.fit_line([(2, 0), (2, 1), (2, 5)])
     Line(vertical, x=2, rms=0, n=3, method='orthogonal')
     """
-    errors = None
+    sigmas = None
     if not (sigma_x is None and sigma_y is None and correlation is None):
-        errors = sigma_x, sigma_y, correlation
-    return fit(LINE, x, y, method, weights, errors, through, robust, threshold, nan_policy, seed)
+        sigmas = sigma_x, sigma_y, correlation
+    way: Any = method
+    is_plain = method is None or method == "ols" or method == "orthogonal"
+    if not (is_plain and errors == "classical" and lags is None and level is None):
+        way = inference(method, errors, lags, level, y is None, (weights, sigmas, through, robust))
+    try:
+        return fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
+    except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+        if y is None or (times := times_of(x)) is None:
+            raise
+    origin, kind = float(latest(times)), times.dtype.kind
+    sigmas, through = in_seconds(sigmas, through, origin, kind)
+    x = seconds(times, origin)
+    line = fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
+    set_in_time(line, origin, kind)
+    return line
 
 
 def trim_line(
@@ -159,4 +209,12 @@ def trim_line(
     >>> ff.trim_line(x, y)
     Line(slope=1.42166, intercept=-2.26037, rms=2.51, n=9 of 10, method='ols')
     """
-    return single.trim_line(LINE, x, y, factor, rounds, method, nan_policy)
+    try:
+        return single.trim_line(LINE, x, y, factor, rounds, method, nan_policy)
+    except TypeError:
+        if y is None or (times := times_of(x)) is None:
+            raise
+    origin = float(latest(times))
+    line = single.trim_line(LINE, seconds(times, origin), y, factor, rounds, method, nan_policy)
+    set_in_time(line, origin, times.dtype.kind)
+    return line

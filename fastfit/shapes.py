@@ -1,16 +1,17 @@
 """The table of shapes: for each, the class that holds many results as arrays."""
 
 from enum import IntEnum
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.origins import less_origin
+from fastfit._core.data.times import times_of
 from fastfit._core.results.flat import Extra
 from fastfit._core.results.many import Shapes, restore_many
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.geometry import Geometry
+from fastfit._regression import Regression
 from fastfit._types import Floats
 from fastfit.circle import Circle
 from fastfit.ellipse import Ellipse
@@ -29,7 +30,7 @@ class Status(IntEnum):
 
 
 @final
-class Lines(Shapes[Line], Geometry, single=Line):
+class Lines(Regression, Shapes[Line], Geometry, single=Line):
     """Many lines. Each field of `Line` is an array here; ``np.asarray`` gives slope, intercept."""
 
     __slots__ = ()
@@ -40,6 +41,7 @@ class Lines(Shapes[Line], Geometry, single=Line):
     direction: Field[Floats]
     normal: Field[Floats]
     r_squared: Field[Floats]
+    p_value: Field[Floats]
     slope_stderr: Field[Floats]
     intercept_stderr: Field[Floats]
     angle_stderr: Field[Floats]
@@ -50,12 +52,17 @@ class Lines(Shapes[Line], Geometry, single=Line):
     def predict(self, x: ArrayLike) -> Floats:
         """Return each line's y at x, which runs along a last axis. A vertical line gives NaN."""
         stored = {name: column[..., None] for name, column in self._table.by_name().items()}
-        offsets = less_origin(x, stored["x"], "x")
+        offsets = self._offsets(x, stored["x"])
         slope = np.where(np.isinf(stored["slope"]), np.nan, stored["slope"])
         with np.errstate(divide="ignore", invalid="ignore"):
             rise = stored["level"] / stored.get("normal_y", 1.0)
         y: Floats = slope * offsets + rise + stored["y"]
         return y if np.ndim(x) else y[..., 0]
+
+    def _residuals(self, x: Any, y: Any) -> Floats:
+        if y is not None and times_of(x) is not None:
+            return self._residuals_at_times(x, y)
+        return super()._residuals(x, y)
 
 
 @final

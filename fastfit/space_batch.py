@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.results.many import Shapes
 from fastfit._core.shapes.fields import Field
-from fastfit._types import Floats, NanPolicy, Radius, Seed
+from fastfit._types import Floats, Labels, NanPolicy, Radius, Seed
 from fastfit.batch import _run
 from fastfit.space import Circle3D, Cylinder, Line3D, Plane, Sphere
 
@@ -78,8 +78,9 @@ class Cylinders(Shapes[Cylinder], single=Cylinder):
 def fit_planes(
     points: ArrayLike,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
+    axis: int | str | None = None,
     weights: ArrayLike | None = None,
     robust: bool = False,
     threshold: float | None = None,
@@ -89,8 +90,8 @@ def fit_planes(
     """Fit a plane to each group of points. Each row equals `fit_plane` on that group.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
-    `offsets`, as for `fit_lines`. The other options are those of `fit_plane`. A group that fixes
-    no plane has a row of NaN and a `status` that says why.
+    `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for
+    `fit_plane`. A group that fixes no plane has a row of NaN and a `status` that says why.
 
     Examples
     --------
@@ -100,14 +101,15 @@ def fit_planes(
     array([[0., 0., 1.]])
     """
     options = None, robust, threshold, nan_policy, seed
-    return _run(Planes, (points, None, groups, offsets), None, weights, None, *options)
+    return _run(Planes, (points, None, groups, offsets, axis), None, weights, None, *options)
 
 
 def fit_spheres(
     points: ArrayLike,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
+    axis: int | str | None = None,
     weights: ArrayLike | None = None,
     radius: Radius = None,
     robust: bool = False,
@@ -118,8 +120,8 @@ def fit_spheres(
     """Fit a sphere to each group of points. Each row equals `fit_sphere` on that group.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
-    `offsets`, as for `fit_lines`. The other options are those of `fit_sphere`. A group that fixes
-    no sphere has a row of NaN and a `status` that says why.
+    `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for
+    `fit_sphere`. A group that fixes no sphere has a row of NaN and a `status` that says why.
 
     Examples
     --------
@@ -129,14 +131,15 @@ def fit_spheres(
     array([2.])
     """
     options = radius, robust, threshold, nan_policy, seed
-    return _run(Spheres, (points, None, groups, offsets), None, weights, None, *options)
+    return _run(Spheres, (points, None, groups, offsets, axis), None, weights, None, *options)
 
 
 def fit_cylinders(
     points: ArrayLike,
     *,
-    groups: ArrayLike | None = None,
+    groups: Labels | None = None,
     offsets: ArrayLike | None = None,
+    axis: int | str | None = None,
     weights: ArrayLike | None = None,
     radius: Radius = None,
     direction: ArrayLike | None = None,
@@ -148,8 +151,8 @@ def fit_cylinders(
     """Fit a cylinder to each group of points. Each row equals `fit_cylinder` on that group.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
-    `offsets`, as for `fit_lines`. The other options are those of `fit_cylinder`. A group that fixes
-    no cylinder has a row of NaN and a `status` that says why.
+    `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for
+    `fit_cylinder`. A group that fixes no cylinder has a row of NaN and a `status` that says why.
 
     Examples
     --------
@@ -159,4 +162,4 @@ def fit_cylinders(
     array([5.])
     """
     options = (radius, direction), robust, threshold, nan_policy, seed
-    return _run(Cylinders, (points, None, groups, offsets), None, weights, None, *options)
+    return _run(Cylinders, (points, None, groups, offsets, axis), None, weights, None, *options)

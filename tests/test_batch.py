@@ -113,7 +113,7 @@ def test_a_line_for_each_pixel_of_a_stack_of_frames(rng, length, region):
     masked = np.ma.array(frames, mask=rng.random(frames.shape) < 0.1)
     for cube in (frames, masked):
         series = np.moveaxis(cube, 0, -1)[region]
-        lines = ff.fit_lines(times, series, method="ols")
+        lines = ff.fit_lines(times, series, axis=-1, method="ols")
         for pixel in list(np.ndindex(lines.shape))[::7]:
             if np.ma.count(series[pixel]) >= 2:
                 expected = ff.fit_line(times, series[pixel]).to_dict()

@@ -62,10 +62,12 @@ cdef struct Options:
     int samples  # a fixed number of samples; 0 to stop adaptively
     uint64_t seed
     double direction_x, direction_y, direction_z  # a unit vector; or zero, if it is free
+    int lags  # of HAC errors; negative to choose by the number of points
+    double confidence, quantile  # of Sen's interval, and the normal's for it
 
 
 cdef inline void default_options(Options* options) noexcept nogil:
-    options[0] = Options(0, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0, 0, 0, 0)
+    options[0] = Options(0, False, False, 0, 0, 0, INFINITY, False, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 cdef enum:

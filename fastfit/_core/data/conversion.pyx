@@ -27,8 +27,8 @@ cnp.import_array()
 
 cdef dict ADVICE = {
     "c": "complex numbers; pass the parts, as z.real and z.imag",
-    "M": "datetimes; convert them to numbers, as (t - t[0]) / np.timedelta64(1, 's')",
-    "m": "time spans; convert them to numbers, as t / np.timedelta64(1, 's')",
+    "M": "dates, which only a trend takes: as its own x, beside y, and in the usual calendar",
+    "m": "durations, which only a trend takes, as its x; divide by np.timedelta64(1, 's')",
     "V": "records; pass one field for x and one for y",
     **dict.fromkeys("SUT", "text; convert it to numbers, as np.asarray(values, dtype=float)"),
 }
@@ -300,3 +300,8 @@ def float_values(values, str name, /):
     """Return a float64 array, not copied if it is one already, in which masked entries are NaN."""
     array, mask = array_and_mask(values, name)
     return np.asarray(array if mask is None else np.where(mask, np.nan, array), np.float64)
+
+
+def held_array(values, /):
+    """Return the array that a container holds, whatever its dtype."""
+    return np.asanyarray(unwrapped(values, library_of(type(values))))

@@ -5,7 +5,9 @@ They are read less an origin, and the fitted shape is moved back afterwards.
 
 import numpy as np
 
-from libc.math cimport fabs
+cimport cython
+from libc.math cimport NAN, fabs
+from libc.stdint cimport INT64_MIN, int64_t
 
 from fastfit._core.data.conversion import real_values
 
@@ -69,3 +71,13 @@ def less_origin(values, origin, str name, /):
     else:
         out = np.subtract(array, origin, dtype=np.result_type(array, np.float64))
     return np.asarray(out if mask is None else np.where(mask, np.nan, out), np.float64)
+
+
+@cython.ufunc
+cdef double seconds_after(int64_t ticks, int64_t ticks_a_second, double origin) noexcept nogil:
+    """Near the origin, every step but the last division is exact. NaT gives NaN."""
+    cdef int64_t whole = ticks // ticks_a_second
+    cdef int64_t rest = ticks % ticks_a_second
+    if ticks == INT64_MIN:
+        return NAN
+    return ((whole - origin) * ticks_a_second + rest) / ticks_a_second

@@ -2,9 +2,12 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fastfit._core.data.conversion import float_values
 
 # From here up, Fisher's expansion of the quantile is good to ten digits at any usual level.
 MANY_DEGREES = 500
@@ -57,3 +60,29 @@ def student_quantile(level: float, dof: float) -> float:
         step = (level - share) / slope
         angle += max(step, 0.0)
     return math.sqrt(dof) * math.tan(angle)
+
+
+def student_quantiles(level: float, dof: Any) -> Any:
+    """Return `student_quantile` for each of an array of degrees of freedom."""
+    student_quantile(float(level), 0)  # a bad level is refused even if there are none
+    distinct, which = np.unique(dof, return_inverse=True)
+    quantiles = np.array([student_quantile(float(level), each) for each in distinct.tolist()])
+    return quantiles[which].reshape(np.shape(dof))
+
+
+def band(
+    y: Any, error: Any, quantile: Any, kind: str, noise: Any, weights: Any, is_weighted: bool
+) -> NDArray[np.float64]:
+    """Return (low, high) along a last axis. `noise` is that of a point whose weight is one."""
+    if kind not in ("mean", "new"):
+        raise ValueError(f"kind must be 'mean' or 'new', not {kind!r}")
+    if kind == "mean" and weights is not None:
+        raise ValueError("weights are those of new points, and need kind='new'")
+    if kind == "new" and weights is None and is_weighted:
+        raise ValueError("the points had weights or sigmas, so new ones need weights, 1 / variance")
+    if kind == "new":
+        weights = 1.0 if weights is None else float_values(weights, "weights")
+        if np.any(weights <= 0):
+            raise ValueError("the weights of new points must be positive")
+        error = np.hypot(error, noise / np.sqrt(weights))
+    return np.stack([y - quantile * error, y + quantile * error], axis=-1)

@@ -7,10 +7,12 @@ from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar, overloa
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from fastfit._core.data.arranging import along, choose_axis
 from fastfit._core.data.conversion import real_values
 from fastfit._core.results.flat import Extra, flat_columns
-from fastfit._core.results.intervals import Intervals, student_quantile
 from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
+from fastfit._core.results.intervals import Intervals, student_quantiles
+from fastfit._core.results.rows import find_key, key_columns, rows_of_points
 from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
 from fastfit._core.results.table import Table
@@ -39,7 +41,8 @@ class Shapes(Generic[Shape]):
     `rows` holds further arrays with a row for each shape: `keys`, and extras such as a `score`;
     `inliers` for stacked groups; and `span`, each ragged group's (start, stop).
     `points` holds arrays with an entry for each input point: `labels`; and for ragged groups
-    `inliers`, with the `order` that sorts them into their spans.
+    `inliers`, with the `order` that sorts them into their spans. It also holds the `axis` along
+    which stacked points were given, if one was chosen.
     """
 
     __slots__ = ("_method", "_points", "_rows", "_table")
@@ -134,7 +137,10 @@ class Shapes(Generic[Shape]):
         """A flag for each input point, laid out as the input; None unless robust or found."""
         if self.labels is not None:
             return self.labels >= 0
-        return self._rows.get("inliers", self._points.get("inliers"))
+        if "inliers" in self._rows:
+            flags, axis = self._rows["inliers"], int(self._points.get("axis", -1))
+            return np.moveaxis(flags, -1, axis) if -flags.ndim <= axis < flags.ndim else flags
+        return self._points.get("inliers")
 
     @property
     def threshold(self) -> Floats | None:
@@ -147,8 +153,38 @@ class Shapes(Generic[Shape]):
         """Whether each shape stands out from chance; None unless robust or found."""
         return None if self.threshold is None else self._flag(FLAGS["significant"])
 
-    def residuals(self, x: ArrayLike, y: ArrayLike | None = None) -> Floats:
-        """Return the residuals of points, along a last axis, from each shape."""
+    def by_key(self, key: Any) -> Shape:
+        """Return the shape of the group with this label; a tuple, if there were several columns."""
+        return self._single(find_key(self.keys, key))
+
+    def residuals(
+        self,
+        x: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        groups: Any = None,
+        offsets: ArrayLike | None = None,
+        axis: int | str | None = None,
+    ) -> Floats:
+        """Return the residuals of points, along a last axis or the given one, from each shape.
+
+        With `groups` or `offsets`, each point's is from its own group's shape; NaN if it has none.
+        """
+        if groups is None and offsets is None:
+            if (axis := choose_axis(x, y, axis)) is None:
+                return self._residuals(x, y)
+            return np.moveaxis(self._residuals(*along(x, y, {}, axis)[:2]), -1, axis)
+        if axis is not None:
+            raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
+        rows = rows_of_points(self, len(x), groups, offsets)  # type: ignore[arg-type]
+        if not self._table.size:
+            return np.full(len(rows), np.nan)
+        x, y, _ = along(x, y, {}, 0)
+        own = type(self)(self._table_of(rows[:, None]), self._method)  # a shape for each point
+        x, y = (x.reshape(len(rows), 1, 1, -1), None) if y is None else (x[:, None, None], y[:, None, None])
+        return np.where(rows < 0, np.nan, own._residuals(x, y)[:, 0, 0])
+
+    def _residuals(self, x: Any, y: Any) -> Floats:
         if y is None:
             coordinates = _split(*real_values(x, "x"), self._descriptor.dimension)
         elif self._descriptor.dimension == 3:
@@ -160,11 +196,8 @@ class Shapes(Generic[Shape]):
 
     def confidence_interval(self, level: float = 0.95) -> Intervals:
         """Return each parameter's (low, high) along a last axis, by name."""
-        student_quantile(float(level), 0)  # a bad level is refused even if there are no rows
         dof = np.where(self._flag(FLAGS["given_sigmas"]), np.inf, self.dof)
-        distinct, which = np.unique(dof, return_inverse=True)
-        quantiles = np.array([student_quantile(float(level), each) for each in distinct.tolist()])
-        spans = quantiles[which].reshape(dof.shape)[..., None] * [-1, 1]
+        spans = student_quantiles(level, dof)[..., None] * [-1, 1]
         intervals = Intervals()
         for name in self._descriptor.estimates:
             values, errors = self._vectors(name), self._vectors(f"{name}_stderr")
@@ -176,8 +209,8 @@ class Shapes(Generic[Shape]):
     def to_dict(self) -> dict[str, Array]:
         """Return flat columns with one row for each shape, as for `pandas.DataFrame`."""
         extras = {name: array for name, array in self._rows.items() if name not in BOOKKEEPING}
-        keys = {} if self.keys is None else {"key": self.keys.ravel()}
-        return keys | flat_columns(self, extras) | {"status": self.status.ravel()}
+        columns = flat_columns(self, extras) | {"status": self.status.ravel()}
+        return key_columns(self.keys, columns) | columns
 
     def scaled(self, factor: float) -> Self:
         """Return the results in another unit: every point, length and error times `factor`."""
@@ -218,8 +251,11 @@ class Shapes(Generic[Shape]):
         single: Shape = self._table.single(row, self._method, inliers, extras or None)
         return single
 
-    def _subset(self, chosen: Array) -> Self:
+    def _table_of(self, chosen: Array) -> Table:
         columns = {name: self._by_row(a)[chosen] for name, a in self._table.by_name().items()}
+        return Table.of_columns(self._descriptor, columns)
+
+    def _subset(self, chosen: Array) -> Self:
         rows: dict[str, Array | None] = {
             name: self._by_row(array)[chosen] for name, array in self._rows.items()
         }
@@ -228,7 +264,7 @@ class Shapes(Generic[Shape]):
             renumbered = np.full(len(self) + 1, -1, np.int32)
             renumbered[chosen.ravel()] = np.arange(chosen.size)
             points["labels"] = renumbered[self.labels]
-        return type(self)(Table.of_columns(self._descriptor, columns), self._method, rows, points)
+        return type(self)(self._table_of(chosen), self._method, rows, points)
 
     @overload
     def __getitem__(self, index: int) -> Shape: ...
@@ -238,7 +274,7 @@ class Shapes(Generic[Shape]):
     def __getitem__(self, index: tuple[Any, ...]) -> Shape | Self: ...
     def __getitem__(self, index: Any) -> Shape | Self:
         if isinstance(index, str):
-            raise TypeError(f"fields are attributes: use .{index}, or .to_dict()")
+            raise TypeError(f"fields are attributes: use .{index} or .to_dict(); a group is .by_key()")
         if type(self._table.column("status")[index]) is np.ndarray:
             return self._subset(np.arange(self._table.size).reshape(self.shape)[index])
         return self._single(_row_number(index, self.shape))

@@ -99,7 +99,7 @@ cdef class Table:
         first += -<size_t>first % CACHE_LINE
         for k in range(self.columns.count):
             self.columns.at[k].data = NULL if left_out >> k & 1 else first + starts[k]
-        if left_out & ~self.descriptor.robust_columns:
+        if left_out & ~(self.descriptor.robust_columns | self.descriptor.optional_columns):
             self.columns.derive = self.descriptor.derive
         return 0
 

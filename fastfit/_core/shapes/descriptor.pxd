@@ -87,6 +87,7 @@ cdef class Descriptor:
     cdef Shape shape  # under the default options
     cdef int column_count
     cdef uint64_t robust_columns, vote_column  # a bit for each
+    cdef uint64_t optional_columns  # that only some methods fill, and `derive` does not
     cdef Member members[MOST_COLUMNS]
     cdef void (*derive)(Fit*) noexcept nogil
 

@@ -1,5 +1,7 @@
 """The descriptor of a line in the plane."""
 
+from collections import namedtuple
+
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, hypot, isfinite
 from libc.stdint cimport uint64_t
@@ -30,8 +32,10 @@ from fastfit._core.shapes.descriptor cimport (
 from fastfit._core.shapes.fields cimport grown
 from fastfit._core.shapes.line.fields cimport line_fields
 from fastfit._core.shapes.line.fit cimport fit_line, fit_line_run, squared_correlation
-from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD, Method
+from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SLOPE_ERROR, SPREAD, Method
 from fastfit._core.shapes.line.rows cimport fit_line_rows, stack_shortcut
+from fastfit._core.shapes.line.sandwich cimport fit_with_sandwich
+from fastfit._core.shapes.line.theil_sen cimport fit_theil_sen
 from fastfit._core.shapes.line.york cimport fit_york
 from fastfit._core.shapes.line.zone cimport fit_zone_line
 from fastfit._core.solve.moments cimport Moments
@@ -100,6 +104,10 @@ cdef void describe_line(const Options* options, Extras extras, Shape* shape) noe
         shape.fit, shape.fit_run, shape.cost = fit_york, NULL, 8
     elif options.method == Method.ZONE:
         shape.fit, shape.fit_run, shape.cost = fit_zone_line, NULL, 20
+    elif options.method == Method.THEIL_SEN:
+        shape.fit, shape.fit_run, shape.cost = fit_theil_sen, NULL, 50
+    elif options.method == Method.HC3 or options.method == Method.HAC:
+        shape.fit, shape.fit_run, shape.cost = fit_with_sandwich, NULL, 5
     shape.rough_residuals = shape.residuals
 
 
@@ -149,21 +157,28 @@ cdef int choose_zone(Options* options, object through, tuple errors) except -1:
 
 
 cdef tuple NAMED_METHODS = ("orthogonal", "ols", "zone")  # sigmas choose the others
+# Stands in for a method's name, where y on x takes more than least squares and classical errors.
+Inference = namedtuple("Inference", "name lags confidence quantile")
+cdef dict INFERENCES = {"theil-sen": Method.THEIL_SEN, "hc3": Method.HC3, "hac": Method.HAC}
+cdef list INFERRED = (  # their columns, in the order of the details
+    "slope_error level_error pivot slope_low slope_high confidence kendall_z kendall_tau".split()
+)
 
 
 cdef class LineDescriptor(Descriptor):
-    cdef uint64_t of_weights, of_direction
+    cdef uint64_t of_weights, of_direction, of_ranks
 
     def __init__(self):
         self.describe, self.derive = describe_line, derive_line
         super().__init__(
             "line",
-            methods=("orthogonal", "ols", "deming", "york", "zone"),
+            methods=("orthogonal", "ols", "deming", "york", "zone", "theil-sen", "ols", "ols"),
             columns={
                 **{name: name for name in ("x", "y", "normal_x", "normal_y", "level")},
                 "slope": f"detail_{<int>SLOPE}",
                 "spread": f"detail_{<int>SPREAD}",
                 "r_squared": f"detail_{<int>R_SQUARED}",
+                **{name: f"detail_{<int>SLOPE_ERROR + k}" for k, name in enumerate(INFERRED)},
             },
             fields=line_fields(),
             estimates=("slope", "intercept", "angle"),
@@ -180,12 +195,17 @@ cdef class LineDescriptor(Descriptor):
         self.form_methods = 1 << Method.ZONE
         self.of_weights = self.column_bits(["weight", "variance"])
         self.of_direction = self.column_bits(["normal_x", "normal_y", "r_squared"])
+        self.optional_columns = self.column_bits(INFERRED)
+        self.of_ranks = self.column_bits(INFERRED[INFERRED.index("slope_low"):])
 
     cdef int choose(
         self, Options* options, object method, object through, tuple errors, bint is_cloud
     ) except -1:
         default_options(options)
-        if method is not None:
+        if method is not None and type(method) is Inference:
+            name, options.lags, options.confidence, options.quantile = method
+            options.method = INFERENCES[name]
+        elif method is not None:
             options.method = find_method(method, NAMED_METHODS)
             if options.method > Method.OLS:
                 return choose_zone(options, through, errors)
@@ -196,11 +216,13 @@ cdef class LineDescriptor(Descriptor):
         return 0 if errors is None else choose_errors(options, method, errors)
 
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept:
+        if Method.THEIL_SEN <= options.method <= Method.HAC:
+            return 0 if options.method == Method.THEIL_SEN else self.of_ranks
         if extras != UNWEIGHTED or options.robust or options.method == Method.ZONE:
-            return 0
+            return self.optional_columns
         if options.method == Method.OLS and not options.has_through:
-            return self.of_weights | self.of_direction
-        return self.of_weights
+            return self.optional_columns | self.of_weights | self.of_direction
+        return self.optional_columns | self.of_weights
 
     cdef RowFitter row_fitter(self, const Options* options, Extras extras) noexcept:
         cdef bint is_plain = extras == UNWEIGHTED and not (options.robust or options.has_through)

@@ -7,11 +7,12 @@ from libc.math cimport INFINITY, M_PI, NAN, atan2, fabs, hypot, nextafter, sqrt
 from fastfit._core.base.errors import DegenerateError
 from fastfit._core.data.origins import less_origin
 
-from fastfit._core.base.types cimport CONSTRAINED, VERTICAL_RESIDUALS, Fit
+from fastfit._core.base.types cimport CONSTRAINED, GIVEN_SIGMAS, VERTICAL_RESIDUALS, Fit
 from fastfit._core.data.conversion cimport contiguous_floats
 from fastfit._core.data.origins cimport LONG
 from fastfit._core.data.points cimport kernels
 from fastfit._core.shapes.columns cimport Stored, stored_at
+from fastfit._core.shapes.descriptor cimport move_flat
 from fastfit._core.shapes.fields cimport (
     Fitted,
     anchor,
@@ -21,7 +22,24 @@ from fastfit._core.shapes.fields cimport (
     residual_fields,
     vector,
 )
-from fastfit._core.shapes.line.model cimport R_SQUARED, SLOPE, SPREAD
+from fastfit._core.shapes.line.model cimport (
+    DATES,
+    DURATIONS,
+    KENDALL_TAU,
+    KENDALL_Z,
+    LEVEL_ERROR,
+    OWN_ERRORS,
+    PIVOT,
+    R_SQUARED,
+    RANKED,
+    SLOPE,
+    SLOPE_ERROR,
+    SLOPE_HIGH,
+    SLOPE_LOW,
+    CONFIDENCE,
+    SPREAD,
+)
+from fastfit._core.shapes.line.student cimport two_sided_p
 from fastfit._kernels.point_table cimport Model
 
 cnp.import_array()
@@ -93,6 +111,8 @@ cdef void r_squared(const Fit* fit, double* out) noexcept nogil:
 
 cdef inline double turn_error(const Fit* fit) noexcept nogil:
     """Return the standard error of the slope for y on x, and else of the angle."""
+    if fit.flags & OWN_ERRORS:
+        return fit.details[SLOPE_ERROR]
     return grown(sqrt(fit.variance / fit.details[SPREAD]), fit.scale.y - fit.scale.x)
 
 
@@ -106,22 +126,69 @@ cdef void slope_stderr(const Fit* fit, double* out) noexcept nogil:
     out[0] = NAN if is_vertical(fit) else turn_error(fit) * secant * secant
 
 
+cdef inline double pivot(const Fit* fit) noexcept nogil:
+    """Return how far from the line's point, along x, its y is independent of its slope."""
+    return fit.details[PIVOT] if fit.flags & OWN_ERRORS else 0
+
+
+cdef inline double level_error(const Fit* fit) noexcept nogil:
+    """Return the standard error of y at the pivot."""
+    if fit.flags & OWN_ERRORS:
+        return fit.details[LEVEL_ERROR]
+    if fit.flags & CONSTRAINED:
+        return 0
+    return grown(sqrt(fit.variance / fit.weight), fit.scale.y) / fit.model.normal_y
+
+
 cdef void intercept_stderr(const Fit* fit, double* out) noexcept nogil:
-    """The line's level at its point is independent of its slope."""
-    cdef double level = 0
-    if not fit.flags & CONSTRAINED:
-        level = grown(sqrt(fit.variance / fit.weight), fit.scale.y) / fit.model.normal_y
     slope_stderr(fit, out)
     if out[0] == out[0]:
-        out[0] = hypot(level, fit.model.x * out[0])
+        out[0] = hypot(level_error(fit), (fit.model.x + pivot(fit)) * out[0])
 
 
 cdef void line_covariance(const Fit* fit, double* out) noexcept nogil:
     slope_stderr(fit, &out[0])
     intercept_stderr(fit, &out[3])
-    out[1] = out[2] = (0.0 - fit.model.x * out[0]) * out[0]
+    out[1] = out[2] = (0.0 - (fit.model.x + pivot(fit)) * out[0]) * out[0]
     out[0] *= out[0]
     out[3] *= out[3]
+
+
+cdef inline double freedom(const Fit* fit) noexcept nogil:
+    """Return the degrees of freedom of the errors."""
+    return INFINITY if fit.flags & GIVEN_SIGMAS else fit.n - (1 if fit.flags & CONSTRAINED else 2)
+
+
+cdef void p_value(const Fit* fit, double* out) noexcept nogil:
+    cdef double shared = fit.details[R_SQUARED], error
+    if fit.flags & RANKED:
+        out[0] = two_sided_p(fit.details[KENDALL_Z], INFINITY)
+    elif fit.flags & (VERTICAL_RESIDUALS | GIVEN_SIGMAS | CONSTRAINED):
+        slope_stderr(fit, &error)
+        out[0] = two_sided_p(
+            0 if fit.details[SLOPE] == error == 0 else fit.details[SLOPE] / error, freedom(fit)
+        )
+    else:  # an orthogonal line is steep whenever y varies the more, so it is the correlation's
+        out[0] = two_sided_p(sqrt(freedom(fit) * shared / (1 - shared)), freedom(fit))
+
+
+cdef void band(const Fit* fit, double* out) noexcept nogil:
+    cdef double noise = grown(sqrt(fit.squares / freedom(fit)), fit.scale.y) / fit.model.normal_y
+    out[0], out[1] = pivot(fit), level_error(fit)
+    out[2] = 1 if fit.flags & GIVEN_SIGMAS else noise * 2 ** (0.5 * fit.scale.weight)
+    out[3] = fit.status == 0 and (fit.flags & GIVEN_SIGMAS != 0 or fit.weight != fit.n)
+    out[4] = freedom(fit)
+
+
+cdef void ranks(const Fit* fit, double* out) noexcept nogil:
+    out[0], out[1] = fit.details[SLOPE_LOW], fit.details[SLOPE_HIGH]
+    out[2], out[3] = fit.details[CONFIDENCE], fit.details[KENDALL_TAU]
+
+
+# What the intervals are made from. These are no public fields.
+BAND = vector("band", band, ("pivot", "error there", "noise", "is weighted", "dof"), "")
+RANKS = vector("ranks", ranks, ("low", "high", "confidence", "tau"), "")
+TIME_FLAGS = {"M": DATES, "m": DURATIONS}  # by NumPy's letter for each kind
 
 
 cdef list line_fields():
@@ -140,6 +207,7 @@ cdef list line_fields():
         number(
             "r_squared", r_squared, "The squared correlation of x and y; NaN if either is constant."
         ),
+        number("p_value", p_value, "The chance of a slope this far from zero, if there is no trend."),
         number("slope_stderr", slope_stderr, "The standard error of the slope; NaN when vertical."),
         number(
             "intercept_stderr", intercept_stderr,
@@ -156,11 +224,24 @@ cdef list line_fields():
     ]
 
 
-def predict(Fitted fitted not None, x, /):
+def flags_of(Fitted fitted not None, /):
+    return fitted.fit.flags
+
+
+def set_in_time(Fitted fresh not None, double origin, str kind, /):
+    """Finish a line that was fitted to the seconds after an origin."""
+    cdef double[3] offset = [origin, 0, 0]
+    move_flat(&fresh.fit.model, offset)
+    fresh.fit.flags |= <int>TIME_FLAGS[kind]
+
+
+def predict(Fitted fitted not None, x, bint is_from_point, /):
     cdef Model line = fitted.fit.model
     if is_vertical(&fitted.fit):
         raise DegenerateError(f"the line is vertical, at x = {line.x}: it has no y")
-    if fabs(line.x) >= LONG:
+    if is_from_point:
+        line.x = 0
+    elif fabs(line.x) >= LONG:
         x, line.x = less_origin(x, line.x, "x"), 0
     values = contiguous_floats(x, "x")
     line.level /= line.normal_y

@@ -6,8 +6,27 @@ cdef enum Method:
     DEMING
     YORK
     ZONE
+    THEIL_SEN
+    HC3  # y on x, with sandwich errors
+    HAC
 
 cdef enum:  # Fit.details
     SLOPE = 0
     SPREAD = 1  # variance / spread is that of the slope for y on x, and of the angle otherwise
     R_SQUARED = 2
+    # With OWN_ERRORS. The errors of the slope and of y are independent at x + pivot.
+    SLOPE_ERROR = 3
+    LEVEL_ERROR = 4
+    PIVOT = 5
+    # With RANKED: Sen's interval and its level, and Mann and Kendall's test.
+    SLOPE_LOW = 6
+    SLOPE_HIGH = 7
+    CONFIDENCE = 8
+    KENDALL_Z = 9
+    KENDALL_TAU = 10
+
+cdef enum:  # Fit.flags that only lines have, as pickles store them
+    DATES = 1 << 10  # x is in seconds since 1970
+    DURATIONS = 1 << 11
+    OWN_ERRORS = 1 << 12
+    RANKED = 1 << 13

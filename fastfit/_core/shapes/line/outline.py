@@ -16,7 +16,7 @@ def outline(lines: Any, low: Floats, high: Floats, view: Floats | None) -> Float
         view = point + np.multiply.outer([-1, 1], np.ones_like(point))
     low, high = np.where(low == low, low, view[0]), np.where(low == low, high, view[1])
     # Walk the axis that the line is nearer to; y on x walks x, for its units may differ.
-    steep = (np.abs(direction[:, 1]) > direction[:, 0]) & (lines.method != "ols")
+    steep = (np.abs(direction[:, 1]) > direction[:, 0]) & (lines.method not in ("ols", "theil-sen"))
     along = np.arange(len(point)), steep.astype(np.intp)
     ends = np.column_stack([low[along], high[along]])
     ends += np.diff(ends) * [-OVERHANG, OVERHANG]

@@ -1,0 +1,85 @@
+"""Read dates and durations as seconds. Dates count from 1970 in UTC, and no digit is lost."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastfit._core.data.conversion import held_array, is_missing_type
+from fastfit._core.data.origins import less_origin, seconds_after
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+
+TICKS_A_SECOND = {unit: 1000**k for k, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
+KINDS = {"": "plain numbers", "M": "dates", "m": "durations"}  # by NumPy's letter for them
+
+
+def _from_object(item: Any) -> Any:
+    if is_missing_type(type(item)) or item != item:
+        return None
+    if isinstance(item, datetime.date | datetime.timedelta) and hasattr(item, "asm8"):
+        return item.asm8  # pandas's, which has nanoseconds
+    if isinstance(item, datetime.datetime) and item.tzinfo:
+        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    if isinstance(item, datetime.date | np.datetime64):
+        return np.datetime64(item)
+    if isinstance(item, datetime.timedelta | np.timedelta64):
+        return np.timedelta64(item)
+    raise TypeError
+
+
+def _from_objects(objects: Array) -> Array:
+    """Return them as they are, unless each is a time or is missing."""
+    try:
+        items = [_from_object(item) for item in objects.flat]
+    except TypeError:
+        return objects
+    given = (item for item, time in zip(objects.flat, items, strict=True) if time is not None)
+    if len({getattr(item, "tzinfo", None) is None for item in given}) > 1:
+        raise ValueError("only some of the dates have a time zone, so the others could be any time")
+    kind = np.array([item for item in items if item is not None]).dtype
+    return np.array(items, kind if kind.kind in "mM" else object).reshape(objects.shape)
+
+
+def times_of(values: Any) -> Array | None:
+    """Return dates or durations in seconds or finer, with NaT for a gap; or None for all else."""
+    held = held_array(values)
+    times = _from_objects(np.asarray(held)) if held.dtype.kind == "O" else np.asarray(held)
+    kind = times.dtype.kind
+    if kind not in "mM":
+        return None
+    unit = np.datetime_data(times.dtype)[0]
+    if kind == "m" and unit in ("Y", "M", "generic"):
+        raise ValueError(f"a duration of type {times.dtype} has no fixed length; give it in days")
+    times = times.astype(f"{kind}8[{unit if unit in TICKS_A_SECOND else 's'}]", copy=False)
+    mask = getattr(held, "mask", np.False_)
+    return np.where(mask, np.array("NaT", times.dtype), times) if mask.any() else times
+
+
+def ticks_of(times: Array) -> tuple[NDArray[np.int64], int]:
+    """Return the integers that hold these times, and how many make a second."""
+    return times.view(np.int64), TICKS_A_SECOND[np.datetime_data(times.dtype)[0]]
+
+
+def seconds(times: Array, origin: Any = 0.0) -> Floats:
+    """Return the seconds after an origin, rounded only then. NaT gives NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(seconds_after(*ticks_of(times), origin))
+
+
+def latest(times: Array, axis: int | None = None) -> Floats:
+    """Return an origin among the times, in seconds. NaT is the lowest integer, so it loses."""
+    ticks = ticks_of(times)[0].max(axis, initial=np.iinfo(np.int64).min, keepdims=axis is not None)
+    return np.nan_to_num(seconds(np.asarray(ticks).view(times.dtype)))
+
+
+def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats:
+    """Return values - origin, where a fit was made to this kind of x. Numbers are seconds."""
+    times = times_of(values)
+    if times is None:
+        return less_origin(values, origin, name)
+    if times.dtype.kind != kind:
+        raise TypeError(f"{name} holds {KINDS[times.dtype.kind]}, but the fit is to {KINDS[kind]}")
+    return seconds(times, origin)
