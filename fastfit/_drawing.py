@@ -3,18 +3,20 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Affine2D
 
 from fastfit._core.data.conversion import float_values
 from fastfit._core.results.many import Shapes
 from fastfit._core.results.single import Result
-from fastfit._outlines import Cloud, cloud_of, outlines_of
+from fastfit._curves import Curves
+from fastfit._outlines import Cloud, band_of, cloud_of, is_several, outlines_of
 from fastfit._types import Floats
-from fastfit.polynomial import PolynomialFit
 
 # Matplotlib's usual ten, less the grey that marks outliers.
 COLOURS = [f"tab:{name}" for name in "blue orange green red purple brown pink olive cyan".split()]  # noqa: SIM905
@@ -24,6 +26,7 @@ OUTLIER_COLOUR, FIT_COLOUR, ON_IMAGE_COLOUR = "0.6", "tab:red", "lime"
 # From here up, points go into a vector file as one bitmap, which keeps it small; and looking
 # for room for the legend would take seconds.
 MANY_POINTS = 20_000
+SECONDS_A_DAY = 86_400
 
 Legend = list[tuple[Any, str]]
 
@@ -62,14 +65,14 @@ def _draw_points(ax: Axes, cloud: Cloud, result: Any) -> Legend:
         for shade, colour in enumerate([*COLOURS, OUTLIER_COLOUR])
     ]
     legend = [(cross, _counted(len(outliers), "outlier"))] if len(outliers) else []
-    if total and not isinstance(result, Shapes):
+    if total and not is_several(result):
         noun = "point" if getattr(result, "inliers", None) is None else "inlier"
         legend.insert(0, (dots[0], _counted(total - len(outliers), noun)))
     return legend
 
 
 def _draw_shapes(ax: Axes, outlines: Floats, result: Any) -> Legend:
-    several, on_image = isinstance(result, Shapes), bool(ax.images)
+    several, on_image = is_several(result), bool(ax.images)
     colours = [ON_IMAGE_COLOUR] if on_image else SHADES if several else [FIT_COLOUR]
     shapes = LineCollection(list(outlines), colors=colours, linewidths=1.3, zorder=3)
     if on_image:  # so that it shows on any colour
@@ -91,11 +94,33 @@ def _add_legend(ax: Axes, legend: Legend, total: int) -> None:
         text.set_parse_math(False)  # a key such as "$5 or $6" is not a formula
 
 
-def draw(result: Any, x: Any, y: Any, groups: Any, offsets: Any, image: Any, ax: Any) -> Axes:
-    """Do the work of `fastfit.plot`."""
-    if not isinstance(result, (Result, Shapes, PolynomialFit)):
+def _name_axes(ax: Axes, x: Any, y: Any, kind: str) -> None:
+    """Label the axes with the columns' names, unless they have labels."""
+    if y is None:
+        names = [*getattr(x, "column_names", getattr(x, "columns", ()))]
+    else:
+        names = [getattr(values, "name", None) for values in (x, y)]
+    if kind == "m" and names:
+        names[0] = f"{names[0]} (s)" if isinstance(names[0], str) else "seconds"
+    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
+        if isinstance(name, str) and not axis.get_label_text():
+            axis.set_label_text(name, parse_math=False)
+
+
+def _show_dates(ax: Axes) -> Affine2D:
+    """Make x an axis of dates; return what takes seconds since 1970 to it."""
+    if not ax.xaxis.have_units():
+        ax.xaxis_date()
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    epoch = dates.date2num(np.datetime64("1970-01-01"))
+    return Affine2D().scale(1 / SECONDS_A_DAY, 1).translate(epoch, 0)
+
+
+def draw(result: Any, points: tuple[Any, ...], image: Any, ax: Any) -> Axes:
+    """Do the work of `fastfit.plot`. `points` is (x, y, groups, offsets, axis)."""
+    if not isinstance(result, (Result, Shapes, Curves)):
         raise TypeError(f"plot takes a fit's result first, not {type(result).__name__}")
-    cloud = cloud_of(result, x, y, groups, offsets)
+    cloud = cloud_of(result, *points)
     if ax is None:
         from matplotlib import pyplot  # it picks a window system, which given axes do not need
 
@@ -105,10 +130,17 @@ def draw(result: Any, x: Any, y: Any, groups: Any, offsets: Any, image: Any, ax:
         _show_image(axes, image)
         axes.set_autoscale_on(False)
     view = axes.dataLim.get_points() if np.isfinite(axes.dataLim.get_points()).all() else None
-    outlines = outlines_of(result, cloud, view)
-    legend = _draw_points(axes, cloud, result)
-    legend += _draw_shapes(axes, outlines, result)
-    is_round = not isinstance(result, PolynomialFit) and result._descriptor.is_closed
+    kind = getattr(result, "_x_kind", "")
+    to_axes = _show_dates(axes) if kind == "M" else Affine2D()
+    outlines = outlines_of(result, cloud, None if view is None else to_axes.inverted().transform(view))
+    legend = _draw_points(axes, cloud._replace(points=to_axes.transform(cloud.points)), result)
+    legend += _draw_shapes(axes, to_axes.transform(outlines.reshape(-1, 2)).reshape(outlines.shape), result)
+    if image is None and (band := band_of(result, outlines)):
+        across = to_axes.transform(np.column_stack([band[0], band[0]]))[:, 0]
+        shade = axes.fill_between(across, *band[1].T, color=FIT_COLOUR, alpha=0.2, linewidth=0)
+        legend.append((shade, "95% band"))
+    _name_axes(axes, *points[:2], kind)
+    is_round = not isinstance(result, Curves) and result._descriptor.is_closed
     if _can_be_square(axes) and (is_round or getattr(result, "endpoints", None) is not None):
         axes.set_aspect("equal", adjustable="datalim" if _stands_alone(axes) else "box")
     axes.autoscale_view()

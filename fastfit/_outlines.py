@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit._core.data.grouping import gather
+from fastfit._core.data.arranging import arrange, choose_axis
+from fastfit._core.data.times import seconds, times_of
 from fastfit._core.results.many import Shapes
+from fastfit._core.results.rows import rows_of_keys
 from fastfit._core.shapes.outline import VERTICES
+from fastfit._curves import Curves
 from fastfit._types import Floats
-from fastfit.polynomial import PolynomialFit
 
 
 class Cloud(NamedTuple):
@@ -30,15 +32,24 @@ class Cloud(NamedTuple):
         return low.T, high.T
 
 
+def is_several(result: Any) -> bool:
+    return hasattr(result, "status")
+
+
+def _in_seconds(x: Any) -> Any:
+    if isinstance(x, list | tuple) and x and np.ndim(x[0]):
+        return [*map(_in_seconds, x)]
+    return x if (times := times_of(x)) is None else seconds(times)
+
+
 def _rows_of_points(result: Any, found: Any) -> NDArray[np.intp]:
     size = found.columns[0].size
-    if not isinstance(result, Shapes):
+    if not is_several(result):
         return np.zeros(size, np.intp)
-    if result.labels is not None:
+    if isinstance(result, Shapes) and result.labels is not None:
         return result.labels.astype(np.intp)
     if found.keys is not None and result.keys is not None:  # the result may be a selection
-        places = {key: row for row, key in enumerate(result.keys.tolist())}
-        rows = np.array([places.get(key, -1) for key in found.keys.tolist()], np.intp)
+        rows = rows_of_keys(result.keys, found.keys)
     elif found.shape == result.shape:
         rows = np.arange(result.status.size)
     else:
@@ -47,15 +58,18 @@ def _rows_of_points(result: Any, found: Any) -> NDArray[np.intp]:
     return np.repeat(rows, sizes)
 
 
-def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any) -> Cloud:
+def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any) -> Cloud:
     """Match the points, in any form that a fit takes, to the result's shapes and inliers."""
     if x is None:
         if not (y is None and groups is None and offsets is None):
             raise ValueError("y, groups and offsets need x")
         return Cloud(np.empty((0, 2)), np.empty(0, np.intp), np.empty(0, bool))
-    found = gather(x, y, {}, groups, offsets).in_order()
+    axis = choose_axis(x, y, axis)
+    found = arrange(_in_seconds(x), y, {}, groups, offsets, axis, "omit").in_order()
     points = np.stack(found.columns, axis=-1, dtype=float).reshape(-1, 2)
     flags = getattr(result, "inliers", None)
+    if flags is not None and axis is not None:
+        flags = np.moveaxis(flags, axis, -1)
     inliers = np.ones(len(points), bool) if flags is None else flags.ravel()
     if len(inliers) != len(points):
         raise ValueError(f"the result is of {len(inliers)} points, but {len(points)} were given")
@@ -73,11 +87,26 @@ def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
     """Return (shapes, vertices, 2). `view` is a box for the shapes that have no points."""
     if len(cloud.points):
         view = np.array([cloud.points.min(axis=0), cloud.points.max(axis=0)])
-    if isinstance(result, PolynomialFit):
-        first, last = result.polynomial.domain if view is None else view[:, 0]
-        x = np.linspace(first, last, VERTICES)
-        return np.column_stack([x, result.predict(x)])[None]
-    low, high = cloud.bounds(result.status.size if isinstance(result, Shapes) else 1)
+    low, high = cloud.bounds(result.status.size if is_several(result) else 1)
+    if isinstance(result, Curves):
+        own = np.stack([result._low, result._high], -1) + np.expand_dims(result._origin, -1)
+        ends = own if view is None or is_several(result) else view[:, 0]
+        x = np.linspace(*np.moveaxis(ends, -1, 0), VERTICES, axis=-1)
+        return np.stack([x, result.predict(x)], axis=-1).reshape(-1, VERTICES, 2)
     folder = type(result._descriptor).__module__.rpartition(".")[0]
     outlines: Floats = import_module(f"{folder}.outline").outline(result, low, high, view)
     return outlines
+
+
+def band_of(result: Any, outlines: Floats) -> tuple[Floats, Floats] | None:
+    """Return x, and the (low, high) of y there, along one regression; or None."""
+    if is_several(result) or not hasattr(result, "predict_interval"):
+        return None
+    if isinstance(result, Curves):
+        if result._more.factor is None:
+            return None
+    elif result.method == "orthogonal" or np.isinf(result.slope):
+        return None
+    x = np.linspace(*outlines[0, [0, -1], 0], VERTICES)
+    ends = result.predict_interval(x)
+    return (x, ends) if np.isfinite(ends).all() else None

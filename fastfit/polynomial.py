@@ -3,84 +3,72 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.origins import less_origin
-from fastfit._core.results.scaling import checked_factor
+from fastfit._core.data.times import latest, seconds, times_of
+from fastfit._core.data.units import check_units
 from fastfit._core.results.stored import VERSION, check_version
-from fastfit._core.shapes.polynomial import fit as core
-from fastfit._types import Floats, NanPolicy
+from fastfit._core.shapes.polynomial.fit import fit
+from fastfit._core.shapes.polynomial.powers import evaluate, power_series
+from fastfit._curves import Curves, Details, weights_of
+from fastfit._types import Floats, NanPolicy, Seed
 
 if TYPE_CHECKING:
     from numpy.polynomial import Polynomial
 
 
-class PolynomialFit:
+class PolynomialFit(Curves):
     """A fitted polynomial, held as a Chebyshev series over the range of x."""
 
-    __slots__ = ("_high", "_low", "_n", "_rms", "_series")
-
-    def __init__(
-        self, series: tuple[float, ...], low: float, high: float, rms: float, n: int
-    ) -> None:
-        self._series = series
-        self._low = low
-        self._high = high
-        self._rms = rms
-        self._n = n
-
-    @property
-    def degree(self) -> int:
-        """The highest power."""
-        return len(self._series) - 1
-
-    @property
-    def rms(self) -> float:
-        """sqrt(sum(w r^2) / sum(w)) over the points used."""
-        return self._rms
-
-    @property
-    def n(self) -> int:
-        """The number of points used."""
-        return self._n
+    __slots__ = ()
 
     @property
     def coefficients(self) -> Floats:
         """Of plain x, lowest power first. Raises where they would cancel: use `predict`."""
-        return core.power_series(self._series, *self._window(), self._rms)
+        middle, half = self._window()
+        return power_series(self._series, middle + self._origin, half, self._rms)
 
     @property
     def polynomial(self) -> "Polynomial":
         """NumPy's polynomial, whose domain is the range of x, as from `Polynomial.fit`."""
-        domain = [self._low, self._high] if self._high > self._low else None
-        return np.polynomial.Polynomial(core.power_series(self._series, 0, 1, self._rms), domain)
+        domain = np.add([self._low, self._high], self._origin) if self._high > self._low else None
+        return np.polynomial.Polynomial(power_series(self._series, 0, 1, self._rms), domain)
+
+    @property
+    def inliers(self) -> NDArray[np.bool_] | None:
+        """A read-only flag for each input point; None unless robust."""
+        flags = self._more.inliers
+        return None if flags is None else np.broadcast_to(flags, flags.shape)
+
+    @property
+    def threshold(self) -> float | None:
+        """The largest residual of an inlier; None unless robust."""
+        threshold: float | None = self._more.threshold
+        return threshold
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return the polynomial's value at x."""
-        middle, half = self._window()
-        values = np.asarray(less_origin(x, middle, "x"), order="C")
-        core.evaluate(self._series, 0, half, values)
+        values = np.asarray(self._from_middle(x), order="C")
+        evaluate(self._series, 0, self._window()[1], values)
         return values[()]
 
     def residuals(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Return y less the polynomial's value at x."""
         return float_values(y, "y") - self.predict(x)
 
-    def scaled(self, factor: float) -> "PolynomialFit":
-        """Return the curve in another unit: both x and y times `factor`."""
-        by = checked_factor(factor)
-        series = tuple(term * by for term in self._series)
-        return PolynomialFit(series, self._low * by, self._high * by, self._rms * by, self._n)
-
-    def _window(self) -> tuple[float, float]:
-        return 0.5 * self._low + 0.5 * self._high, 0.5 * self._high - 0.5 * self._low or 1.0
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain numbers. The coefficients are c0, c1 and so on."""
+        fields = self._fields() | ({"threshold": self.threshold} if self.threshold else {})
+        return {name: np.asarray(value).item() for name, value in fields.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (VERSION, self._series, self._low, self._high, self._rms, self._n)
+        state = self._series, self._low, self._high, self._rms, self._n, *self._details
+        return _restore, (VERSION, *state)
 
     def __repr__(self) -> str:
-        return f"PolynomialFit(degree={self.degree}, rms={self._rms:.3g}, n={self._n})"
+        used = f"{self._n}" if self.inliers is None else f"{self._n} of {len(self.inliers)}"
+        return f"PolynomialFit(degree={self.degree}, rms={self._rms:.3g}, n={used})"
 
 
 def _restore(version: int, *state: Any) -> PolynomialFit:
@@ -95,20 +83,34 @@ def fit_polynomial(
     degree: int,
     *,
     weights: ArrayLike | None = None,
+    sigma_y: ArrayLike | None = None,
+    robust: bool = False,
+    threshold: float | None = None,
     nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
 ) -> PolynomialFit:
     """Fit y by a polynomial of x, stably and in memory that does not grow with the points.
 
     Parameters
     ----------
     x, y : array_like
-        The coordinates. Masked points are left out.
+        The coordinates. Masked points are left out. x may hold dates or durations, and the
+        coefficients are then of seconds.
     degree : int
         From 0 to 100.
     weights : array_like, optional
         Multiply the squared residuals: 1 / variance, the square of `np.polyfit`'s ``w``.
+    sigma_y : float or array_like, optional
+        Standard deviations of y. Standard errors then come from them, not from the residuals.
+    robust : bool
+        Fit the curve that most of the points follow, and flag the `inliers`.
+    threshold : float, optional
+        With `robust`, the largest residual of an inlier (in sigmas, if those are given). By
+        default it is chosen from the data.
     nan_policy : {"raise", "omit"}
         What to do with points that hold NaN or inf.
+    seed : int or numpy.random.Generator
+        For the samples of a robust fit.
 
     Returns
     -------
@@ -126,4 +128,18 @@ def fit_polynomial(
     >>> ff.fit_polynomial([0, 1, 2, 3], [1, 6, 17, 34], 2).coefficients.round(9)
     array([1., 2., 3.])
     """
-    return PolynomialFit(*core.fit(x, y, degree, weights, nan_policy))
+    if weights is None and sigma_y is None and threshold is None and not robust:
+        try:
+            return PolynomialFit(*fit(x, y, degree, None, nan_policy))
+        except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+            if times_of(x) is None:
+                raise
+    if sigma_y is not None:
+        check_units(x, y, {"sigma_y": sigma_y})
+    weights, weighting, unit = weights_of(weights, sigma_y)
+    details = Details(weighting=weighting)
+    if (times := times_of(x)) is not None:
+        details = details._replace(origin=float(latest(times)), kind=times.dtype.kind)
+        x = seconds(times, details.origin)
+    *state, root_weight, factor = fit(x, y, degree, weights, nan_policy)
+    return PolynomialFit(*state, *details._replace(root_weight=root_weight / unit, factor=factor))

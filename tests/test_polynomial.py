@@ -3,6 +3,7 @@ import pickle
 import exact
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from numpy.polynomial import Polynomial
 from numpy.polynomial.polynomial import polyval
 from pytest import approx
@@ -104,3 +105,70 @@ def test_coefficients_are_usable_or_refused():
             refused.append(degree)
     assert 12 < refused[0] <= 25
     assert ff.fit_polynomial(x, 1e15 + 0 * x, 0).coefficients == approx([1e15])
+
+
+@pytest.mark.parametrize("degree", [0, 1, 4])
+@pytest.mark.parametrize("weighting", ["", "weights", "sigma_y"])
+def test_errors_match_statsmodels(rng, degree, weighting):
+    x, y, sigmas = rng.uniform(-1, 3, 40), rng.normal(size=40), rng.uniform(1, 3, 40)
+    options = {"": {}, "weights": {"weights": sigmas**-2}, "sigma_y": {"sigma_y": sigmas}}[weighting]
+    known = {"cov_type": "fixed scale"} if weighting == "sigma_y" else {}
+    model = sm.WLS(y, np.vander(x, degree + 1, True), sigmas**-2 if weighting else 1).fit(**known)
+    band = model.get_prediction(np.vander(at := [0, 2, 5], degree + 1, True), weights=np.full(3, 2))
+    many = pickle.loads(pickle.dumps(ff.fit_polynomials(x, [-y, y], degree, **options)))
+    assert many.predict_interval(at)[1] == approx(band.conf_int(), rel=1e-9)
+    assert many.covariance[0] == approx(model.cov_params(), rel=1e-10)
+    for fit in pickle.loads(pickle.dumps(ff.fit_polynomial(x, y, degree, **options))), many[1]:
+        assert fit.covariance == approx(model.cov_params(), rel=1e-10)
+        assert fit.confidence_interval(0.9).coefficients == approx(model.conf_int(0.1), rel=1e-9)
+        assert fit.predict_interval(at) == approx(band.conf_int(), rel=1e-9)
+        assert (fit.chi2, fit.dof) == approx((model.ssr, model.df_resid))
+        noise = 1 if known else model.scale
+        width = np.ptp(fit.predict_interval(at, kind="new", weights=2), axis=1)
+        assert width / np.ptp(band.conf_int(), axis=1) == approx(np.sqrt(1 + noise / 2 / band.var_pred_mean))
+
+
+@pytest.mark.parametrize("n", [5, 30, 2100])
+@pytest.mark.parametrize("shift", [0, 2**60])
+def test_each_row_equals_the_single_fit(rng, n, shift):
+    x, y = shift + np.arange(n) * 1024, rng.normal(size=(3, 4, n)) + 1e6
+    y[0, 1, 2] = y[0, 2] = np.nan
+    y[1, 0], y[1, 1], y[1, 2] = 7, 1e-200 * y[1, 1], 1e200 * y[1, 2]
+    fits = ff.fit_polynomials(x, y, 2, nan_policy="omit")
+    assert np.flatnonzero(fits.status).tolist() == [2]
+    assert np.isnan(fits.predict_interval(x[:2])[0, 2]).all()
+    for row in zip(*np.nonzero(fits.status == 0), strict=True):
+        one = ff.fit_polynomial(x, y[row], 2, nan_policy="omit")
+        assert fits.predict(x)[row] == approx(one.predict(x), rel=1e-14, abs=0)
+        assert (fits.rms[row], fits.n[row]) == approx((one.rms, one.n), rel=1e-9, abs=0)
+        assert fits[row].predict_interval(x[1]) == approx(one.predict_interval(x[1]), 1e-13, 0)
+    with pytest.raises(ValueError, match="y holds NaN at index 2 of group 0, 1"):
+        ff.fit_polynomials(x, y, 2)
+
+
+def test_every_layout_of_a_batch(rng):
+    x, y = np.linspace(0, 1, 9), rng.normal(size=(9, 3))
+    wanted = np.polyfit(x, y, 2)[::-1].T
+    flat = np.repeat(x, 3), y.ravel()
+    labelled = ff.fit_polynomials(*flat, 2, groups=(labels := list("abc") * 9))
+    for fits in (
+        labelled,
+        ff.fit_polynomials(x, y.astype(">f8"), 2, axis=0),
+        ff.fit_polynomials(np.tile(x, 3), y.T.ravel(), 2, offsets=[0, 9, 18, 27]),
+        ff.fit_polynomials([x, x, [*x, 5]], [*y.T[:2], [*y[:, 2], np.nan]], 2, nan_policy="omit"),
+        ff.fit_polynomials([*x, 2], np.ma.masked_equal([*y, [9, 9, 9]], 9).T, 2),
+    ):
+        assert fits.coefficients == approx(wanted)
+    assert labelled.by_key("b").coefficients == approx(wanted[1])
+    assert labelled.to_dict()["c2"] == approx(wanted[:, 2])
+    rests = y - polyval(x, wanted.T).T
+    assert labelled.residuals(*flat, groups=labels) == approx(rests.ravel())
+    assert labelled.residuals(x, y, axis=0) == approx(rests)
+    assert repr(labelled[1:]) == "PolynomialFits(2, degree=2)"
+
+
+def test_coefficients_that_cancel_in_a_batch(rng):
+    x, y = np.arange(20.0), np.arange(20.0) ** 5
+    assert np.isnan(ff.fit_polynomials([x, x + 1e9], y, 5).coefficients[:, 0]).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="predict"):
+        _ = ff.fit_polynomials(x + 1e9, [y, y], 5).coefficients

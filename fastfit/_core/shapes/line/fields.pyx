@@ -23,6 +23,7 @@ from fastfit._core.shapes.fields cimport (
     vector,
 )
 from fastfit._core.shapes.line.model cimport (
+    CONFIDENCE,
     DATES,
     DURATIONS,
     KENDALL_TAU,
@@ -30,13 +31,12 @@ from fastfit._core.shapes.line.model cimport (
     LEVEL_ERROR,
     OWN_ERRORS,
     PIVOT,
-    R_SQUARED,
     RANKED,
+    R_SQUARED,
     SLOPE,
     SLOPE_ERROR,
     SLOPE_HIGH,
     SLOPE_LOW,
-    CONFIDENCE,
     SPREAD,
 )
 from fastfit._core.shapes.line.student cimport two_sided_p

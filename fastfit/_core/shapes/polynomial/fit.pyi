@@ -1,14 +1,6 @@
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+def count_terms(degree: int, /) -> int: ...
 def fit(
-    x: Any, y: Any, degree: Any, weights: Any, nan_policy: Any, /
-) -> tuple[tuple[float, ...], float, float, float, int]: ...
-def power_series(
-    series: tuple[float, ...], middle: float, half: float, rms: float, /
-) -> NDArray[np.float64]: ...
-def evaluate(
-    series: tuple[float, ...], middle: float, half: float, values: NDArray[np.float64], /
-) -> None: ...
+    x: Any, y: Any, degree: int, weights: Any, nan_policy: str, /
+) -> tuple[tuple[float, ...], float, float, float, int, float, Any]: ...

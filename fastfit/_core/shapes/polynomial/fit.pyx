@@ -1,7 +1,5 @@
 """Least-squares polynomials: Chebyshev terms of x scaled to [-1, 1], solved by a streaming QR."""
 
-import numpy as np
-
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport fabs, isfinite, ldexp, sqrt
@@ -26,6 +24,7 @@ from fastfit._core.data.points cimport (
     part_length,
     read_block,
 )
+from fastfit._core.shapes.fields cimport grown
 from fastfit._core.solve.moments cimport exponent_of
 from fastfit._kernels.point_table cimport (
     BLOCK,
@@ -43,12 +42,7 @@ from fastfit._kernels.point_table cimport (
 
 cnp.import_array()
 
-# Coefficients may lose this share of the curve's height, which no plot shows, or the fit's rms.
-cdef double TOLERATED_LOSS = 1e-4
-
 cdef enum:
-    # Far above any useful fit: coefficients of plain x mean nothing long before this.
-    MOST_DEGREE = 100
     ROW_MULTIPLE = 4 * WIDEST  # the kernels take four vectors at a time
 
 # A term that adds less than this share of the first is rounding noise.
@@ -164,31 +158,37 @@ cdef int count_distinct(const Points* points, int enough) except -1 nogil:
     return found
 
 
-cdef struct Solution:
-    Py_ssize_t count
-    int distinct
-    double low, high, rms
-    double series[MOST_DEGREE + 1]  # Chebyshev coefficients
-
-
-cdef int back_substitute(const Design* design, Solution* solution) noexcept nogil:
-    cdef int terms = design.terms
+cdef int back_substitute(const double* triangle, int terms, double* series) noexcept nogil:
     cdef const double* row
     cdef double rest
     cdef int j, k
     for j in range(terms - 1, -1, -1):
-        row = design.triangles + j * (terms + 1)
-        if not fabs(row[j]) > LEAST_PIVOT * fabs(design.triangles[0]):
+        row = triangle + j * (terms + 1)
+        if not fabs(row[j]) > LEAST_PIVOT * fabs(triangle[0]):
             return Status.CONSTANT_X
         rest = row[terms]
         for k in range(j + 1, terms):
-            rest -= row[k] * solution.series[k]
-        solution.series[j] = rest / row[j]
+            rest -= row[k] * series[k]
+        series[j] = rest / row[j]
+    return Status.OK
+
+
+cdef int report(const Design* design, Solution* solution) noexcept nogil:
+    cdef const double* triangle = design.triangles
+    cdef double first = fabs(triangle[0])
+    cdef int terms = design.terms, j, k
+    if back_substitute(triangle, terms, solution.series):
+        return Status.CONSTANT_X
     solution.series[0] += design.base
     for j in range(terms):
-        solution.series[j] = ldexp(solution.series[j], design.scale.y)
-    solution.rms = fabs(design.triangles[(terms + 1) * (terms + 1) - 1] / design.triangles[0])
-    solution.rms = ldexp(solution.rms, design.scale.y)
+        solution.series[j] = grown(solution.series[j], design.scale.y)
+        if not isfinite(solution.series[j]):
+            return Status.OUT_OF_RANGE
+    solution.summary.rms = grown(fabs(triangle[(terms + 1) * (terms + 1) - 1]) / first, design.scale.y)
+    solution.summary.root_weight = first * sqrt(grown(1, design.scale.weight))
+    for j in range(terms if solution.factor != NULL else 0):
+        for k in range(terms):
+            solution.factor[j * terms + k] = triangle[j * (terms + 1) + k] / first
     return Status.OK
 
 
@@ -204,20 +204,20 @@ cdef int solve(Points* points, int terms, Solution* solution) except -1 nogil:
     cdef double low, high
     if find_extent(points, &extent):
         return Status.BAD_VALUE
-    solution.count = <Py_ssize_t>extent.count
+    solution.summary.n = extent.count
     if may_be_long(points) and choose_origin(points, origin):  # x is read about the middle
         origin[X] = origin[X] and 0.5 * extent.low[X] + 0.5 * extent.high[X]
         points.values[X].origin, points.values[Y].origin = origin[X], 0
     solution.distinct = count_distinct(points, terms)
     if solution.distinct < terms:
         return Status.TOO_FEW
-    solution.low, solution.high = extent.low[X], extent.high[X]
+    solution.summary.low, solution.summary.high = extent.low[X], extent.high[X]
     design.points = points
     design.terms = terms
     design.scale.x = needed_exponent(largest(&extent, X))
     design.scale.y = needed_exponent(largest(&extent, Y))
     design.scale.weight = needed_exponent(largest(&extent, PLANE))
-    low, high = ldexp(solution.low, -design.scale.x), ldexp(solution.high, -design.scale.x)
+    low, high = grown(extent.low[X], -design.scale.x), grown(extent.high[X], -design.scale.x)
     design.middle = 0 if points.values[X].origin else 0.5 * low + 0.5 * high
     design.inverse_half = 1 / (0.5 * high - 0.5 * low) if high > low else 1
     design.base = ldexp(min(max(0.0, extent.low[Y]), extent.high[Y]), -design.scale.y)
@@ -228,17 +228,38 @@ cdef int solve(Points* points, int terms, Solution* solution) except -1 nogil:
         run_tasks(absorb_part, &design, parts, 0.1 * points.count * (terms + 1) * (terms + 1))
         if parts > 1:
             merge_parts(design.triangles, parts, terms + 1)
-        return back_substitute(&design, solution)
+        return report(&design, solution)
     finally:
         free(design.triangles)
 
 
+cdef int refuse(int status, const Points* points, int terms, int distinct) except -1:
+    if status == Status.BAD_VALUE:
+        raise_fault(points, "")
+    if status == Status.TOO_FEW:
+        raise DegenerateError(
+            f"too few points: degree {terms - 1} needs {terms} distinct values of x, but "
+            + (f"there are {distinct}" if points.count else "the input is empty")
+        )
+    if status == Status.OUT_OF_RANGE:
+        raise DegenerateError("the polynomial of these points lies outside the range of float64")
+    raise DegenerateError(f"the values of x are too closely bunched to fix degree {terms - 1}")
+
+
+def count_terms(degree, /):
+    return whole_number(degree, "degree", 0, MOST_DEGREE) + 1
+
+
 def fit(x, y, degree, weights, nan_policy, /):
-    """Return (Chebyshev series, lowest x, highest x, rms, n)."""
+    """Return (Chebyshev series, lowest x, highest x, rms, n, sqrt(sum(w)), factor)."""
     cdef int terms = whole_number(degree, "degree", 0, MOST_DEGREE) + 1
+    cdef cnp.npy_intp size = terms * terms
+    cdef cnp.ndarray factor = cnp.PyArray_EMPTY(1, &size, cnp.NPY_DOUBLE, 0)
+    cdef double series[MOST_DEGREE + 1]
     cdef Solution solution
     cdef Points points
     cdef int status
+    solution.series, solution.factor = series, <double*>cnp.PyArray_DATA(factor)
     _alive = view_points(x, y, &points)
     points.omit = omits_nan(nan_policy)
     if weights is not None:
@@ -248,82 +269,10 @@ def fit(x, y, degree, weights, nan_policy, /):
     else:
         with nogil:
             status = solve(&points, terms, &solution)
-    if status == Status.BAD_VALUE:
-        raise_fault(&points, "")
-    if status == Status.TOO_FEW:
-        raise DegenerateError(
-            f"too few points: degree {degree} needs {terms} distinct values of x, but "
-            + (f"there are {solution.distinct}" if points.count else "the input is empty")
-        )
     if status:
-        raise DegenerateError(f"the values of x are too closely bunched to fix degree {degree}")
-    if not kernels.all_within(solution.series, terms, -DBL_MAX, DBL_MAX):
-        raise DegenerateError("the polynomial of these points lies outside the range of float64")
-    series = tuple([solution.series[j] for j in range(terms)])
-    return series, solution.low, solution.high, solution.rms, solution.count
-
-
-cdef int check_cancellation(tuple series, double[::1] powers, double reach, double rms) except -1:
-    """Refuse coefficients whose rounding alone would spoil the values, for x up to `reach`."""
-    cdef long double terms = 0
-    cdef double swing = sum(map(abs, series[1:]))
-    cdef double lost
-    cdef int k
-    for k in range(powers.shape[0] - 1, -1, -1):
-        terms = terms * reach + fabs(powers[k])
-    # Any form of the polynomial rounds its own values, so only the excess counts.
-    lost = <double>((terms - 2 * fabs(series[0])) * DBL_EPSILON / 2)
-    if lost > max(rms, TOLERATED_LOSS * swing):
-        raise ValueError(
-            f"the powers of x cancel: in float64, coefficients would give values off by up to "
-            f"{lost:.1g}; use predict(), which does not need them, or centre x or lower the degree"
-        )
-    return 0
-
-
-def power_series(tuple series, double middle, double half, double rms, /):
-    """Return the coefficients of x for a Chebyshev series of (x - middle) / half.
-
-    Clenshaw's recurrence, on whole polynomials. It cancels, so it takes what extra digits the
-    platform has.
-    """
-    cdef long double newer[MOST_DEGREE + 2]
-    cdef long double older[MOST_DEGREE + 2]
-    cdef long double below, product
-    cdef int terms = len(series)
-    cdef double[::1] out = np.empty(terms)
-    cdef int j, k
-    memset(newer, 0, (terms + 1) * sizeof(long double))
-    memset(older, 0, (terms + 1) * sizeof(long double))
-    for j in range(terms - 1, -1, -1):
-        below = 0
-        for k in range(terms - j):
-            product = (below - middle * newer[k]) / half
-            below = newer[k]
-            newer[k] = (2 * product if j else product) - older[k]
-            older[k] = below
-        newer[0] += <double>series[j]
-    for k in range(terms):
-        out[k] = <double>newer[k]
-        if not isfinite(out[k]):
-            raise ValueError(
-                f"the coefficient of power {k} lies outside the range of float64; predict() does "
-                "not need it, and rescaling x or y brings it in"
-            )
-    check_cancellation(series, out, abs(middle) + half, rms)
-    return out.base
-
-
-def evaluate(tuple series, double middle, double half, cnp.ndarray values, /):
-    """Replace each x of a contiguous float64 array by the series' value, by Clenshaw's method."""
-    cdef double* x = <double*>cnp.PyArray_DATA(values)
-    cdef Py_ssize_t left = cnp.PyArray_SIZE(values)
-    cdef double coefficients[MOST_DEGREE + 1]
-    cdef int terms = len(series)
-    cdef int j
-    for j in range(terms):
-        coefficients[j] = series[j]
-    while left > 0:
-        kernels.chebyshev_values(coefficients, terms, middle, half, x, min(left, <Py_ssize_t>ROWS))
-        x += ROWS
-        left -= ROWS
+        refuse(status, &points, terms, solution.distinct)
+    cdef Summary summary = solution.summary
+    return (
+        tuple([series[j] for j in range(terms)]), summary.low, summary.high, summary.rms,
+        <Py_ssize_t>summary.n, summary.root_weight, factor,
+    )

@@ -1,0 +1,188 @@
+"""A polynomial for each of many groups. Series that share their x share one factorisation."""
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.math cimport NAN, sqrt
+from libc.stdint cimport int8_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+from fastfit._core.base.errors import DegenerateError
+from fastfit._core.data.origins import less_origin
+from fastfit._core.shapes.polynomial.fit import fit
+
+from fastfit._core.base.arguments cimport omits_nan
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.types cimport Points, Status, public_status
+from fastfit._core.base.workers cimport Task, run_tasks
+from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.layout cimport Layout, lay_out, view_group
+from fastfit._core.data.points cimport Buffer, read_block
+from fastfit._core.shapes.line.crossings cimport series_kernels
+from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE, Solution, Summary, solve
+from fastfit._kernels.point_table cimport BLOCK, PLANE, WIDEST, Block, Y
+from fastfit._kernels.series_table cimport Basis
+
+cnp.import_array()
+
+# A task takes about this many points, which is short enough to share out evenly.
+cdef Py_ssize_t TASK_POINTS = 50_000
+# A shared basis of more values than this would not stay in any cache.
+cdef Py_ssize_t LARGEST_BASIS = 1 << 22
+# A sum of squares outside this and its inverse needs the single fit's scaling.
+cdef double ORDINARY = 1e200
+cdef int8_t UNFITTED = -1
+
+
+cdef struct Batch:
+    Layout layout
+    Py_ssize_t groups, per_task
+    int terms
+    Summary* summaries
+    double* series
+    double* factors
+    int8_t* statuses
+    # Where x is shared:
+    Basis basis
+    const double* inverse  # of the triangle
+    Summary shared
+
+
+cdef const double* whole_series(const Points* points, Buffer* buffer, double* room) noexcept nogil:
+    """Return every y, or NULL if a point is left out."""
+    cdef Py_ssize_t start = 0
+    cdef Block block
+    while start < points.count:
+        read_block(points, start, NULL, buffer, &block)
+        if block.count < min(points.count - start, <Py_ssize_t>BLOCK):
+            return NULL
+        if points.count <= BLOCK:
+            return block.values[Y]
+        memcpy(room + start, block.values[Y], block.count * sizeof(double))
+        start += BLOCK
+    return room
+
+
+cdef int project_groups(void* context, Py_ssize_t task) except -1 nogil:
+    """Fit the series that have no gap and need no scaling."""
+    cdef Batch* batch = <Batch*>context
+    cdef Points points = batch.layout.first
+    cdef double* room = <double*>allocate(points.count * sizeof(double))
+    cdef double components[MOST_DEGREE + 1]
+    cdef int terms = batch.terms, j, k
+    cdef const double* y
+    cdef double squares, term
+    cdef Py_ssize_t group
+    cdef Buffer buffer
+    points.omit = False  # a NaN shows in the squares
+    for group in range(task * batch.per_task, min((task + 1) * batch.per_task, batch.groups)):
+        view_group(&batch.layout, group, &points)
+        y = whole_series(&points, &buffer, room)
+        squares = NAN if y == NULL else series_kernels.project(&batch.basis, y, y[0], components)
+        if not 1 / ORDINARY < squares < ORDINARY:
+            continue
+        for j in range(terms):
+            term = 0
+            for k in range(j, terms):
+                term += batch.inverse[j * terms + k] * components[k]
+            batch.series[group * terms + j] = term if j else term + y[0]
+        batch.summaries[group] = batch.shared
+        batch.summaries[group].rms = sqrt(squares / points.count)
+        batch.statuses[group] = 0
+    free(room)
+    return 0
+
+
+cdef int solve_groups(void* context, Py_ssize_t task) except -1 nogil:
+    """Fit each group that is still unfitted on its own."""
+    cdef Batch* batch = <Batch*>context
+    cdef int terms = batch.terms, status, k
+    cdef Solution solution
+    cdef Py_ssize_t group
+    cdef Points points
+    for group in range(task * batch.per_task, min((task + 1) * batch.per_task, batch.groups)):
+        if batch.statuses[group] != UNFITTED:
+            continue
+        points = batch.layout.first
+        view_group(&batch.layout, group, &points)
+        solution.series = batch.series + group * terms
+        solution.factor = batch.factors + group * terms * terms
+        status = solve(&points, terms, &solution)
+        if status:
+            solution.summary = Summary(NAN, NAN, NAN, solution.summary.n, NAN)
+            for k in range(terms):
+                solution.series[k] = NAN
+        batch.summaries[group], batch.statuses[group] = solution.summary, public_status(status)
+    return 0
+
+
+cdef int run(Task task, Batch* batch, Py_ssize_t points, double nanoseconds_a_point) except -1:
+    batch.per_task = TASK_POINTS * batch.groups // max(points, 1) + 1
+    with nogil:
+        run_tasks(
+            task, batch, (batch.groups + batch.per_task - 1) // batch.per_task,
+            nanoseconds_a_point * points,
+        )
+    return 0
+
+
+cdef object fit_on_shared_x(Batch* batch, groups):
+    """Return the factor of the series that this fits, or None."""
+    cdef Py_ssize_t count = batch.layout.first.count, terms = batch.terms
+    x = groups.columns[0]
+    if groups.offsets is not None or len(groups.columns) > PLANE or batch.groups < 2 or any(
+        [stride and size > 1 for stride, size in zip(x.strides, groups.shape)]
+    ) or not terms < count <= LARGEST_BASIS // terms:
+        return None
+    row = x[(0,) * len(groups.shape)]
+    try:
+        _, low, high, *_ = fit(row, row, terms - 1, None, "raise")
+    except (DegenerateError, ValueError):
+        return None
+    t = less_origin(row, 0.5 * low + 0.5 * high, "x") / (0.5 * high - 0.5 * low or 1)
+    orthonormal, triangle = np.linalg.qr(np.polynomial.chebyshev.chebvander(t, terms - 1))
+    cdef double[:, ::1] inverse = np.ascontiguousarray(np.linalg.inv(triangle))
+    cdef double[:, ::1] basis = np.zeros((terms, count + WIDEST))
+    basis.base[:, :count] = orthonormal.T
+    batch.basis, batch.inverse = Basis(&basis[0, 0], count, count + WIDEST, terms), &inverse[0, 0]
+    batch.shared = Summary(low, high, NAN, count, sqrt(count))
+    run(project_groups, batch, x.size, 0.2 * terms)
+    return triangle / triangle[0, 0]
+
+
+cdef int raise_bad_value(groups, Py_ssize_t group, bint omit) except -1:
+    cdef Layout layout
+    cdef Points points
+    if groups.source is not None:  # name the index that the caller knows
+        lay_out(&layout, PLANE, groups.source.columns, groups.source.masks, None, omit)
+        return raise_fault(&layout.first, "")
+    lay_out(&layout, PLANE, groups.columns, groups.masks, groups.offsets, omit)
+    points = layout.first
+    view_group(&layout, group, &points)
+    place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
+    return raise_fault(&points, f" of group {place}" if place else "")
+
+
+def fit_groups(groups, int terms, nan_policy, /):
+    """Return each sorted group's series, Summary, factor and status."""
+    cdef cnp.ndarray series = np.empty((*groups.shape, terms))
+    cdef cnp.ndarray summaries = np.empty((*groups.shape, sizeof(Summary) // sizeof(double)))
+    cdef cnp.ndarray statuses = np.full(groups.shape, UNFITTED, np.int8)
+    cdef bint omit = omits_nan(nan_policy)
+    cdef Batch batch
+    lay_out(&batch.layout, PLANE, groups.columns, groups.masks, groups.offsets, omit)
+    batch.groups, batch.terms = cnp.PyArray_SIZE(statuses), terms
+    batch.series = <double*>cnp.PyArray_DATA(series)
+    batch.summaries = <Summary*>cnp.PyArray_DATA(summaries)
+    batch.statuses = <int8_t*>cnp.PyArray_DATA(statuses)
+    shared = fit_on_shared_x(&batch, groups)
+    factors = np.broadcast_to(np.eye(terms) if shared is None else shared, (*groups.shape, terms, terms))
+    if statuses.any():
+        factors = np.array(factors, order="C")
+        batch.factors = <double*>cnp.PyArray_DATA(factors)
+        run(solve_groups, &batch, groups.columns[0].size, 0.1 * (terms + 1) ** 2)
+        is_bad = statuses == public_status(Status.BAD_VALUE)
+        if is_bad.any():
+            raise_bad_value(groups, is_bad.argmax(), omit)
+    return series, summaries, factors, statuses
