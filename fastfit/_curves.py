@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.times import offsets_from
+from fastfit._core.data.times import masked_like, offsets_from
 from fastfit._core.results.intervals import Intervals, band, student_quantiles
 from fastfit._core.shapes.polynomial.powers import power_rows
 from fastfit._types import Floats
@@ -40,8 +40,7 @@ def weights_of(weights: Any, sigma_y: Any) -> tuple[Any, Weighting, float]:
     if np.any(sigmas <= 0):
         raise ValueError(f"sigma_y must be positive, but holds {np.nanmin(sigmas)}")
     unit = float(np.max(sigmas, initial=0, where=np.isfinite(sigmas))) or 1.0
-    weights, mask = (unit / sigmas) ** 2, np.ma.getmask(sigma_y)
-    return weights if mask is np.ma.nomask else np.ma.array(weights, mask=mask), "sigmas", unit
+    return masked_like((unit / sigmas) ** 2, sigma_y), "sigmas", unit
 
 
 class Curves:

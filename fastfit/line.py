@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.times import latest, seconds, times_of
+from fastfit._core.data.times import latest, masked_like, seconds, times_of
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.flat import Extra
@@ -165,7 +165,7 @@ def fit_line(
             raise
     origin, kind = float(latest(times)), times.dtype.kind
     sigmas, through = in_seconds(sigmas, through, origin, kind)
-    x = seconds(times, origin)
+    x = masked_like(seconds(times, origin), x)
     line = fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
     set_in_time(line, origin, kind)
     return line
@@ -215,6 +215,6 @@ def trim_line(
         if y is None or (times := times_of(x)) is None:
             raise
     origin = float(latest(times))
-    line = single.trim_line(LINE, seconds(times, origin), y, factor, rounds, method, nan_policy)
+    line = single.trim_line(LINE, masked_like(seconds(times, origin), x), y, factor, rounds, method, nan_policy)
     set_in_time(line, origin, times.dtype.kind)
     return line

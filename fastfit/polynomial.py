@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.times import latest, seconds, times_of
+from fastfit._core.data.times import latest, masked_like, seconds, times_of
 from fastfit._core.data.units import check_units
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial.fit import fit
@@ -140,6 +140,6 @@ def fit_polynomial(
     details = Details(weighting=weighting)
     if (times := times_of(x)) is not None:
         details = details._replace(origin=float(latest(times)), kind=times.dtype.kind)
-        x = seconds(times, details.origin)
+        x = masked_like(seconds(times, details.origin), x)
     *state, root_weight, factor = fit(x, y, degree, weights, nan_policy)
     return PolynomialFit(*state, *details._replace(root_weight=root_weight / unit, factor=factor))

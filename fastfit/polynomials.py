@@ -105,7 +105,7 @@ class PolynomialFits(Curves):
 
     def __repr__(self) -> str:
         failed = np.count_nonzero(self._status)
-        size = (" x ".join(map(str, self.shape)) or "1") + f", {failed} failed" * (failed > 0)
+        size = (" x ".join(map(str, self.shape)) or "1") + f", {failed} failed" * bool(failed)
         return f"PolynomialFits({size}, degree={self.degree})"
 
 

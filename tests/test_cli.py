@@ -253,6 +253,72 @@ def test_ellipse(run, tmp_path):
         assert sorted(each["axes_major"] for each in found) == approx([5, 10])
 
 
+DAYS = pd.to_datetime(["2024-01-03", "2024-02-04", "2024-03-25"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "delimiter", "options"),
+    [
+        *((each, ",", "") for each in ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d-%b-%Y")),
+        ('"%B %d, %Y"', ",", ""),
+        ("%Y-%m-%dT00:00:00Z", "\t", ""),
+        ("%Y-%m-%d 05:30+05:30", ",", ""),
+        ("%Y/%m/%d 5:30:00.000000000 +0530", ",", ""),
+        ("%Y-%m-%d 00:00", " ", ""),
+        ("%Y%m%d", ",", "--date-format %Y%m%d"),
+    ],
+)
+def test_dates_as_x(run, pattern, delimiter, options):
+    table = "".join(f"{day:{pattern}}{delimiter}{2 * day.day_of_year}\n" for day in DAYS)
+    status, line, err = run(table, f"line in --json {options}")
+    assert status == 0, err
+    start = pd.Timestamp("2023-12-31").timestamp()
+    assert [line["slope_per_day"], line["intercept"]] == approx([2, -2 * start / 86400], 1e-13)
+
+
+def test_dates_keep_their_nanoseconds_and_their_rows(run, tmp_path):
+    rows = [f"2024-05-01,12:00:00.00000000{k},{3 * k}\n" for k in range(1, 6)]
+    table = "day,time,volts\n" + "".join(rows) + "# a note\n,,7\n"
+    assert "line 8: the date is missing" in run(table, "line in")[2]
+    line = run(table, "line in --json --nan-policy omit --plot out.png")[1]
+    assert (line["slope"], line["n"], line["x_column"]) == (approx(3e9, 1e-14), 5, "day and time")
+
+
+@pytest.mark.parametrize(
+    ("dates", "message"),
+    [
+        ("01/01/2024 01/02/2024 03/04/2024", "line 3: '01/02/2024' could be day first or month"),
+        ("13/01/2024 14/01/2024 01/15/2024", "line 4: '01/15/2024' is not a date"),
+        ("13/01/24 14/01/24 15/01/24", "--date-format"),
+        ("2024-01-01 2024-02-30 2024-03-01", "line 3: '2024-02-30' is not a date"),
+        ("2024-01-01T00:00Z 2024-01-02T00:00 2024-01-03T00:00Z", "line 3: this date has no time zone"),
+    ],
+)
+def test_unclear_dates_are_refused(run, dates, message):
+    table = "t,v\n" + "".join(f"{date},{k}\n" for k, date in enumerate(dates.split()))
+    assert message in run(table, "line in")[2]
+
+
+def test_trend_options(run):
+    line = ff.fit_line(X, Y, method="theil-sen", level=0.8)
+    found = run(CLEAN, "line in --method theil-sen --level 0.8 --json")[1]
+    assert [found["slope_low"], found["slope_high"]] == line.confidence_interval().slope.tolist()
+    hac = ff.fit_line(X, Y, errors="hac", lags=1)
+    assert run(CLEAN, "line in --errors hac --lags 1 --json")[1]["p_value"] == hac.p_value
+
+
+def test_polynomial(run):
+    table = "x,y,g\n" + "".join(f"{x},{(x - 2000) ** 2 + 1},a\n" for x in range(1990, 2020))
+    found = run(table + "2000,500,a\n", "polynomial in --degree 2 --origin 2000 --robust --json")[1]
+    assert [found[f"c{k}"] for k in range(3)] == approx([1, 0, 1], abs=1e-9)
+    assert found["outliers"] == [30]
+    (found,) = run(table, "polynomial in --degree 2 --group-by g --json --plot out.png")[1]
+    assert (found["group"], found["c1"]) == ("a", approx(-4000))
+    table = "".join(f"{day:%F},{(day.day_of_year - 3) ** 2}\n" for day in DAYS)
+    shown = dict(map(str.split, run(table, "polynomial in --degree 2 --plot out.png")[1].replace("column ", "").splitlines()[-2:]))
+    assert shown == {"x_unit": "seconds", "x_origin": "2024-01-03"}
+
+
 def test_groups_keep_their_names(run):
     names = ["007", "7", "$^$", "\x1b[31m"]
     rows = [f"{name},{x},{x * k}\n" for x in (1, 2) for k, name in enumerate(names)]

@@ -7,6 +7,7 @@ import sys
 import clouds
 import numpy as np
 import ovals
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -163,3 +164,29 @@ def test_ellipses_are_drawn_where_they_lie(rng):
         assert ax.get_aspect() == 1
         for contour, rim in zip(contours, ax.collections[0].get_segments(), strict=False):
             assert ff.fit_ellipse(contour).residuals(rim) == approx(0, abs=1e-9)
+
+
+def test_dates_bands_and_names():
+    days = pd.Series(pd.date_range("2024-01-01", periods=8), name="day")
+    level = pd.Series([0, 1.2, 2, np.nan, 4.1, 30, 5.8, 7], name="level $ $")
+    for fit in (
+        ff.fit_line(days, level, nan_policy="omit", robust=True),
+        ff.fit_polynomial(days, level, 1, nan_policy="omit", robust=True),
+    ):
+        ax = ff.plot(fit, days, level, ax=Figure().add_subplot())
+        legend = [text.get_text() for text in ax.get_legend().get_texts()]
+        assert (legend[:2], legend[-1]) == (["6 inliers", "1 outlier"], "95% band")
+        assert (ax.get_xlabel(), ax.get_ylabel()) == ("day", "level $ $")
+        assert ax.lines[0].get_xydata().tolist() == [[ax.convert_xunits(days[5]), 30]]
+        across, up = ax.collections[-1].get_paths()[0].vertices.T
+        ends = fit.predict_interval(across * 86_400)
+        assert np.abs(ends - up[:, None]).min(axis=1).max() < 1e-9
+
+
+def test_polynomials_along_an_axis():
+    x = np.arange(6.0)
+    y = np.column_stack([x**2, -(x**2)])
+    ax = ff.plot(ff.fit_polynomials(x, y, 2, axis=0), x, y, axis=0, ax=Figure().add_subplot())
+    for sign, curve, dots in zip((1, -1), ax.collections[0].get_segments(), ax.lines, strict=True):
+        for across, up in curve.T, dots.get_xydata().T:
+            np.testing.assert_allclose(up, sign * across**2, atol=1e-12)

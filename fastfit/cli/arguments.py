@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, get_args
 
 import fastfit
-from fastfit._types import CircleMethod, EllipseMethod, LineMethod, Radius
+from fastfit._types import CircleMethod, EllipseMethod, Errors, Radius
+from fastfit._inference import METHODS
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # What `--find` cannot honour.
-FIT_ONLY = ("method", "group_by", "weights", "sigma_x", "sigma_y", "through")
+FIT_ONLY = ("method", "group_by", "weights", "sigma_x", "sigma_y", "through", "errors", "lags", "level")
 
 
 class Parser(ArgumentParser):
@@ -64,19 +65,26 @@ class Shape(NamedTuple):
     methods: tuple[str, ...]
     default: str
     options: tuple[str, ...]  # of SHAPE_OPTIONS
+    takes_dates: bool = False
 
 
 SHAPES = {
     "line": Shape(
-        "a line, y on x,", get_args(LineMethod), "ols", ("through", "sigma_x", "sigma_y")
+        "a line, y on x,", METHODS, "ols", ("through", "sigma_x", "sigma_y", "errors", "lags", "level"), True
     ),
     "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",)),
     "ellipse": Shape("an ellipse", get_args(EllipseMethod), "geometric", ()),
+    "polynomial": Shape("a polynomial", (), "", ("degree", "origin", "sigma_y"), True),
 }
 SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "through": {"type": point, "metavar": "X,Y", "help": "a point that the line must pass through"},
     "sigma_x": {"metavar": "COLUMN", "help": "each x's standard deviation"},
     "sigma_y": {"metavar": "COLUMN", "help": "each y's standard deviation"},
+    "errors": {"choices": get_args(Errors), "help": "hc3: uneven noise; hac: correlated noise too"},
+    "lags": {"type": count, "metavar": "N", "help": "for hac: how many rows apart it correlates"},
+    "level": {"type": float, "help": "for theil-sen: its interval's confidence; default: 0.95"},
+    "degree": {"type": count, "required": True, "metavar": "N", "help": "the highest power"},
+    "origin": {"metavar": "X", "help": "give powers of x - X; default: 0, or the first date"},
     "radius": {"type": radius, "metavar": "R|LOW:HIGH", "help": "a known radius, or bounds on it"},
 }
 
@@ -98,7 +106,8 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
         "file", nargs="?", default="-", help="a text table or .npy; - or none for standard input"
     )
     add = parser.add_argument_group("fit").add_argument
-    add("--method", choices=row.methods, help=f"default: {row.default}")
+    if row.methods:
+        add("--method", choices=row.methods, help=f"default: {row.default}")
     add("--robust", action="store_true", help=f"find the {shape} among outliers")
     parser.set_defaults(find=False)
     if f"find_{shape}s" in fastfit.__all__:
@@ -114,6 +123,8 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
     table.add_argument("--group-by", metavar="COLUMN", help=f"fit one {shape} for each value in it")
     table.add_argument("--delimiter", type=delimiter, help="a character, tab or space")
     table.add_argument("--decimal", choices=".,", metavar="MARK", help="a point or a comma")
+    if row.takes_dates:
+        table.add_argument("--date-format", metavar="FORMAT", help="of x, such as %%d/%%m/%%Y")
     table.add_argument("--skip-rows", type=count, metavar="N", help="lines before the table")
     table.add_argument("--encoding", type=encoding, default="utf-8-sig", help="default: utf-8")
     _add_outputs(parser)

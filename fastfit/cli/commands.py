@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import fastfit
+from fastfit._core.data.times import offsets_from
 from fastfit._extras import needing
 from fastfit.cli.arguments import SHAPES
 from fastfit.cli.output import (
@@ -28,18 +29,31 @@ def _given(options: Namespace, *names: str) -> Record:
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
-def _solve(options: Namespace, points: Points) -> Any:
+def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
     shape = SHAPES[options.command]
     settings = _given(options, "threshold", "method", "nan_policy", "seed", *shape.options)
-    settings |= points.values  # in place of the columns' names
+    settings |= points.values | changed  # in place of the columns' names
+    settings.pop("origin", None)
     if options.find:
         return getattr(fastfit, f"find_{options.command}s")(**settings)
     settings["robust"] = options.robust
-    if "sigma_x" not in settings:  # which chooses its own method
+    if shape.default and "sigma_x" not in settings:  # which chooses its own method
         settings.setdefault("method", shape.default)
     if points.groups is not None:
         return getattr(fastfit, f"fit_{options.command}s")(**settings, groups=points.groups)
     return getattr(fastfit, f"fit_{options.command}")(**settings)
+
+
+def _from_origin(options: Namespace, x: Any) -> tuple[Any, Record]:
+    """Return x less a polynomial's origin, and what to say of x's origin and unit."""
+    kind, given = x.dtype.kind, getattr(options, "origin", None)
+    unit = {"x_unit": "seconds"} if kind in "mM" else {}
+    if options.command != "polynomial" or (given is None and kind != "M"):
+        return x, unit | ({"x_origin": "1970-01-01"} if kind == "M" else {})
+    if kind == "M":
+        origin = np.nanmin(x) if given is None else np.datetime64(given)
+        return x - origin, unit | {"x_origin": np.datetime_as_string(origin, "auto")}
+    return offsets_from(float(given), x, kind), unit | {"x_origin": float(given)}
 
 
 def _write_one(shape: Any, source: Record, as_json: bool) -> None:
@@ -72,16 +86,18 @@ def fit(options: Namespace) -> int:
     if options.plot:
         check_plot(options.plot, [options.file])
     points = read_points(options)
-    result = _solve(options, points)
-    source = {f"{axis}_column": points.titles[axis] for axis in "xy"}
+    x, y = points.values["x"], points.values["y"]
+    offsets, about_x = _from_origin(options, x)
+    result = _solve(options, points, x=offsets)
+    source = {f"{axis}_column": points.titles[axis] for axis in "xy"} | about_x
     if options.find or points.groups is not None:
         _write_many(result, source, points.group_names, options.json)
     else:
         _write_one(result, source, options.json)
     if options.plot:
         labels = {f"{axis}label": points.titles[axis] for axis in "xy"}
-        x, y = points.values["x"], points.values["y"]
-        save_plot(options.plot, labels, points.group_names, result, x, y, groups=points.groups)
+        drawn = result if offsets is x else _solve(options, points)
+        save_plot(options.plot, labels, points.group_names, drawn, x, y, groups=points.groups)
     return int(points.groups is not None and bool(result.status.all()))
 
 

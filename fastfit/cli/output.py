@@ -19,7 +19,8 @@ DIGITS = 10
 ERROR_DIGITS = 4
 # Text leaves out the fields that say again what others do; --json has them all.
 HIDDEN = ("point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y", "chi2", "dof")
-STATISTICS = ("rms", "form_error", "threshold", "coverage", "score")
+PERIODS = {"slope_per_day": 86_400, "slope_per_year": 365.25 * 86_400}  # in seconds
+STATISTICS = ("rms", "p_value", "form_error", "threshold", "coverage", "score")
 
 
 def printable(text: str) -> str:
@@ -37,6 +38,15 @@ def warn(message: str) -> None:
     print(f"fastfit: {printable(message)}", file=sys.stderr)
 
 
+def _rates(lines: Any) -> Record:
+    """Return a slope per second over longer times too, and Sen's interval."""
+    rates = {name: lines.slope * length for name, length in PERIODS.items() if lines._x_kind}
+    if lines.method == "theil-sen":
+        ends = lines.confidence_interval().slope
+        rates |= {"slope_low": ends[..., 0], "slope_high": ends[..., 1]}
+    return {name: np.ravel(values).tolist() for name, values in rates.items()}
+
+
 def records_of(result: Any, source: Record) -> list[Record]:
     """Return a record for each shape. What is not finite is None, for JSON has no such numbers."""
     columns = {name: np.ravel(values).tolist() for name, values in result.to_dict().items()}
@@ -44,10 +54,11 @@ def records_of(result: Any, source: Record) -> list[Record]:
     if "slope" in columns:
         upright = zip(columns["slope"], columns["point_x"], strict=True)
         crossings = [x if math.isinf(slope) else None for slope, x in upright]
-        columns = {"slope": columns["slope"], "x_intercept": crossings} | columns
+        columns = {"slope": columns["slope"], "x_intercept": crossings} | _rates(result) | columns
     statuses = columns.get("status", [fastfit.Status.OK])
     columns["status"] = [fastfit.Status(code).name.lower() for code in statuses]
-    columns |= {name: [text] * count for name, text in {"method": result.method, **source}.items()}
+    source = ({"method": result.method} if hasattr(result, "method") else {}) | source
+    columns |= {name: [text] * count for name, text in source.items()}
     for name, values in columns.items():
         if values and isinstance(values[0], float):
             columns[name] = [value if math.isfinite(value) else None for value in values]

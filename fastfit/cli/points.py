@@ -46,11 +46,13 @@ def find_column(names: list[str], wanted: str) -> int:
     raise ValueError(f"no column {wanted!r}; the columns are {_listed(names, range(len(names)))}")
 
 
-def choose_columns(names: list[str], numeric: list[int], options: Namespace) -> dict[str, int]:
+def choose_columns(names: list[str], numeric: list[int], dated: list[int], options: Namespace) -> dict[str, int]:
     """Return the index of x, y, and whichever other columns the options name."""
     asked = {role: getattr(options, role, None) for role in (*EXTRA_COLUMNS, "group_by")}
     chosen = {role: find_column(names, name) for role, name in asked.items() if name is not None}
     free = [index for index in numeric if index not in chosen.values()]
+    if len(free) == 1:  # dates are x where only y is a number
+        free[:0] = [index for index in dated if index not in chosen.values()]
     if options.columns or {"x", "y"} <= {name.casefold() for name in names}:
         free = [find_column(names, name) for name in options.columns or "xy"]
     elif len(free) > 2:
@@ -80,7 +82,8 @@ def _from_npy(data: bytes, options: Namespace) -> Points:
     names = list(array.dtype.names or [""] * array.shape[1])
     columns = [array[name] for name in names] if array.dtype.names else array.T
     numeric = [index for index, column in enumerate(columns) if column.dtype.kind in "biuf"]
-    chosen = choose_columns(names, numeric, options)
+    dated = [index for index, column in enumerate(columns) if column.dtype.kind in "mM"]
+    chosen = choose_columns(names, numeric, dated, options)
     values = {role: columns[index] for role, index in chosen.items()}
     if "group_by" not in values:
         return Points(values, _titles(names, chosen), None, [])
@@ -91,14 +94,22 @@ def _from_npy(data: bytes, options: Namespace) -> Points:
 def _from_text(data: bytes, options: Namespace) -> Points:
     with needing("cli"):
         from fastfit.cli.cells import read_cells
+        from fastfit.cli.dates import date_columns, read_dates, with_clock
         from fastfit.cli.layout import find_layout
 
     layout = find_layout(data, options)
-    chosen = choose_columns(layout.names, layout.numeric, options)
+    dated = date_columns(layout) if hasattr(options, "date_format") else []
+    chosen = choose_columns(layout.names, layout.numeric, dated, options)
     titles = _titles(layout.names, chosen)
     group = chosen.pop("group_by", None)
+    has_dates = chosen["x"] in dated or getattr(options, "date_format", None)
+    when = with_clock(layout, chosen.pop("x")) if has_dates else []
     numbers, groups, names = read_cells(layout, list(chosen.values()), group, options)
-    return Points(dict(zip(chosen, numbers, strict=True)), titles, groups, names)
+    values = dict(zip(chosen, numbers, strict=True))
+    if when:
+        values["x"] = read_dates(layout, when, len(values["y"]), options)
+        titles["x"] = " and ".join(layout.names[index] or f"column {index + 1}" for index in when)
+    return Points(values, titles, groups, names)
 
 
 def _note_alike_groups(names: list[str]) -> None:
@@ -121,7 +132,7 @@ def read_points(options: Namespace) -> Points:
         raise ValueError(f"{source}: {error}") from None
     _note_alike_groups(points.group_names)
     if options.nan_policy == "omit":
-        missing = np.count_nonzero(~np.isfinite(list(points.values.values())).all(axis=0))
+        missing = np.count_nonzero(~np.all([*map(np.isfinite, points.values.values())], axis=0))
         if missing:
             warn(f"left out {missing} of {len(points.values['x'])} rows for their missing cells")
     return points

@@ -40,7 +40,7 @@ def choose_axis(x: Any, y: Any, axis: Any) -> int | None:
         return int(names.index(own))
     if is_frame and len(x) == shape[0] != shape[1]:
         return 0
-    if (is_frame or len(shape) > 2) and len(x) == shape[0] == shape[-1]:
+    if (is_frame or len(shape) > 2) and len(x) == shape[0] == shape[-1] > 1:
         raise ValueError(
             f"x fits both the first and the last axis of y, of shape {shape}; "
             "say which holds the points, with axis=0 or axis=-1"

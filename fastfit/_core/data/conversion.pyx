@@ -221,7 +221,11 @@ cdef object own_mask(object values, cnp.ndarray array):
 cdef object unwrapped(object values, str library):
     """Return what a container holds, where NumPy's conversion would lose some of it, or time."""
     if library == "pandas":  # NumPy would probe for three protocols, which takes longer than a fit
-        return values.values if hasattr(type(values), "values") else values
+        held = values._values if hasattr(type(values), "_values") else values
+        if cnp.PyArray_Check(held) or getattr(getattr(held, "dtype", None), "kind", "") != "M":
+            return held
+        # Dates in a time zone would otherwise become objects.
+        return np.asarray(held, getattr(held.dtype, "numpy_dtype", getattr(held.dtype, "base", None)))
     if library == "PIL" and getattr(values, "mode", "L") not in PLAIN_MODES:
         return values.convert("RGBA")
     if library == "pint":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastfit._core.data.arranging import moved, number_groups
-from fastfit._core.data.times import Floats, latest, seconds, ticks_of, times_of
+from fastfit._core.data.times import Floats, latest, masked_like, seconds, ticks_of, times_of
 
 
 class Timeline(NamedTuple):
@@ -15,13 +15,13 @@ class Timeline(NamedTuple):
 
 
 def _of_parts(parts: Any, origin: float | None) -> Timeline | None:
-    times = [times_of(part) for part in parts]
-    kinds = {each.dtype.kind if each is not None else "" for each, part in zip(times, parts, strict=True) if len(part)}
+    """Convert a list of groups, of which an empty one may be of any type."""
+    each = [timeline_of(part, part, None, None, None, origin) for part in parts]
+    kinds = {line and line.kind for line, part in zip(each, parts, strict=True) if len(part)}
     if kinds not in ({"M"}, {"m"}):
         return None
-    origins = [0.0 if each is None else latest(each) if origin is None else origin for each in times]
-    values = [[] if each is None else seconds(each, at) for each, at in zip(times, origins, strict=True)]
-    return Timeline(values, np.array(origins), kinds.pop())
+    origins = np.array([line.origin if line else 0.0 for line in each])
+    return Timeline([line.seconds if line else [] for line in each], origins, str(kinds.pop()))
 
 
 def timeline_of(
@@ -49,4 +49,4 @@ def timeline_of(
         times = times[(None,) * (axes - times.ndim)]
         each = latest(times, axis)
         origins = moved(each, axis, axes)[..., 0]
-    return Timeline(seconds(times, each), origins, times.dtype.kind)
+    return Timeline(masked_like(seconds(times, each).reshape(np.shape(x)), x), origins, times.dtype.kind)

@@ -19,6 +19,7 @@ KINDS = {"": "plain numbers", "M": "dates", "m": "durations"}  # by NumPy's lett
 def _from_object(item: Any) -> Any:
     if is_missing_type(type(item)) or item != item:
         return None
+    item = getattr(item, "start_time", item)  # of a period
     if isinstance(item, datetime.date | datetime.timedelta) and hasattr(item, "asm8"):
         return item.asm8  # pandas's, which has nanoseconds
     if isinstance(item, datetime.datetime) and item.tzinfo:
@@ -39,8 +40,8 @@ def _from_objects(objects: Array) -> Array:
     given = (item for item, time in zip(objects.flat, items, strict=True) if time is not None)
     if len({getattr(item, "tzinfo", None) is None for item in given}) > 1:
         raise ValueError("only some of the dates have a time zone, so the others could be any time")
-    kind = np.array([item for item in items if item is not None]).dtype
-    return np.array(items, kind if kind.kind in "mM" else object).reshape(objects.shape)
+    kinds = {item.dtype.kind for item in items if item is not None}
+    return np.array(items, f"{kinds.pop()}8").reshape(objects.shape) if len(kinds) == 1 else objects
 
 
 def times_of(values: Any) -> Array | None:
@@ -73,6 +74,12 @@ def latest(times: Array, axis: int | None = None) -> Floats:
     """Return an origin among the times, in seconds. NaT is the lowest integer, so it loses."""
     ticks = ticks_of(times)[0].max(axis, initial=np.iinfo(np.int64).min, keepdims=axis is not None)
     return np.nan_to_num(seconds(np.asarray(ticks).view(times.dtype)))
+
+
+def masked_like(values: Any, given: Any) -> Any:
+    """Carry a mask over to converted values, for masked points are left out whatever the policy."""
+    mask = given.mask if np.ma.isMaskedArray(given) else False
+    return np.ma.array(values, mask=mask) if np.any(mask) else values
 
 
 def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats:
