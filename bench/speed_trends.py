@@ -31,12 +31,23 @@ def theil_sen(rng, n):
     }
 
 
+def long_theil_sen(rng, n):
+    """No peer can list the pairs of a million points, so a sort shows how n log n grows."""
+    x, y = series(rng, n)
+    return {
+        "fastfit": Entry(lambda: ff.fit_line(x, y, method="theil-sen")),
+        "np.sort": Entry(lambda: np.sort(y)),
+    }
+
+
 def theil_sens(rng, count):
     x, y = np.arange(float(SHORT)), rng.normal(size=(count, SHORT))
     i, j = np.triu_indices(SHORT, 1)
 
     def median(rows):  # a few hundred series at a time stay in the cache
-        return np.median((rows.take(j, 1) - rows.take(i, 1)) / (x[j] - x[i]), axis=1, overwrite_input=True)
+        return np.median(
+            (rows.take(j, 1) - rows.take(i, 1)) / (x[j] - x[i]), axis=1, overwrite_input=True
+        )
 
     return {
         "fastfit": Entry(lambda: ff.fit_lines(x, y, method="theil-sen").slope, same),
@@ -94,20 +105,37 @@ def polynomials(length, rng, count):
 PEERS = {"numbagg": 2, "polars": None}
 RACES = [
     *sized("trends", "Theil-Sen", theil_sen, {100: {"theilslopes": 20}, 1000: {"theilslopes": 20}}),
+    *sized(
+        "trends", "Theil-Sen, long", long_theil_sen, {n: {"np.sort": None} for n in (3000, 10**6)}
+    ),
     *sized("trends", f"Theil-Sen, series of {SHORT}", theil_sens, {10**4: {"NumPy": 3}}),
     *(
         race
-        for window, sizes in ((5, [10**5]), (17, [10**5]), (1000, [10**4, 10**5, 10**6]), (10**5, [10**6]))
+        for window, sizes in (
+            (5, [10**5]),
+            (17, [10**5]),
+            (1000, [10**4, 10**5, 10**6]),
+            (10**5, [10**6]),
+        )
         for race in sized(
-            "trends", f"rolling slopes, window {window:,}", partial(rolling, window, None), dict.fromkeys(sizes, PEERS), 1e-5
+            "trends",
+            f"rolling slopes, window {window:,}",
+            partial(rolling, window, None),
+            dict.fromkeys(sizes, PEERS),
+            1e-5,
         )
     ),
     *sized(
-        "trends", "rolling slopes and intercepts, window 1,000", partial(rolling, 1000, "intercept"),
-        {10**5: dict.fromkeys(PEERS)}, 1e-5
+        "trends",
+        "rolling slopes and intercepts, window 1,000",
+        partial(rolling, 1000, "intercept"),
+        {10**5: dict.fromkeys(PEERS)},
+        1e-5,
     ),
     *sized("trends", "HAC errors", hac, {n: {"statsmodels": 2} for n in (100, 10**5)}),
     *sized("trends", "dates as x", dates, {n: {"np.polyfit": 2} for n in (100, 10**5)}),
     *sized("trends", "cubics, series of 30", partial(polynomials, 30), {10**4: {"np.polyfit": 2}}),
-    *sized("trends", "cubics, series of 1,000", partial(polynomials, 1000), {1000: {"np.polyfit": 2}}),
+    *sized(
+        "trends", "cubics, series of 1,000", partial(polynomials, 1000), {1000: {"np.polyfit": 2}}
+    ),
 ]

@@ -66,7 +66,7 @@ class Curves:
 
     @property
     def _x_kind(self) -> str:
-        return self._more.kind
+        return self._more.kind if len(self._details) > 2 else ""
 
     @property
     def degree(self) -> int:
@@ -160,13 +160,13 @@ class Curves:
 
     @staticmethod
     def _by_x(values: Any, x: Any) -> Any:
-        return np.expand_dims(values, -1) if np.ndim(x) and np.ndim(values) else values
+        return np.expand_dims(values, -1) if getattr(values, "ndim", 0) and np.ndim(x) else values
 
     def _from_middle(self, x: Any) -> Floats:
-        details, middle = self._more, self._by_x(self._window()[0], x)
-        if not details.kind:
+        middle, kind = self._by_x(self._window()[0], x), self._x_kind
+        if not kind:
             return offsets_from(middle, x, "")
-        return np.asarray(offsets_from(self._by_x(details.origin, x), x, details.kind) - middle)
+        return np.asarray(offsets_from(self._by_x(self._origin, x), x, kind) - middle)
 
     def _scaled(self, x: Any) -> Any:
         return self._from_middle(x) / self._by_x(self._window()[1], x)

@@ -132,14 +132,18 @@ def draw(result: Any, points: tuple[Any, ...], image: Any, ax: Any) -> Axes:
     view = axes.dataLim.get_points() if np.isfinite(axes.dataLim.get_points()).all() else None
     kind = getattr(result, "_x_kind", "")
     to_axes = _show_dates(axes) if kind == "M" else Affine2D()
-    outlines = outlines_of(result, cloud, None if view is None else to_axes.inverted().transform(view))
+    outlines = outlines_of(
+        result, cloud, None if view is None else to_axes.inverted().transform(view)
+    )
     legend = _draw_points(axes, cloud._replace(points=to_axes.transform(cloud.points)), result)
-    legend += _draw_shapes(axes, to_axes.transform(outlines.reshape(-1, 2)).reshape(outlines.shape), result)
+    legend += _draw_shapes(
+        axes, to_axes.transform(outlines.reshape(-1, 2)).reshape(outlines.shape), result
+    )
     if image is None and (band := band_of(result, outlines)):
         across = to_axes.transform(np.column_stack([band[0], band[0]]))[:, 0]
         shade = axes.fill_between(across, *band[1].T, color=FIT_COLOUR, alpha=0.2, linewidth=0)
         legend.append((shade, "95% band"))
-    _name_axes(axes, *points[:2], kind)
+    _name_axes(axes, points[0], points[1], kind)
     is_round = not isinstance(result, Curves) and result._descriptor.is_closed
     if _can_be_square(axes) and (is_round or getattr(result, "endpoints", None) is not None):
         axes.set_aspect("equal", adjustable="datalim" if _stands_alone(axes) else "box")

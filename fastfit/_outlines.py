@@ -91,7 +91,7 @@ def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
     if isinstance(result, Curves):
         own = np.stack([result._low, result._high], -1) + np.expand_dims(result._origin, -1)
         ends = own if view is None or is_several(result) else view[:, 0]
-        x = np.linspace(*np.moveaxis(ends, -1, 0), VERTICES, axis=-1)
+        x = np.linspace(ends[..., 0], ends[..., 1], VERTICES, axis=-1)
         return np.stack([x, result.predict(x)], axis=-1).reshape(-1, VERTICES, 2)
     folder = type(result._descriptor).__module__.rpartition(".")[0]
     outlines: Floats = import_module(f"{folder}.outline").outline(result, low, high, view)
@@ -107,6 +107,6 @@ def band_of(result: Any, outlines: Floats) -> tuple[Floats, Floats] | None:
             return None
     elif result.method == "orthogonal" or np.isinf(result.slope):
         return None
-    x = np.linspace(*outlines[0, [0, -1], 0], VERTICES)
+    x = np.linspace(outlines[0, 0, 0], outlines[0, -1, 0], VERTICES)
     ends = result.predict_interval(x)
     return (x, ends) if np.isfinite(ends).all() else None

@@ -14,7 +14,17 @@ from fastfit._core.results.table import Table
 from fastfit._core.shapes.line.fields import TIME_FLAGS
 from fastfit._inference import inference
 from fastfit._regression import in_seconds
-from fastfit._types import CircleMethod, EllipseMethod, Errors, Floats, Labels, NanPolicy, Radius, Seed, TrendMethod
+from fastfit._types import (
+    CircleMethod,
+    EllipseMethod,
+    Errors,
+    Floats,
+    Labels,
+    NanPolicy,
+    Radius,
+    Seed,
+    TrendMethod,
+)
 from fastfit.shapes import Circles, Ellipses, Lines
 
 Many = TypeVar("Many", bound=Shapes[Any])

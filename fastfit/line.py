@@ -215,6 +215,8 @@ def trim_line(
         if y is None or (times := times_of(x)) is None:
             raise
     origin = float(latest(times))
-    line = single.trim_line(LINE, masked_like(seconds(times, origin), x), y, factor, rounds, method, nan_policy)
+    line = single.trim_line(
+        LINE, masked_like(seconds(times, origin), x), y, factor, rounds, method, nan_policy
+    )
     set_in_time(line, origin, times.dtype.kind)
     return line

@@ -89,7 +89,9 @@ class PolynomialFits(Curves):
         numbers = [*map(chosen, (self._low, self._high, self._rms, self._n, details.root_weight))]
         rest = details.weighting, chosen(details.origin), details.kind
         if np.ndim(rows) == 0:
-            return PolynomialFit(tuple(series.tolist()), *(n.item() for n in numbers), factor, *rest)
+            return PolynomialFit(
+                tuple(series.tolist()), *(n.item() for n in numbers), factor, *rest
+            )
         keys = None if self._keys is None else chosen(self._keys)
         return PolynomialFits(chosen(self._status), keys, series, *numbers, factor, *rest)
 

@@ -43,6 +43,7 @@ class _TableOnDemand:
 
 def _exactly(x: Any) -> tuple[Floats, Floats | None, str]:
     """Return x as float64, what that rounded off (or None), and the kind of times that it holds."""
+    kind: str
     if (times := times_of(x)) is not None:
         values = seconds(times)
         rests, kind = seconds(times, values), times.dtype.kind

@@ -291,7 +291,10 @@ def test_dates_keep_their_nanoseconds_and_their_rows(run, tmp_path):
         ("13/01/2024 14/01/2024 01/15/2024", "line 4: '01/15/2024' is not a date"),
         ("13/01/24 14/01/24 15/01/24", "--date-format"),
         ("2024-01-01 2024-02-30 2024-03-01", "line 3: '2024-02-30' is not a date"),
-        ("2024-01-01T00:00Z 2024-01-02T00:00 2024-01-03T00:00Z", "line 3: this date has no time zone"),
+        (
+            "2024-01-01T00:00Z 2024-01-02T00:00 2024-01-03T00:00Z",
+            "line 3: this date has no time zone",
+        ),
     ],
 )
 def test_unclear_dates_are_refused(run, dates, message):
@@ -315,7 +318,14 @@ def test_polynomial(run):
     (found,) = run(table, "polynomial in --degree 2 --group-by g --json --plot out.png")[1]
     assert (found["group"], found["c1"]) == ("a", approx(-4000))
     table = "".join(f"{day:%F},{(day.day_of_year - 3) ** 2}\n" for day in DAYS)
-    shown = dict(map(str.split, run(table, "polynomial in --degree 2 --plot out.png")[1].replace("column ", "").splitlines()[-2:]))
+    shown = dict(
+        map(
+            str.split,
+            run(table, "polynomial in --degree 2 --plot out.png")[1]
+            .replace("column ", "")
+            .splitlines()[-2:],
+        )
+    )
     assert shown == {"x_unit": "seconds", "x_origin": "2024-01-03"}
 
 

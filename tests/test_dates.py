@@ -94,11 +94,17 @@ def test_groups_decades_apart_keep_their_nanoseconds():
     [
         np.where(STEPS == 2, np.datetime64("NaT", "ns"), FINE),
         np.ma.array(FINE, mask=STEPS == 2),
-        [pd.NaT if step == 2 else pd.Timestamp(time) for step, time in zip(STEPS, FINE, strict=True)],
+        [
+            pd.NaT if step == 2 else pd.Timestamp(time)
+            for step, time in zip(STEPS, FINE, strict=True)
+        ],
     ],
 )
 def test_missing_dates(x):
-    for fit in ff.fit_line(x, STEPS, nan_policy="omit"), ff.fit_lines(x, [STEPS], nan_policy="omit")[0]:
+    for fit in (
+        ff.fit_line(x, STEPS, nan_policy="omit"),
+        ff.fit_lines(x, [STEPS], nan_policy="omit")[0],
+    ):
         assert (fit.n, fit.slope) == (5, approx(1e9))
         assert np.isnan(fit.predict(x)).tolist() == (STEPS == 2).tolist()
     if np.ma.isMaskedArray(x):
@@ -121,10 +127,16 @@ def test_options_in_time():
     ("call", "message"),
     [
         (lambda: ff.fit_line(SECONDS, Y).predict(DAYS), "fit is to plain numbers"),
-        (lambda: ff.fit_lines(DAYS, [Y]).predict(SPANS), "holds durations, but the fit is to dates"),
+        (
+            lambda: ff.fit_lines(DAYS, [Y]).predict(SPANS),
+            "holds durations, but the fit is to dates",
+        ),
         (lambda: ff.fit_polynomial(SPANS, Y, 1).predict(DAYS), "fit is to durations"),
         (lambda: ff.fit_line(np.arange(6).astype("m8[M]"), Y), "no fixed length"),
-        (lambda: ff.fit_line([*ZONED[:3], *INDEX[3:]], Y), "only some of the dates have a time zone"),
+        (
+            lambda: ff.fit_line([*ZONED[:3], *INDEX[3:]], Y),
+            "only some of the dates have a time zone",
+        ),
         (lambda: ff.fit_line([*DAYS.tolist()[:5], datetime.timedelta(1)], Y), "dates"),
         (lambda: ff.fit_line(["01/02/2024"] * 6, Y), "text"),
         (lambda: ff.fit_circle(DAYS, Y), "only a trend"),

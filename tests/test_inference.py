@@ -57,7 +57,10 @@ def test_sandwich_through_a_point(rng):
 @pytest.mark.parametrize(("shift", "scale"), [(2.0**40, 1), (0, 1e-200), (0, 1e200)])
 def test_sandwich_moves_with_the_points(rng, errors, shift, scale):
     x, y = np.arange(40.0), series(rng, 40)[1]
-    plain, moved = ff.fit_line(x, y, errors=errors), ff.fit_line(x + shift, y * scale, errors=errors)
+    plain, moved = (
+        ff.fit_line(x, y, errors=errors),
+        ff.fit_line(x + shift, y * scale, errors=errors),
+    )
     assert moved.p_value == approx(plain.p_value, 1e-11)
     assert moved.predict_interval(shift + 3) / scale == approx(plain.predict_interval(3), 1e-9)
 
@@ -71,8 +74,13 @@ def test_p_values_keep_their_digits_in_both_tails(rng, n):
         with mpmath.workdps(30):
             t, dof = mpmath.mpf(line.slope) / line.slope_stderr, mpmath.mpf(n - 2)
             peak = 1 / (mpmath.sqrt(dof) * mpmath.beta(dof / 2, 0.5))
-            exact = 2 * stats.t.sf(float(t), n - 2) if t > 2 else 1 - 2 * peak * mpmath.quad(
-                lambda u, dof=dof: (1 + u * u / dof) ** (-(dof + 1) / 2), [0, t]
+            exact = (
+                2 * stats.t.sf(float(t), n - 2)
+                if t > 2
+                else 1
+                - 2
+                * peak
+                * mpmath.quad(lambda u, dof=dof: (1 + u * u / dof) ** (-(dof + 1) / 2), [0, t])
             )
         assert line.p_value == approx(float(exact), rel=1e-10, abs=0)
 

@@ -111,7 +111,9 @@ def test_coefficients_are_usable_or_refused():
 @pytest.mark.parametrize("weighting", ["", "weights", "sigma_y"])
 def test_errors_match_statsmodels(rng, degree, weighting):
     x, y, sigmas = rng.uniform(-1, 3, 40), rng.normal(size=40), rng.uniform(1, 3, 40)
-    options = {"": {}, "weights": {"weights": sigmas**-2}, "sigma_y": {"sigma_y": sigmas}}[weighting]
+    options = {"": {}, "weights": {"weights": sigmas**-2}, "sigma_y": {"sigma_y": sigmas}}[
+        weighting
+    ]
     known = {"cov_type": "fixed scale"} if weighting == "sigma_y" else {}
     model = sm.WLS(y, np.vander(x, degree + 1, True), sigmas**-2 if weighting else 1).fit(**known)
     band = model.get_prediction(np.vander(at := [0, 2, 5], degree + 1, True), weights=np.full(3, 2))
@@ -125,7 +127,9 @@ def test_errors_match_statsmodels(rng, degree, weighting):
         assert (fit.chi2, fit.dof) == approx((model.ssr, model.df_resid))
         noise = 1 if known else model.scale
         width = np.ptp(fit.predict_interval(at, kind="new", weights=2), axis=1)
-        assert width / np.ptp(band.conf_int(), axis=1) == approx(np.sqrt(1 + noise / 2 / band.var_pred_mean))
+        assert width / np.ptp(band.conf_int(), axis=1) == approx(
+            np.sqrt(1 + noise / 2 / band.var_pred_mean)
+        )
 
 
 @pytest.mark.parametrize("n", [5, 30, 2100])

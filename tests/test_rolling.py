@@ -71,7 +71,9 @@ def test_twelve_digits_far_from_zero_and_after_a_spike(rng, window, noise):
     clean = each_alone(x, y, windows, window)[0]
     y[600] = x[900] = 1e15
     lines, rows = ff.rolling_lines(x, y, window=window), np.arange(2000)
-    untouched = (rows >= window - 1) & ((rows - 600) % 2000 >= window) & ((rows - 900) % 2000 >= window)
+    untouched = (
+        (rows >= window - 1) & ((rows - 600) % 2000 >= window) & ((rows - 900) % 2000 >= window)
+    )
     assert lines.slope[untouched] == approx(clean.slope[untouched], rel=1e-13)
     assert lines.rms[untouched] == approx(clean.rms[untouched], rel=1e-9, abs=1e-12)
 

@@ -16,12 +16,16 @@ import fastfit as ff
 def test_axis(rng, axis):
     x, cube, weights = np.arange(9.0), rng.normal(size=(9, 9, 9)), rng.uniform(1, 2, (9, 9))
     cube = np.ma.masked_greater(cube, 2)
-    last, spread = (np.moveaxis(each, axis, -1) for each in (cube, np.broadcast_to(weights, cube.shape)))
+    last, spread = (
+        np.moveaxis(each, axis, -1) for each in (cube, np.broadcast_to(weights, cube.shape))
+    )
     options = {"robust": True, "threshold": 1.0}
     lines = ff.fit_lines(x, cube, axis=axis, weights=weights, **options)
     wanted = ff.fit_lines(x, last, axis=-1, weights=spread, **options)
     assert lines.slope == approx(wanted.slope)
-    assert np.array_equal(np.moveaxis(pickle.loads(pickle.dumps(lines)).inliers, axis, -1), wanted.inliers)
+    assert np.array_equal(
+        np.moveaxis(pickle.loads(pickle.dumps(lines)).inliers, axis, -1), wanted.inliers
+    )
     assert np.array_equal(lines[2, 3].inliers, wanted[2, 3].inliers)
     rests = np.moveaxis(lines.residuals(x, cube, axis=axis), axis, -1)
     assert rests == approx(wanted.residuals(x, last, axis=-1), nan_ok=True)
@@ -88,7 +92,9 @@ def test_a_gap_in_any_column_of_labels(frame):
         ff.fit_lines(frame.x, frame.y, groups=frame[["n", "site"]])
     lines = ff.fit_lines(frame.x, frame.y, groups=frame[["n", "site"]], nan_policy="omit")
     assert lines.n.sum() == 89
-    assert np.isnan(lines.residuals(frame.x, frame.y, groups=frame[["n", "site"]])).nonzero()[0] == [3]
+    assert np.isnan(lines.residuals(frame.x, frame.y, groups=frame[["n", "site"]])).nonzero()[
+        0
+    ] == [3]
 
 
 def test_residuals_of_grouped_points_from_a_selection(frame):
@@ -99,7 +105,9 @@ def test_residuals_of_grouped_points_from_a_selection(frame):
     assert np.array_equal(np.isnan(rests), frame.n == 2001)
     assert rests[frame.n == 2003] == approx(circles[2].residuals(points[frame.n == 2003]))
     halves = ff.fit_circles(points, offsets=[0, 40, 90])
-    assert halves.residuals(points, offsets=[0, 40, 90])[40:] == approx(halves[1].residuals(points[40:]))
+    assert halves.residuals(points, offsets=[0, 40, 90])[40:] == approx(
+        halves[1].residuals(points[40:])
+    )
 
 
 def test_a_date_as_a_key():

@@ -39,7 +39,10 @@ SERIES = {
     "noisy": lambda rng, x: (x, 0.3 * x + 50 * rng.standard_cauchy(len(x))),
     "uneven": lambda rng, x: (rng.lognormal(size=len(x)), rng.normal(size=len(x))),
     "counts": lambda rng, x: (x, rng.poisson(2, len(x)) * 1.0),
-    "lattice": lambda rng, x: (k := rng.integers(0, 9, len(x)) * 3.0, k / 3 + rng.poisson(1, len(x))),
+    "lattice": lambda rng, x: (
+        k := rng.integers(0, 9, len(x)) * 3.0,
+        k / 3 + rng.poisson(1, len(x)),
+    ),
     "mostly zero": lambda rng, x: (x, rng.exponential(size=len(x)) * (rng.random(len(x)) < 0.3)),
     "constant": lambda rng, x: (x, 0 * x + 7),
     "exact": lambda rng, x: (x, 0.1 * x + 0.7),
@@ -78,7 +81,9 @@ def test_a_long_series_has_half_its_slopes_on_each_side(rng):
 def test_scipy(rng):
     x, y = rng.normal(size=600), rng.integers(0, 30, 600)
     line, theirs = theil_sen(x, y, level=0.9), stats.theilslopes(y, x, 0.9, "joint")
-    assert [line.slope, line.intercept, *line.confidence_interval().slope] == approx([*theirs], 1e-14)
+    assert [line.slope, line.intercept, *line.confidence_interval().slope] == approx(
+        [*theirs], 1e-14
+    )
     assert line.kendall_tau == approx(stats.kendalltau(x, y).statistic, 1e-13)
     assert line.rms == approx(np.sqrt(np.mean(line.residuals(x, y) ** 2)))
 
@@ -94,7 +99,9 @@ def test_sen_1968():
 def test_the_rhine(data):
     """The values that R's trend package prints."""
     year, s, q = np.loadtxt(data / "points/trends/maxau.csv", delimiter=",", skiprows=1).T
-    assert summary(theil_sen(year, s)) == approx([-0.2876139, -0.4196477, -0.1519026, 0.0001208], abs=6e-8)
+    assert summary(theil_sen(year, s)) == approx(
+        [-0.2876139, -0.4196477, -0.1519026, 0.0001208], abs=6e-8
+    )
     assert theil_sen(year, q).p_value == approx(0.1619, abs=5e-5)
     line = theil_sen(*np.loadtxt(data / "points/trends/hcb_we.csv", delimiter=",", skiprows=1).T)
     assert line.kendall_tau == approx(-0.3317108, abs=5e-8)

@@ -6,12 +6,22 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, get_args
 
 import fastfit
-from fastfit._types import CircleMethod, EllipseMethod, Errors, Radius
 from fastfit._inference import METHODS
+from fastfit._types import CircleMethod, EllipseMethod, Errors, Radius
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # What `--find` cannot honour.
-FIT_ONLY = ("method", "group_by", "weights", "sigma_x", "sigma_y", "through", "errors", "lags", "level")
+FIT_ONLY = (
+    "method",
+    "group_by",
+    "weights",
+    "sigma_x",
+    "sigma_y",
+    "through",
+    "errors",
+    "lags",
+    "level",
+)
 
 
 class Parser(ArgumentParser):
@@ -70,7 +80,11 @@ class Shape(NamedTuple):
 
 SHAPES = {
     "line": Shape(
-        "a line, y on x,", METHODS, "ols", ("through", "sigma_x", "sigma_y", "errors", "lags", "level"), True
+        "a line, y on x,",
+        METHODS,
+        "ols",
+        ("through", "sigma_x", "sigma_y", "errors", "lags", "level"),
+        True,
     ),
     "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",)),
     "ellipse": Shape("an ellipse", get_args(EllipseMethod), "geometric", ()),

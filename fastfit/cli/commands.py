@@ -46,12 +46,12 @@ def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
 
 def _from_origin(options: Namespace, x: Any) -> tuple[Any, Record]:
     """Return x less a polynomial's origin, and what to say of x's origin and unit."""
-    kind, given = x.dtype.kind, getattr(options, "origin", None)
+    kind, given = x.dtype.kind, vars(options).get("origin") or ""
     unit = {"x_unit": "seconds"} if kind in "mM" else {}
-    if options.command != "polynomial" or (given is None and kind != "M"):
+    if options.command != "polynomial" or (not given and kind != "M"):
         return x, unit | ({"x_origin": "1970-01-01"} if kind == "M" else {})
     if kind == "M":
-        origin = np.nanmin(x) if given is None else np.datetime64(given)
+        origin = np.datetime64(given) if given else np.nanmin(x)
         return x - origin, unit | {"x_origin": np.datetime_as_string(origin, "auto")}
     return offsets_from(float(given), x, kind), unit | {"x_origin": float(given)}
 

@@ -19,7 +19,16 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 # Of a day whose parts are joined by hyphens.
-ORDERS = ("%Y-%m-%d", "%Y-%m", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
+ORDERS = (
+    "%Y-%m-%d",
+    "%Y-%m",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d-%b-%Y",
+    "%d-%B-%Y",
+    "%b-%d-%Y",
+    "%B-%d-%Y",
+)
 ADVICE = "give --date-format, such as %d/%m/%Y, or write dates as 2024-01-31"
 
 

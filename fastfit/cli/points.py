@@ -46,7 +46,9 @@ def find_column(names: list[str], wanted: str) -> int:
     raise ValueError(f"no column {wanted!r}; the columns are {_listed(names, range(len(names)))}")
 
 
-def choose_columns(names: list[str], numeric: list[int], dated: list[int], options: Namespace) -> dict[str, int]:
+def choose_columns(
+    names: list[str], numeric: list[int], dated: list[int], options: Namespace
+) -> dict[str, int]:
     """Return the index of x, y, and whichever other columns the options name."""
     asked = {role: getattr(options, role, None) for role in (*EXTRA_COLUMNS, "group_by")}
     chosen = {role: find_column(names, name) for role, name in asked.items() if name is not None}

@@ -225,7 +225,8 @@ cdef object unwrapped(object values, str library):
         if cnp.PyArray_Check(held) or getattr(getattr(held, "dtype", None), "kind", "") != "M":
             return held
         # Dates in a time zone would otherwise become objects.
-        return np.asarray(held, getattr(held.dtype, "numpy_dtype", getattr(held.dtype, "base", None)))
+        plain = getattr(held.dtype, "numpy_dtype", getattr(held.dtype, "base", None))
+        return np.asarray(held, plain)
     if library == "PIL" and getattr(values, "mode", "L") not in PLAIN_MODES:
         return values.convert("RGBA")
     if library == "pint":

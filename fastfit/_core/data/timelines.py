@@ -49,4 +49,6 @@ def timeline_of(
         times = times[(None,) * (axes - times.ndim)]
         each = latest(times, axis)
         origins = moved(each, axis, axes)[..., 0]
-    return Timeline(masked_like(seconds(times, each).reshape(np.shape(x)), x), origins, times.dtype.kind)
+    return Timeline(
+        masked_like(seconds(times, each).reshape(np.shape(x)), x), origins, times.dtype.kind
+    )

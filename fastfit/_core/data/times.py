@@ -13,6 +13,7 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 
 TICKS_A_SECOND = {unit: 1000**k for k, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
+NOT_A_TIME = -(2**63)
 KINDS = {"": "plain numbers", "M": "dates", "m": "durations"}  # by NumPy's letter for them
 
 
@@ -55,8 +56,8 @@ def times_of(values: Any) -> Array | None:
     if kind == "m" and unit in ("Y", "M", "generic"):
         raise ValueError(f"a duration of type {times.dtype} has no fixed length; give it in days")
     times = times.astype(f"{kind}8[{unit if unit in TICKS_A_SECOND else 's'}]", copy=False)
-    mask = getattr(held, "mask", np.False_)
-    return np.where(mask, np.array("NaT", times.dtype), times) if mask.any() else times
+    mask = getattr(held, "mask", None)
+    return times if mask is None else np.where(mask, np.array("NaT", times.dtype), times)
 
 
 def ticks_of(times: Array) -> tuple[NDArray[np.int64], int]:
@@ -66,27 +67,31 @@ def ticks_of(times: Array) -> tuple[NDArray[np.int64], int]:
 
 def seconds(times: Array, origin: Any = 0.0) -> Floats:
     """Return the seconds after an origin, rounded only then. NaT gives NaN."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(seconds_after(*ticks_of(times), origin))
+    return np.asarray(seconds_after(*ticks_of(times), origin))
 
 
-def latest(times: Array, axis: int | None = None) -> Floats:
+def latest(times: Array, axis: int | None = None) -> Any:
     """Return an origin among the times, in seconds. NaT is the lowest integer, so it loses."""
-    ticks = ticks_of(times)[0].max(axis, initial=np.iinfo(np.int64).min, keepdims=axis is not None)
-    return np.nan_to_num(seconds(np.asarray(ticks).view(times.dtype)))
+    ticks, per_second = ticks_of(times)
+    last = np.maximum.reduce(ticks, axis, initial=NOT_A_TIME, keepdims=axis is not None)
+    if axis is None:
+        return 0.0 if last == NOT_A_TIME else int(last) / per_second
+    return np.where(last == NOT_A_TIME, 0, last) / per_second
 
 
 def masked_like(values: Any, given: Any) -> Any:
     """Carry a mask over to converted values, for masked points are left out whatever the policy."""
-    mask = given.mask if np.ma.isMaskedArray(given) else False
-    return np.ma.array(values, mask=mask) if np.any(mask) else values
+    is_masked = isinstance(given, np.ndarray) and hasattr(given, "mask")
+    return np.ma.array(values, mask=given.mask) if is_masked else values
 
 
 def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats:
     """Return values - origin, where a fit was made to this kind of x. Numbers are seconds."""
-    times = times_of(values)
-    if times is None:
+    try:
         return less_origin(values, origin, name)
+    except TypeError:
+        if (times := times_of(values)) is None:
+            raise
     if times.dtype.kind != kind:
         raise TypeError(f"{name} holds {KINDS[times.dtype.kind]}, but the fit is to {KINDS[kind]}")
     return seconds(times, origin)

@@ -11,6 +11,7 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.limits cimport INT_MAX
 from libc.math cimport NAN, fabs, isfinite
 from libc.stdint cimport int8_t, int64_t
 from libc.stdlib cimport free
@@ -24,7 +25,7 @@ from fastfit._core.shapes.descriptor cimport Descriptor, rounded_off
 from fastfit._core.shapes.fields cimport grown
 from fastfit._core.shapes.line.crossings cimport series_kernels
 from fastfit._core.solve.moments cimport exponent_of
-from fastfit._kernels.point_table cimport BLOCK, WIDEST
+from fastfit._kernels.point_table cimport WIDEST
 from fastfit._kernels.series_table cimport STAGED_WINDOWS
 
 cnp.import_array()
@@ -37,6 +38,7 @@ cdef int MOST_SHEARS = 3
 cdef double ORDINARY = 1e50
 cdef enum:
     SAMPLED = 15  # values, to judge their size
+    STRETCH = 2048  # slopes that are checked while they are still in the cache
 
 cdef tuple VARYING = ("x", "y", "level", "slope", "spread", "squares", "n", "status")
 cdef tuple UNIFORM = ("flags", "scale_x", "scale_y", "scale_weight")
@@ -70,7 +72,7 @@ cdef struct Block:
     Sums* behind  # from each point, counted from `first`, to the pivot
 
 
-cdef inline void add_point(Sums* sums, const Point* point, Point pivot, double shear) noexcept nogil:
+cdef inline void add(Sums* sums, const Point* point, Point pivot, double shear) noexcept nogil:
     cdef double u = (point.x - pivot.x) + (point.rest - pivot.rest)
     cdef double e = (point.y - pivot.y) - shear * u
     sums[0] = Sums(sums.u + u, sums.e + e, sums.uu + u * u, sums.ue + u * e, sums.ee + e * e)
@@ -82,7 +84,7 @@ cdef inline void start_block(Block* block, Py_ssize_t first, Py_ssize_t stop) no
     cdef Py_ssize_t i
     block.first, block.pivot, block.reached, block.ahead = first, stop - 1, stop, sums
     for i in range(stop - 1, first - 1, -1):
-        add_point(&sums, block.points + i, pivot, block.shear)
+        add(&sums, block.points + i, pivot, block.shear)
         block.behind[i - first] = sums
 
 
@@ -91,7 +93,7 @@ cdef inline Sums centred_sums(Block* block, Py_ssize_t start, Py_ssize_t stop) n
     cdef double per_point = 1.0 / (stop - start), u, e
     cdef Sums a = block.behind[start - block.first], b
     while block.reached < stop:
-        add_point(&block.ahead, block.points + block.reached, block.points[block.pivot], block.shear)
+        add(&block.ahead, block.points + block.reached, block.points[block.pivot], block.shear)
         block.reached += 1
     b = block.ahead
     u, e = a.u + b.u, a.e + b.e
@@ -125,8 +127,8 @@ cdef cnp.ndarray padded_empty(Py_ssize_t size):
 cdef class Windows:
     """A copy of some series on one x, and where their windows lie.
 
-    `rests` is what x lost by its rounding, or None. A window holds `size` points, or if that is zero
-    it covers `span` of x.
+    `rests` is what x lost by its rounding, or None. A window holds `size` points, or if that is
+    zero it covers `span` of x.
     """
 
     cdef cnp.ndarray x, rests, y
@@ -231,27 +233,27 @@ cdef class Windows:
         cdef double* room = <double*>allocate(
             4 * (self.size + STAGED_WINDOWS + 2 * WIDEST) * sizeof(double)
         )
-        series_kernels.window_slopes(x, y, windows, self.size, room, out + first)
+        cdef Py_ssize_t stretch = (STRETCH // self.size + 1) * self.size, count
+        cdef bint is_sound = True
+        while i < windows and is_sound:
+            count = min(stretch, windows - i)
+            series_kernels.window_slopes(x + i, y + i, count, self.size, room, out + first + i)
+            is_sound = kernels.all_within(out + first + i, <int>count, -DBL_MAX, DBL_MAX)
+            i += count
         free(room)
-        while i < windows:
-            if not kernels.all_within(
-                out + first + i, <int>min(windows - i, <Py_ssize_t>BLOCK), -DBL_MAX, DBL_MAX
-            ):
-                return False
-            i += BLOCK
         for i in range(first):
             out[i] = NAN
         for i in range(first + windows, self.count):
             out[i] = NAN
-        return True
+        return is_sound
 
     cdef int fit_all(self, Rows rows) except -1:
         cdef const double* x = <double*>cnp.PyArray_DATA(self.x)
         cdef const double* y = <double*>cnp.PyArray_DATA(self.y)
-        cdef const double* rests = NULL if self.rests is None else <double*>cnp.PyArray_DATA(self.rests)
+        cdef const double* rests = NULL if self.rests is None else doubles(self.rests)
         cdef bint is_regular = (
             rows.squares == NULL and rests == NULL and self.least == self.size <= self.count
-            and not (self.scale_x or self.scale_y)
+            and self.size < INT_MAX // 2 and not (self.scale_x or self.scale_y)
         )
         cdef Py_ssize_t n = self.count, _
         with nogil:
@@ -278,11 +280,10 @@ cdef class Windows:
     def table(self, Descriptor line not None, int flags, /):
         """Return every column of the lines."""
         cdef Table table = new_table(line, self.shape)
-        table.allocate(
-            line.column_bits(set(line.record.names) - {*VARYING, *UNIFORM}), line.column_bits(UNIFORM)
-        )
-        columns = table.by_name()
-        for name, value in zip(UNIFORM, (flags | VERTICAL_RESIDUALS, self.scale_x, self.scale_y, 0)):
+        unused = set(line.record.names) - {*VARYING, *UNIFORM}
+        table.allocate(line.column_bits(unused), line.column_bits(UNIFORM))
+        columns, flags = table.by_name(), flags | VERTICAL_RESIDUALS
+        for name, value in zip(UNIFORM, (flags, self.scale_x, self.scale_y, 0)):
             columns[name].flat[:1] = value
         self.fit_all(Rows(
             doubles(columns["slope"]), doubles(columns["x"]), doubles(columns["y"]),

@@ -71,7 +71,13 @@ def student_quantiles(level: float, dof: Any) -> Any:
 
 
 def band(
-    y: Any, error: Any, quantile: Any, kind: str = "mean", noise: Any = 0, weights: Any = None, is_weighted: bool = False
+    y: Any,
+    error: Any,
+    quantile: Any,
+    kind: str = "mean",
+    noise: Any = 0,
+    weights: Any = None,
+    is_weighted: bool = False,
 ) -> NDArray[np.float64]:
     """Return (low, high) along a last axis. `noise` is that of a point whose weight is one."""
     if kind not in ("mean", "new"):

@@ -181,7 +181,11 @@ class Shapes(Generic[Shape]):
             return np.full(len(rows), np.nan)
         x, y, _ = along(x, y, {}, 0)
         own = type(self)(self._table_of(rows[:, None]), self._method)  # a shape for each point
-        x, y = (x.reshape(len(rows), 1, 1, -1), None) if y is None else (x[:, None, None], y[:, None, None])
+        x, y = (
+            (x.reshape(len(rows), 1, 1, -1), None)
+            if y is None
+            else (x[:, None, None], y[:, None, None])
+        )
         return np.where(rows < 0, np.nan, own._residuals(x, y)[:, 0, 0])
 
     def _residuals(self, x: Any, y: Any) -> Floats:
@@ -274,7 +278,9 @@ class Shapes(Generic[Shape]):
     def __getitem__(self, index: tuple[Any, ...]) -> Shape | Self: ...
     def __getitem__(self, index: Any) -> Shape | Self:
         if isinstance(index, str):
-            raise TypeError(f"fields are attributes: use .{index} or .to_dict(); a group is .by_key()")
+            raise TypeError(
+                f"fields are attributes: use .{index} or .to_dict(); a group is .by_key()"
+            )
         if type(self._table.column("status")[index]) is np.ndarray:
             return self._subset(np.arange(self._table.size).reshape(self.shape)[index])
         return self._single(_row_number(index, self.shape))

@@ -35,7 +35,9 @@ def key_columns(keys: Array | None, taken: Any) -> dict[str, Array]:
     """Return the keys as a table's columns, under names that are not yet taken."""
     if keys is None or not keys.dtype.names:
         return {} if keys is None else {"key": keys.ravel()}
-    return {f"key_{name}" if name in taken else name: keys[name].ravel() for name in keys.dtype.names}
+    return {
+        f"key_{name}" if name in taken else name: keys[name].ravel() for name in keys.dtype.names
+    }
 
 
 def rows_of_keys(own: Array, keys: Array) -> NDArray[np.intp]:

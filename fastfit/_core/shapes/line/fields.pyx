@@ -207,7 +207,7 @@ cdef list line_fields():
         number(
             "r_squared", r_squared, "The squared correlation of x and y; NaN if either is constant."
         ),
-        number("p_value", p_value, "The chance of a slope this far from zero, if there is no trend."),
+        number("p_value", p_value, "The chance of so steep a slope, if there is no trend."),
         number("slope_stderr", slope_stderr, "The standard error of the slope; NaN when vertical."),
         number(
             "intercept_stderr", intercept_stderr,

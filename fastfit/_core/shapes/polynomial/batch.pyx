@@ -177,7 +177,8 @@ def fit_groups(groups, int terms, nan_policy, /):
     batch.summaries = <Summary*>cnp.PyArray_DATA(summaries)
     batch.statuses = <int8_t*>cnp.PyArray_DATA(statuses)
     shared = fit_on_shared_x(&batch, groups)
-    factors = np.broadcast_to(np.eye(terms) if shared is None else shared, (*groups.shape, terms, terms))
+    shared = np.eye(terms) if shared is None else shared
+    factors = np.broadcast_to(shared, (*groups.shape, terms, terms))
     if statuses.any():
         factors = np.array(factors, order="C")
         batch.factors = <double*>cnp.PyArray_DATA(factors)

@@ -184,7 +184,7 @@ cdef int report(const Design* design, Solution* solution) noexcept nogil:
         solution.series[j] = grown(solution.series[j], design.scale.y)
         if not isfinite(solution.series[j]):
             return Status.OUT_OF_RANGE
-    solution.summary.rms = grown(fabs(triangle[(terms + 1) * (terms + 1) - 1]) / first, design.scale.y)
+    solution.summary.rms = grown(fabs(triangle[terms * (terms + 2)]) / first, design.scale.y)
     solution.summary.root_weight = first * sqrt(grown(1, design.scale.weight))
     for j in range(terms if solution.factor != NULL else 0):
         for k in range(terms):

@@ -5,7 +5,9 @@ import numpy as np
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON
 from libc.math cimport NAN, fabs, isfinite
+from libc.stdlib cimport free
 
+from fastfit._core.base.lists cimport allocate
 from fastfit._core.data.points cimport kernels
 from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE
 from fastfit._kernels.point_table cimport ROWS
@@ -17,13 +19,12 @@ cdef double TOLERATED_LOSS = 1e-4
 
 
 cdef void to_powers(
-    const double* series, int terms, double middle, double half, double* out
+    const double* series, int terms, double middle, double half, long double* newer
 ) noexcept nogil:
     """Clenshaw's recurrence, on whole polynomials, for a series of (x - middle) / half.
 
     It cancels, so it takes what extra digits the platform has.
     """
-    cdef long double newer[MOST_DEGREE + 2]
     cdef long double older[MOST_DEGREE + 2]
     cdef long double below, product, per_half = 1 / <long double>half
     cdef int j, k
@@ -35,8 +36,40 @@ cdef void to_powers(
             newer[k] = (2 * product if j else product) - older[k]
             older[k] = below
         newer[0] += series[j]
+
+
+cdef void convert(
+    const double* series, int terms, double middle, double half, double* out
+) noexcept nogil:
+    cdef long double powers[MOST_DEGREE + 1]
+    cdef int k
+    to_powers(series, terms, middle, half, powers)
     for k in range(terms):
-        out[k] = <double>newer[k]
+        out[k] = <double>powers[k]
+
+
+cdef long double* powers_of_terms(int terms, double middle, double half) except NULL:
+    """Return the powers of each Chebyshev term, as rows. The caller frees them."""
+    cdef long double* rows = <long double*>allocate(terms * terms * sizeof(long double))
+    cdef double unit[MOST_DEGREE + 1]
+    cdef int j
+    for j in range(terms):
+        unit[j] = 1
+        to_powers(unit, j + 1, middle, half, rows + j * terms)
+        unit[j] = 0
+    return rows
+
+
+cdef inline void combine(
+    const double* series, int terms, const long double* rows, double* out
+) noexcept nogil:
+    cdef long double power
+    cdef int j, k
+    for k in range(terms):
+        power = 0
+        for j in range(k, terms):
+            power += series[j] * rows[j * terms + k]
+        out[k] = <double>power
 
 
 cdef double excess_loss(
@@ -74,27 +107,35 @@ def power_series(tuple series, double middle, double half, double rms, /):
     cdef double* powers = <double*>cnp.PyArray_DATA(out)
     for k in range(terms):
         given[k] = series[k]
-    to_powers(given, terms, middle, half, powers)
+    convert(given, terms, middle, half, powers)
     lost = excess_loss(given, powers, terms, fabs(middle) + half, rms)
     return refuse_powers(powers, terms, lost) if lost else out
 
 
-def power_rows(
-    const double[:, ::1] series, const double[:] middle, const double[:] half, const double[:] rms, /
-):
+def power_rows(const double[:, ::1] series, middles, halves, spreads, /):
     """Convert each row. One that `power_series` would refuse is NaN, unless every row is so."""
+    cdef const double[:] middle = middles, half = halves, rms = spreads
     cdef double[:, ::1] out = np.empty((series.shape[0], series.shape[1]))
     cdef int terms = series.shape[1], k
-    cdef Py_ssize_t row, spoiled = -1
+    cdef Py_ssize_t row, spoiled = -1, usual = series.shape[0] // 2
     cdef bint any_sound = False
+    if not series.shape[0]:
+        return out.base
+    cdef long double* shared = powers_of_terms(terms, middle[usual], half[usual])
     for row in range(series.shape[0]):
-        to_powers(&series[row, 0], terms, middle[row], half[row], &out[row, 0])
-        if not excess_loss(&series[row, 0], &out[row, 0], terms, fabs(middle[row]) + half[row], rms[row]):
+        if middle[row] == middle[usual] and half[row] == half[usual]:  # as on one x
+            combine(&series[row, 0], terms, shared, &out[row, 0])
+        else:
+            convert(&series[row, 0], terms, middle[row], half[row], &out[row, 0])
+        if not excess_loss(
+            &series[row, 0], &out[row, 0], terms, fabs(middle[row]) + half[row], rms[row]
+        ):
             any_sound = True
         elif isfinite(series[row, 0]):
             spoiled = row
             for k in range(terms):
                 out[row, k] = NAN
+    free(shared)
     if spoiled >= 0 and not any_sound:
         power_series(tuple(series[spoiled]), middle[spoiled], half[spoiled], rms[spoiled])
     return out.base
