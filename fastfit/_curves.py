@@ -102,7 +102,7 @@ class Curves:
     def covariance(self) -> Floats:
         """Of the `coefficients`. It is scaled by the residuals, unless `sigma_y` was given."""
         root = self._powers(self._root(), np.inf)
-        return np.matmul(np.swapaxes(root, -1, -2), root)
+        return np.swapaxes(root, -1, -2) @ root
 
     @property
     def coefficients_stderr(self) -> Floats:

@@ -75,7 +75,8 @@ class Regression:
     def _residuals_at_times(self: Any, x: Any, y: Any) -> Floats:
         across = self.normal[..., 1] if self.method not in ("ols", "theil-sen") else 1.0
         rises = float_values(y, "y") - self.predict(x)
-        return np.multiply(rises, np.expand_dims(across, -1) if np.ndim(across) else across)
+        residuals: Floats = rises * (np.expand_dims(across, -1) if np.ndim(across) else across)
+        return residuals
 
 
 def in_seconds(sigmas: Any, through: Any, origin: float, kind: str) -> tuple[Any, Any]:

@@ -35,7 +35,7 @@ class PolynomialFits(Curves):
     @property
     def shape(self) -> tuple[int, ...]:
         """The leading axes of stacked input, or else (number of groups,)."""
-        return np.shape(self._status)
+        return tuple(self._status.shape)
 
     @property
     def status(self) -> NDArray[np.int8]:

@@ -1,10 +1,9 @@
 """Least-squares polynomials: Chebyshev terms of x scaled to [-1, 1], solved by a streaming QR."""
 
 cimport numpy as cnp
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs, isfinite, ldexp, sqrt
 from libc.stdlib cimport calloc, free
-from libc.string cimport memset
 
 from fastfit._core.base.errors import DegenerateError
 
