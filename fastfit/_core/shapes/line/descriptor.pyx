@@ -159,6 +159,7 @@ cdef int choose_zone(Options* options, object through, tuple errors) except -1:
 cdef tuple NAMED_METHODS = ("orthogonal", "ols", "zone")  # sigmas choose the others
 # Stands in for a method's name, where y on x takes more than least squares and classical errors.
 Inference = namedtuple("Inference", "name lags confidence quantile")
+Inference.__repr__ = lambda self: repr(self.name)  # for the shapes that refuse it
 cdef dict INFERENCES = {"theil-sen": Method.THEIL_SEN, "hc3": Method.HC3, "hac": Method.HAC}
 cdef list INFERRED = (  # their columns, in the order of the details
     "slope_error level_error pivot slope_low slope_high confidence kendall_z kendall_tau".split()
