@@ -147,7 +147,8 @@ class Curves:
         values, errors = self.coefficients, self.coefficients_stderr
         columns = {f"c{k}": values[..., k] for k in range(self.degree + 1)}
         columns |= {f"c{k}_stderr": errors[..., k] for k in range(self.degree + 1)}
-        return columns | {name: getattr(self, name) for name in ("rms", "chi2", "n", "dof")}
+        columns |= {name: getattr(self, name) for name in ("rms", "chi2", "n", "dof")}
+        return columns | ({} if (cut := self._more.threshold) is None else {"threshold": cut})
 
     def _with_errors(self) -> Details:
         if (details := self._more).factor is None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastfit._core.base.errors import DegenerateError
 from fastfit._core.data.conversion import float_values
 from fastfit._core.data.times import latest, masked_like, seconds, times_of
 from fastfit._core.data.units import check_units
@@ -44,8 +45,7 @@ class PolynomialFit(Curves):
     @property
     def threshold(self) -> float | None:
         """The largest residual of an inlier; None unless robust."""
-        threshold: float | None = self._more.threshold
-        return threshold
+        return None if self._more.threshold is None else float(self._more.threshold)
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return the polynomial's value at x."""
@@ -59,8 +59,7 @@ class PolynomialFit(Curves):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain numbers. The coefficients are c0, c1 and so on."""
-        fields = self._fields() | ({"threshold": self.threshold} if self.threshold else {})
-        return {name: np.asarray(value).item() for name, value in fields.items()}
+        return {name: np.asarray(value).item() for name, value in self._fields().items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._series, self._low, self._high, self._rms, self._n, *self._details
@@ -75,6 +74,20 @@ def _restore(version: int, *state: Any) -> PolynomialFit:
     """Pickles name this function, so it stays where it is."""
     check_version(version)
     return PolynomialFit(*state)
+
+
+def _fit_robustly(x: Any, y: Any, degree: int, weights: Any, sigma_y: Any, *options: Any) -> PolynomialFit:
+    """Fit a batch of one. Where that fails, the plain fit names the cause if it can."""
+    from fastfit.polynomials import fit_polynomials
+
+    given = dict(zip(("robust", "threshold", "nan_policy", "seed"), options, strict=True))
+    if np.ndim(x) == np.ndim(y) == 1:
+        fits = fit_polynomials(x, y, degree, weights=weights, sigma_y=sigma_y, **given)
+        if not (fits.shape or fits.status):
+            alone: PolynomialFit = fits[()]
+            return alone
+    fit_polynomial(x, y, degree, weights=weights, sigma_y=sigma_y, nan_policy=given["nan_policy"])
+    raise DegenerateError("too few points lie within the threshold of any polynomial to fix it")
 
 
 def fit_polynomial(
@@ -128,7 +141,9 @@ def fit_polynomial(
     >>> ff.fit_polynomial([0, 1, 2, 3], [1, 6, 17, 34], 2).coefficients.round(9)
     array([1., 2., 3.])
     """
-    if weights is None and sigma_y is None and threshold is None and not robust:
+    if robust or threshold is not None:
+        return _fit_robustly(x, y, degree, weights, sigma_y, robust, threshold, nan_policy, seed)
+    if weights is None and sigma_y is None:
         try:
             return PolynomialFit(*fit(x, y, degree, None, nan_policy))
         except TypeError:  # looking for times only now keeps plain fits as fast as they can be

@@ -12,10 +12,10 @@ from fastfit._core.data.timelines import timeline_of
 from fastfit._core.data.units import check_units
 from fastfit._core.results.rows import find_key, key_columns, rows_of_points
 from fastfit._core.results.stored import VERSION, check_version
-from fastfit._core.shapes.polynomial.batch import fit_groups
+from fastfit._core.drivers.polynomials import fit_groups
 from fastfit._core.shapes.polynomial.fit import count_terms
 from fastfit._curves import Curves, Details, weights_of
-from fastfit._types import Floats, Labels, NanPolicy
+from fastfit._types import Floats, Labels, NanPolicy, Seed
 from fastfit.polynomial import PolynomialFit
 
 
@@ -23,12 +23,13 @@ from fastfit.polynomial import PolynomialFit
 class PolynomialFits(Curves):
     """Many polynomials. Each field of `PolynomialFit` is an array here, with the groups first."""
 
-    __slots__ = ("_keys", "_status")
+    __slots__ = ("_axis", "_keys", "_status")
 
-    def __init__(self, status: Any, keys: Any, *state: Any) -> None:
+    def __init__(self, status: Any, keys: Any, axis: int | None, *state: Any) -> None:
         super().__init__(*state)
         self._status, self._keys = status, keys
-        for array in (status, keys, self._rms, self._n):
+        self._axis = axis  # along which stacked points were given; None if they were flat
+        for array in (status, keys, self._rms, self._n, self._more.inliers):
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
 
@@ -47,6 +48,19 @@ class PolynomialFits(Curves):
         """The sorted labels of ``groups=``; None otherwise."""
         keys: NDArray[Any] | None = self._keys
         return keys
+
+    @property
+    def inliers(self) -> NDArray[np.bool_] | None:
+        """A flag for each input point, laid out as the input; None unless robust."""
+        flags: NDArray[np.bool_] | None = self._more.inliers
+        if flags is None or self._axis is None or not -flags.ndim <= self._axis < flags.ndim:
+            return flags
+        return np.moveaxis(flags, -1, self._axis)
+
+    @property
+    def threshold(self) -> Floats | None:
+        """The largest residual of an inlier; None unless robust."""
+        return None if self._more.threshold is None else np.array(self._more.threshold)
 
     def by_key(self, key: Any) -> PolynomialFit:
         """Return the fit of the group with this label; a tuple, if there were several columns."""
@@ -87,13 +101,16 @@ class PolynomialFits(Curves):
         terms = self.degree + 1
         series, factor = chosen(self._series, terms), chosen(details.factor, terms, terms)
         numbers = [*map(chosen, (self._low, self._high, self._rms, self._n, details.root_weight))]
-        rest = details.weighting, chosen(details.origin), details.kind
+        rest: tuple[Any, ...] = details.weighting, chosen(details.origin), details.kind
+        if (flags := details.inliers) is not None:
+            flags = None if self._axis is None else chosen(flags, flags.shape[-1])
+            rest += flags, chosen(details.threshold), chosen(details.inflation)
         if np.ndim(rows) == 0:
             return PolynomialFit(
                 tuple(series.tolist()), *(n.item() for n in numbers), factor, *rest
             )
         keys = None if self._keys is None else chosen(self._keys)
-        return PolynomialFits(chosen(self._status), keys, series, *numbers, factor, *rest)
+        return PolynomialFits(chosen(self._status), keys, self._axis, series, *numbers, factor, *rest)
 
     def __len__(self) -> int:
         return len(self._status)
@@ -103,7 +120,7 @@ class PolynomialFits(Curves):
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._series, self._low, self._high, self._rms, self._n, *self._details
-        return _restore, (VERSION, self._status, self._keys, *state)
+        return _restore, (VERSION, self._status, self._keys, self._axis, *state)
 
     def __repr__(self) -> str:
         failed = np.count_nonzero(self._status)
@@ -127,7 +144,10 @@ def fit_polynomials(
     axis: int | str | None = None,
     weights: ArrayLike | None = None,
     sigma_y: ArrayLike | None = None,
+    robust: bool = False,
+    threshold: float | None = None,
     nan_policy: NanPolicy = "raise",
+    seed: Seed = 0,
 ) -> PolynomialFits:
     """Fit a polynomial to each group of points. Each row equals `fit_polynomial` on that group.
 
@@ -135,7 +155,7 @@ def fit_polynomials(
     ----------
     x, y, groups, offsets, axis
         As for `fit_lines`. Series that share one x are the fastest, and each may have its own gaps.
-    degree, weights, sigma_y, nan_policy
+    degree, weights, sigma_y, robust, threshold, nan_policy, seed
         As for `fit_polynomial`. Weights and sigmas are laid out like the points.
 
     Returns
@@ -158,7 +178,16 @@ def fit_polynomials(
     extras = {} if weights is None else {"weights": weights}
     x, origin, kind = timeline_of(x, y, groups, offsets, place) or (x, 0.0, "")
     found = arrange(x, y, extras, groups, offsets, place, nan_policy).in_order()
-    series, summaries, factors, status = fit_groups(found, terms, nan_policy)
-    low, high, rms, n, root_weight = np.moveaxis(summaries, -1, 0)
+    cut = None if threshold is None else threshold * unit
+    series, summaries, factors, status, inliers = fit_groups(
+        found, terms, nan_policy, robust, cut, seed, weighting == "sigmas"
+    )
+    low, high, rms, n, root_weight, cuts, inflation = np.moveaxis(summaries, -1, 0)
     details = Details(root_weight / unit, factors, weighting, origin, kind)
-    return PolynomialFits(status, found.keys, series, low, high, rms, n.astype(np.int64), *details)
+    if robust:
+        if (order := found.order()) is not None:
+            inliers[order] = inliers.copy()
+        cuts = np.where(cuts == np.finfo(float).max, np.inf, cuts) / unit
+        details = details._replace(inliers=inliers, threshold=cuts, inflation=inflation)
+    layout = None if found.offsets is not None else -1 if place is None else place
+    return PolynomialFits(status, found.keys, layout, series, low, high, rms, n.astype(np.int64), *details)

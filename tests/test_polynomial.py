@@ -176,3 +176,59 @@ def test_coefficients_that_cancel_in_a_batch(rng):
     assert np.isnan(ff.fit_polynomials([x, x + 1e9], y, 5).coefficients[:, 0]).tolist() == [0, 1]
     with pytest.raises(ValueError, match="predict"):
         _ = ff.fit_polynomials(x + 1e9, [y, y], 5).coefficients
+
+
+def curves(rng, count, n, degree, share):
+    """Return x, series with unit noise of which a share is thrown far off, and the true curves."""
+    x = np.sort(rng.uniform(-1, 1, n))
+    truth = np.polynomial.chebyshev.chebval(x, 20 * rng.normal(size=(degree + 1, count)))
+    throws = rng.choice([-1, 1, 1, 1], truth.shape) * rng.uniform(15, 200, truth.shape)
+    is_wild = rng.permuted(np.broadcast_to(np.arange(n) < share * n, truth.shape), axis=1)
+    return x, truth + rng.normal(size=truth.shape) + throws * is_wild, truth, is_wild
+
+
+@pytest.mark.parametrize(("n", "degree", "share"), [(30, 2, 0.2), (200, 3, 0.4), (3000, 6, 0.3)])
+def test_robust_curves_are_found(rng, n, degree, share):
+    x, y, truth, is_wild = curves(rng, 60, n, degree, share)
+    fits = ff.fit_polynomials(x, y, degree, robust=True)
+    assert np.mean(np.abs(fits.predict(x) - truth).mean(axis=1) < 1) >= 0.9
+    assert np.mean(fits.inliers != is_wild) > 0.98
+    one = ff.fit_polynomial(x, y[0], degree, robust=True)
+    assert np.array_equal(one.inliers, fits.inliers[0])
+    assert np.array_equal(one.inliers, np.abs(one.residuals(x, y[0])) <= one.threshold)
+    refit = ff.fit_polynomial(x[one.inliers], y[0, one.inliers], degree)
+    assert one.coefficients == approx(refit.coefficients)
+
+
+@pytest.mark.parametrize("n", [12, 40, 400])
+def test_a_robust_fit_costs_clean_points_little(rng, n):
+    x, y, truth, _ = curves(rng, 300, n, 2, 0)
+    fits = ff.fit_polynomials(x, y, 2, robust=True)
+    low, high = np.moveaxis(fits.predict_interval(x), -1, 0)
+    assert fits.inliers.mean() > 0.98
+    assert np.mean((low < truth) & (truth < high)) > 0.9
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, 1), (2**60, 1), (0, 1e-150), (0, 1e150)])
+def test_robust_on_exact_points(shift, scale):
+    steps = np.arange(40)
+    y = np.ma.array(0.1 * scale * (steps - 7) ** 2, mask=steps == 9)
+    y[[0, 20, 39]], y[5] = 999 * scale, np.nan
+    fit = ff.fit_polynomial(shift + steps, y, 2, robust=True, nan_policy="omit")
+    assert np.flatnonzero(~pickle.loads(pickle.dumps(fit)).inliers).tolist() == [0, 5, 9, 20, 39]
+
+
+def test_robust_in_sigmas_and_in_groups(rng):
+    x, sigmas = np.arange(60.0), np.tile([0.01, 10], 30)
+    y = x * x + sigmas * rng.uniform(-1, 1, 60)
+    y[[4, 5]] += 2
+    for threshold in None, 4:
+        fit = ff.fit_polynomial(x, y, 2, sigma_y=sigmas, robust=True, threshold=threshold)
+        assert np.flatnonzero(~fit.inliers).tolist() == [4]
+    assert fit.threshold == approx(4)
+    fits = ff.fit_polynomials(x, y, 2, groups=x % 2, robust=True)
+    assert np.flatnonzero(~fits.inliers).tolist() == [4]
+    with pytest.raises(ff.DegenerateError, match="within the threshold"):
+        ff.fit_polynomial(x, y, 2, robust=True, threshold=1e-20)
+    with pytest.raises(ValueError, match="needs robust"):
+        ff.fit_polynomial(x, y, 2, threshold=1)

@@ -9,6 +9,7 @@ cdef struct Summary:  # all doubles, so that many are rows of one array
     double low, high  # of x
     double rms, n
     double root_weight  # sqrt(sum(w))
+    double threshold, inflation  # of a robust fit: its cut, and what that does to its errors
 
 
 cdef struct Solution:
@@ -19,4 +20,3 @@ cdef struct Solution:
 
 
 cdef int solve(Points* points, int terms, Solution* solution) except -1 nogil
-cdef int refuse(int status, const Points* points, int terms, int distinct) except -1

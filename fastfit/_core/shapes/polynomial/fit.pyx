@@ -2,7 +2,7 @@
 
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs, isfinite, ldexp, sqrt
+from libc.math cimport NAN, fabs, isfinite, ldexp, sqrt
 from libc.stdlib cimport calloc, free
 
 from fastfit._core.base.errors import DegenerateError
@@ -185,6 +185,7 @@ cdef int report(const Design* design, Solution* solution) noexcept nogil:
             return Status.OUT_OF_RANGE
     solution.summary.rms = grown(fabs(triangle[terms * (terms + 2)]) / first, design.scale.y)
     solution.summary.root_weight = first * sqrt(grown(1, design.scale.weight))
+    solution.summary.threshold, solution.summary.inflation = NAN, 1
     for j in range(terms if solution.factor != NULL else 0):
         for k in range(terms):
             solution.factor[j * terms + k] = triangle[j * (terms + 1) + k] / first

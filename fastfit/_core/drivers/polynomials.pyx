@@ -4,7 +4,7 @@ import numpy as np
 
 cimport numpy as cnp
 from libc.math cimport NAN, sqrt
-from libc.stdint cimport int8_t
+from libc.stdint cimport int8_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
@@ -12,13 +12,14 @@ from fastfit._core.base.errors import DegenerateError
 from fastfit._core.data.origins import less_origin
 from fastfit._core.shapes.polynomial.fit import fit
 
-from fastfit._core.base.arguments cimport omits_nan
+from fastfit._core.base.arguments cimport choose_robust, omits_nan
 from fastfit._core.base.lists cimport allocate
-from fastfit._core.base.types cimport Points, Status, public_status
+from fastfit._core.base.types cimport Options, Points, Status, default_options, public_status
 from fastfit._core.base.workers cimport Task, run_tasks
 from fastfit._core.data.faults cimport raise_fault
 from fastfit._core.data.layout cimport Layout, lay_out, view_group
 from fastfit._core.data.points cimport Buffer, read_block
+from fastfit._core.drivers.majority_curve cimport solve_robustly
 from fastfit._core.shapes.line.crossings cimport series_kernels
 from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE, Solution, Summary, solve
 from fastfit._kernels.point_table cimport BLOCK, PLANE, WIDEST, Block, Y
@@ -32,6 +33,8 @@ cdef Py_ssize_t TASK_POINTS = 50_000
 cdef Py_ssize_t LARGEST_BASIS = 1 << 22
 # A sum of squares outside this and its inverse needs the single fit's scaling.
 cdef double ORDINARY = 1e200
+# A robust fit takes about as long as this many plain ones.
+cdef Py_ssize_t ROBUST_COST = 100
 cdef int8_t UNFITTED = -1
 
 
@@ -43,6 +46,9 @@ cdef struct Batch:
     double* series
     double* factors
     int8_t* statuses
+    Options options
+    bint in_sigmas
+    uint8_t* inliers
     # Where x is shared:
     Basis basis
     const double* inverse  # of the triangle
@@ -99,18 +105,23 @@ cdef int solve_groups(void* context, Py_ssize_t task) except -1 nogil:
     cdef Batch* batch = <Batch*>context
     cdef int terms = batch.terms, status, k
     cdef Solution solution
-    cdef Py_ssize_t group
+    cdef Py_ssize_t group, before
     cdef Points points
     for group in range(task * batch.per_task, min((task + 1) * batch.per_task, batch.groups)):
         if batch.statuses[group] != UNFITTED:
             continue
         points = batch.layout.first
-        view_group(&batch.layout, group, &points)
+        before = view_group(&batch.layout, group, &points)
         solution.series = batch.series + group * terms
         solution.factor = batch.factors + group * terms * terms
-        status = solve(&points, terms, &solution)
+        if batch.options.robust:
+            status = solve_robustly(
+                &points, terms, &batch.options, batch.in_sigmas, &solution, batch.inliers + before
+            )
+        else:
+            status = solve(&points, terms, &solution)
         if status:
-            solution.summary = Summary(NAN, NAN, NAN, solution.summary.n, NAN)
+            solution.summary = Summary(NAN, NAN, NAN, solution.summary.n, NAN, NAN, NAN)
             for k in range(terms):
                 solution.series[k] = NAN
         batch.summaries[group], batch.statuses[group] = solution.summary, public_status(status)
@@ -146,7 +157,7 @@ cdef object fit_on_shared_x(Batch* batch, groups):
     cdef double[:, ::1] basis = np.zeros((terms, count + WIDEST))
     basis.base[:, :count] = orthonormal.T
     batch.basis, batch.inverse = Basis(&basis[0, 0], count, count + WIDEST, terms), &inverse[0, 0]
-    batch.shared = Summary(low, high, NAN, count, sqrt(count))
+    batch.shared = Summary(low, high, NAN, count, sqrt(count), NAN, 1)
     run(project_groups, batch, x.size, 0.2 * terms)
     return triangle / triangle[0, 0]
 
@@ -164,8 +175,8 @@ cdef int raise_bad_value(groups, Py_ssize_t group, bint omit) except -1:
     return raise_fault(&points, f" of group {place}" if place else "")
 
 
-def fit_groups(groups, int terms, nan_policy, /):
-    """Return each sorted group's series, Summary, factor and status."""
+def fit_groups(groups, int terms, nan_policy, robust, threshold, seed, bint in_sigmas, /):
+    """Return each sorted group's series, Summary, factor and status; and the inliers or None."""
     cdef cnp.ndarray series = np.empty((*groups.shape, terms))
     cdef cnp.ndarray summaries = np.empty((*groups.shape, sizeof(Summary) // sizeof(double)))
     cdef cnp.ndarray statuses = np.full(groups.shape, UNFITTED, np.int8)
@@ -176,14 +187,20 @@ def fit_groups(groups, int terms, nan_policy, /):
     batch.series = <double*>cnp.PyArray_DATA(series)
     batch.summaries = <Summary*>cnp.PyArray_DATA(summaries)
     batch.statuses = <int8_t*>cnp.PyArray_DATA(statuses)
-    shared = fit_on_shared_x(&batch, groups)
+    default_options(&batch.options)
+    choose_robust(&batch.options, robust, threshold, seed)
+    inliers = np.empty(groups.columns[0].shape, bool) if robust else None
+    batch.inliers = <uint8_t*>cnp.PyArray_DATA(inliers) if robust else NULL
+    batch.in_sigmas = in_sigmas
+    shared = None if robust else fit_on_shared_x(&batch, groups)
     shared = np.eye(terms) if shared is None else shared
     factors = np.broadcast_to(shared, (*groups.shape, terms, terms))
     if statuses.any():
         factors = np.array(factors, order="C")
         batch.factors = <double*>cnp.PyArray_DATA(factors)
-        run(solve_groups, &batch, groups.columns[0].size, 0.1 * (terms + 1) ** 2)
+        work = groups.columns[0].size * (ROBUST_COST if robust else 1)
+        run(solve_groups, &batch, work, 0.1 * (terms + 1) ** 2)
         is_bad = statuses == public_status(Status.BAD_VALUE)
         if is_bad.any():
             raise_bad_value(groups, is_bad.argmax(), omit)
-    return series, summaries, factors, statuses
+    return series, summaries, factors, statuses, inliers

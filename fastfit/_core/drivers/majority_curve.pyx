@@ -1,0 +1,311 @@
+"""The polynomial that most of the points follow: an MM-estimate, a cut, and least squares.
+
+It takes the steps of robust/majority.pyx, whose Model has no room for a polynomial's terms.
+"""
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, fabs, fmin, sqrt
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.selection cimport quantile
+from fastfit._core.base.types cimport Status
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport (
+    Buffer,
+    flag_unmasked,
+    kernels,
+    plain_column,
+    precision,
+    read_in_place,
+    start_points,
+)
+from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part
+from fastfit._core.robust.sampling cimport samples_needed
+from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE, Summary, solve
+from fastfit._kernels.point_table cimport (
+    BLOCK,
+    PADDED,
+    PLANE,
+    ROWS,
+    SPACE,
+    UNWEIGHTED,
+    WEIGHTED,
+    Block,
+    X,
+    Y,
+    Z,
+    weights_of,
+)
+
+# Tukey's widths, in sigmas: for a scale that half of the points can break, and for 95% efficiency.
+cdef double RESISTANT = 1.548
+cdef double EFFICIENT = 4.685
+# A Gaussian's resistant scale, over the median size of its values.
+cdef double SCALE_PER_MEDIAN = 2.3
+# Inliers lie within this many sigmas, which leaves a Gaussian this share of its rms.
+cdef double CUT = 3
+cdef double LEFT_BY_CUT = 0.9866
+# The density at the threshold is taken from the points within this share of it.
+cdef double BRINK = 0.2
+# Refits of a promising curve, each of which about halves its error; and rounds of the cut.
+cdef int REFITS = 8
+# A higher degree would need too many samples, and rests on the starts that need none.
+cdef int MOST_SAMPLES = 500
+
+
+cdef struct Curve:
+    double series[MOST_DEGREE + 1]
+    int terms
+    double middle, half
+    double scale  # the width at which half of the points' support is lost
+    double support
+
+
+cdef struct Cut:
+    double threshold
+    double inside, at_brink, changed
+    double squares  # of the inliers' residuals, over the threshold's
+
+
+cdef void write_residuals(
+    const Curve* curve, const Block* block, const double* weights, double* out
+) noexcept nogil:
+    """With `weights`, they are in sigmas."""
+    cdef int i = 0
+    memcpy(out, block.values[X], block.count * sizeof(double))
+    while i < block.count:
+        kernels.chebyshev_values(
+            curve.series, curve.terms, curve.middle, curve.half, out + i, min(block.count - i, <int>ROWS)
+        )
+        i += ROWS
+    for i in range(block.count):
+        out[i] = block.values[Y][i] - out[i]
+    for i in range(block.count if weights != NULL else 0):
+        out[i] *= sqrt(weights[i])
+
+
+cdef inline const double* precisions_of(const Block* pool) noexcept nogil:
+    return pool.values[Z] if pool.dimension == SPACE else NULL
+
+
+cdef inline void take_window(const Summary* summary, bint is_centred, Curve* curve) noexcept nogil:
+    curve.middle = 0 if is_centred else 0.5 * summary.low + 0.5 * summary.high
+    curve.half = 0.5 * summary.high - 0.5 * summary.low or 1
+
+
+cdef bint refit(const Block* pool, double* weights, int terms, Curve* curve) except -1 nogil:
+    """Return false, and leave the curve as it is, if the weighted points fix none."""
+    cdef double series[MOST_DEGREE + 1]
+    cdef Solution solution
+    cdef Points points
+    cdef int i
+    for i in range(pool.count if pool.dimension == SPACE else 0):
+        weights[i] *= pool.values[Z][i]
+    start_points(&points, PLANE, WEIGHTED, pool.count)
+    points.values[X], points.values[Y] = plain_column(pool.values[X]), plain_column(pool.values[Y])
+    points.values[PLANE] = plain_column(weights)
+    solution.series, solution.factor = series, NULL
+    if solve(&points, terms, &solution):
+        return False
+    memcpy(curve.series, series, terms * sizeof(double))
+    curve.terms = terms
+    take_window(&solution.summary, False, curve)
+    return True
+
+
+cdef inline double weigh(
+    const Block* pool, const Curve* curve, double width, double* weights
+) noexcept nogil:
+    cdef double residuals[PADDED]
+    write_residuals(curve, pool, precisions_of(pool), residuals)
+    return kernels.scoring.biweights(residuals, pool.count, width, weights)
+
+
+cdef inline double majority(const Block* pool, int terms) noexcept nogil:
+    return 0.5 * (pool.count + terms - 1)
+
+
+cdef double majority_size(double* residuals, const Block* pool, int terms) noexcept nogil:
+    """Return the size of residual that a bare majority of the points lie within."""
+    cdef int i
+    for i in range(pool.count):
+        residuals[i] = fmin(fabs(residuals[i]), DBL_MAX)
+    return quantile(residuals, pool.count, (majority(pool, terms) + 0.5) / pool.count)
+
+
+cdef int concentrate(const Block* pool, int terms, double least, Curve* curve) except -1 nogil:
+    """Refit with so many terms to the nearest points, while solving for the curve's scale."""
+    cdef double wanted = majority(pool, terms), support
+    cdef double weights[PADDED]
+    cdef int step
+    write_residuals(curve, pool, precisions_of(pool), weights)
+    curve.scale = max(SCALE_PER_MEDIAN * majority_size(weights, pool, terms), least)
+    for step in range(REFITS + 1):
+        support = weigh(pool, curve, curve.scale, weights)
+        curve.scale = max(curve.scale * sqrt((pool.count - support) / (pool.count - wanted)), least)
+        if step == REFITS or not refit(pool, weights, terms, curve):
+            break
+    return check_interrupt()
+
+
+cdef int tighten(const Block* pool, double least, uint64_t* random, Curve* best) except -1 nogil:
+    """Seek a smaller scale among curves through random points."""
+    cdef int terms = best.terms, _, i
+    cdef double weights[PADDED]
+    cdef double record = INFINITY  # among curves that are not refitted
+    cdef double residuals[PADDED]
+    cdef double size
+    cdef Curve trial
+    for _ in range(min(samples_needed(0.5 * pool.count, pool.count, terms), MOST_SAMPLES)):
+        memset(weights, 0, pool.count * sizeof(double))
+        for i in range(terms):
+            i = random_below(random, pool.count)
+            while weights[i]:
+                i = random_below(random, pool.count)
+            weights[i] = 1
+        if not refit(pool, weights, terms, &trial):
+            continue
+        write_residuals(&trial, pool, precisions_of(pool), residuals)
+        size = majority_size(residuals, pool, terms)
+        if size < record:
+            record = size
+            concentrate(pool, terms, least, &trial)
+            if trial.scale < best.scale:
+                best[0] = trial
+    return 0
+
+
+cdef int refine(const Block* pool, double width, Curve* curve) except -1 nogil:
+    """Climb to an M-estimate of this width."""
+    cdef double weights[PADDED]
+    cdef double before
+    cdef int _
+    curve.support = 0
+    for _ in range(4 * REFITS):
+        before, curve.support = curve.support, weigh(pool, curve, width, weights)
+        if curve.support - before < 1e-4 * curve.support or not refit(pool, weights, curve.terms, curve):
+            break
+    return 0
+
+
+cdef double fit_pool(
+    const Block* pool, double least, uint64_t* random, Curve* best
+) except -1 nogil:
+    """Turn the plain fit into an MM-estimate; return its sigma."""
+    cdef Block scored = scored_part(pool)
+    cdef int terms = best.terms, used, k
+    cdef Curve starts[2]
+    cdef double sigma
+    # Raising the degree a step at a time keeps a curve from bending to a crowd of outliers.
+    starts[0] = starts[1] = best[0]
+    starts[1].terms = 1
+    for used in range(1, terms + 1):
+        concentrate(&scored, used, least, &starts[1])
+    concentrate(&scored, terms, least, best)
+    if starts[1].terms == terms and starts[1].scale < best.scale:
+        best[0] = starts[1]
+    tighten(&scored, least, random, best)
+    if scored.count < pool.count:
+        concentrate(pool, terms, least, best)
+    # The tightest of many curves understates the noise of a few points (Rousseeuw and Leroy).
+    sigma = best.scale / RESISTANT * (1 + 2.5 * terms / (pool.count - terms))
+    refine(pool, EFFICIENT * sigma, best)
+    for k in range(2):  # the tightest curve may have swung away from the points at one end
+        refine(pool, EFFICIENT * sigma, &starts[k])
+        if starts[k].terms == terms and starts[k].support > best.support:
+            best[0] = starts[k]
+    return sigma
+
+
+cdef Cut flag_inliers(
+    const Points* points, const Curve* curve, double threshold, bint in_sigmas, uint8_t* inliers
+) noexcept nogil:
+    cdef Cut cut = Cut(threshold, 0, 0, 0, 0)
+    cdef double residuals[PADDED]
+    cdef Py_ssize_t start = 0
+    cdef bint is_used, is_inside
+    cdef double size
+    cdef Buffer buffer
+    cdef Block block
+    cdef int i
+    while start < points.count:
+        read_in_place(points, start, &buffer, &block)
+        memset(buffer.keep, 1, block.count)
+        flag_unmasked(points, &block, buffer.keep)
+        write_residuals(curve, &block, weights_of(&block) if in_sigmas else NULL, residuals)
+        for i in range(block.count):
+            size = fabs(residuals[i]) / threshold
+            is_used = buffer.keep[i] and fabs(block.values[X][i]) <= DBL_MAX and (
+                block.extras == UNWEIGHTED or 0 < weights_of(&block)[i] <= DBL_MAX
+            )
+            is_inside = is_used and size <= 1
+            cut.inside += is_inside
+            cut.squares += size * size if is_inside else 0
+            cut.at_brink += is_used and fabs(size - 1) < BRINK
+            cut.changed += is_inside != inliers[start + i]
+            inliers[start + i] = is_inside
+        start += BLOCK
+    return cut
+
+
+cdef inline double cut_at(double sigma, double count, int terms) noexcept nogil:
+    """Widen the cut as Student's t does, and for the error of the curve itself."""
+    return CUT * sigma * (1 + 2.5 / max(count - terms, 1.0)) * sqrt(1 + terms / count)
+
+
+cdef double rounding_of(const Points* points, const Block* pool, int terms) noexcept nogil:
+    """Return the size of residual that rounding explains, for a typical point."""
+    cdef double sizes[PADDED]
+    cdef int i
+    for i in range(pool.count):
+        sizes[i] = fabs(pool.values[Y][i]) * (sqrt(pool.values[Z][i]) if pool.dimension == SPACE else 1)
+    return max(8 * terms * precision(&points.values[Y]) * quantile(sizes, pool.count, 0.5), 1e-300)
+
+
+cdef int solve_robustly(
+    const Points* given, int terms, const Options* options, bint in_sigmas, Solution* solution,
+    uint8_t* inliers,
+) except -1 nogil:
+    """As `solve`. With `in_sigmas`, the weights are 1 / sigma^2 and residuals are in sigmas."""
+    cdef uint64_t random = options.seed
+    cdef Points points = given[0], pooled
+    cdef int status = solve(&points, terms, solution), step
+    cdef double least, threshold = options.threshold or DBL_MAX
+    cdef Curve curve
+    cdef Pool pool
+    cdef Cut cut
+    memset(inliers, 0, points.count)
+    if status:
+        return status
+    curve.terms = terms
+    memcpy(curve.series, solution.series, terms * sizeof(double))
+    take_window(&solution.summary, points.values[X].origin != 0, &curve)
+    pooled = points
+    if in_sigmas:  # a pool keeps coordinates, but no weights
+        pooled.dimension, pooled.extras = SPACE, UNWEIGHTED
+    fill_pool(&pooled, &random, &pool)
+    least = rounding_of(&points, &pool.block, terms)
+    if pool.block.count > terms + 1:
+        threshold = cut_at(fit_pool(&pool.block, least, &random, &curve), pool.block.count, terms)
+        threshold = options.threshold or threshold
+    for step in range(2 * REFITS):
+        points.keep = NULL
+        cut = flag_inliers(&points, &curve, threshold, in_sigmas, inliers)
+        if step > 1 and not cut.changed:
+            break
+        points = given[0]
+        points.keep = inliers
+        if solve(&points, terms, solution):
+            memset(inliers, 0, points.count)
+            return Status.NO_CONSENSUS
+        memcpy(curve.series, solution.series, terms * sizeof(double))
+        take_window(&solution.summary, points.values[X].origin != 0, &curve)
+        if threshold < DBL_MAX and cut.inside > terms and not options.threshold:
+            threshold *= sqrt(cut.squares / (cut.inside - terms)) / LEFT_BY_CUT
+            threshold = cut_at(max(threshold, least), cut.inside, terms)
+    solution.summary.threshold = cut.threshold
+    # As in robust/sandwich.pyx: points at the brink come and go with the curve, and so loosen it.
+    solution.summary.inflation = 1 / max(1 - cut.at_brink / (2 * BRINK * cut.inside), 1.0 / 3)
+    return Status.OK
