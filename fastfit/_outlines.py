@@ -90,7 +90,8 @@ def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
     low, high = cloud.bounds(result.status.size if is_several(result) else 1)
     if isinstance(result, Curves):
         own = np.stack([result._low, result._high], -1) + np.expand_dims(result._origin, -1)
-        ends = own if view is None or is_several(result) else view[:, 0]
+        is_own = is_several(result) or result._more.inliers is not None
+        ends = own if view is None or is_own else view[:, 0]
         x = np.linspace(ends[..., 0], ends[..., 1], VERTICES, axis=-1)
         return np.stack([x, result.predict(x)], axis=-1).reshape(-1, VERTICES, 2)
     folder = type(result._descriptor).__module__.rpartition(".")[0]

@@ -76,7 +76,9 @@ def _restore(version: int, *state: Any) -> PolynomialFit:
     return PolynomialFit(*state)
 
 
-def _fit_robustly(x: Any, y: Any, degree: int, weights: Any, sigma_y: Any, *options: Any) -> PolynomialFit:
+def _fit_robustly(
+    x: Any, y: Any, degree: int, weights: Any, sigma_y: Any, *options: Any
+) -> PolynomialFit:
     """Fit a batch of one. Where that fails, the plain fit names the cause if it can."""
     from fastfit.polynomials import fit_polynomials
 

@@ -10,9 +10,9 @@ from fastfit._core.data.arranging import along, arrange, choose_axis
 from fastfit._core.data.conversion import float_values
 from fastfit._core.data.timelines import timeline_of
 from fastfit._core.data.units import check_units
+from fastfit._core.drivers.polynomials import fit_groups
 from fastfit._core.results.rows import find_key, key_columns, rows_of_points
 from fastfit._core.results.stored import VERSION, check_version
-from fastfit._core.drivers.polynomials import fit_groups
 from fastfit._core.shapes.polynomial.fit import count_terms
 from fastfit._curves import Curves, Details, weights_of
 from fastfit._types import Floats, Labels, NanPolicy, Seed
@@ -110,7 +110,9 @@ class PolynomialFits(Curves):
                 tuple(series.tolist()), *(n.item() for n in numbers), factor, *rest
             )
         keys = None if self._keys is None else chosen(self._keys)
-        return PolynomialFits(chosen(self._status), keys, self._axis, series, *numbers, factor, *rest)
+        return PolynomialFits(
+            chosen(self._status), keys, self._axis, series, *numbers, factor, *rest
+        )
 
     def __len__(self) -> int:
         return len(self._status)
@@ -190,4 +192,6 @@ def fit_polynomials(
         cuts = np.where(cuts == np.finfo(float).max, np.inf, cuts) / unit
         details = details._replace(inliers=inliers, threshold=cuts, inflation=inflation)
     layout = None if found.offsets is not None else -1 if place is None else place
-    return PolynomialFits(status, found.keys, layout, series, low, high, rms, n.astype(np.int64), *details)
+    return PolynomialFits(
+        status, found.keys, layout, series, low, high, rms, n.astype(np.int64), *details
+    )

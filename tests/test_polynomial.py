@@ -232,3 +232,12 @@ def test_robust_in_sigmas_and_in_groups(rng):
         ff.fit_polynomial(x, y, 2, robust=True, threshold=1e-20)
     with pytest.raises(ValueError, match="needs robust"):
         ff.fit_polynomial(x, y, 2, threshold=1)
+
+
+def test_a_majority_on_too_few_x_still_gives_a_curve():
+    x, y = [0] * 20 + [1] * 20 + [2, 2, 3, 3], [0] * 40 + [5, 50, 9, 90]
+    fit = ff.fit_polynomial(x, y, 2, robust=True)
+    assert fit.coefficients == approx(
+        ff.fit_polynomial(np.array(x)[fit.inliers], np.array(y)[fit.inliers], 2).coefficients
+    )
+    assert fit.inliers[:40].all()

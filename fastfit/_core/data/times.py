@@ -73,7 +73,11 @@ def seconds(times: Array, origin: Any = 0.0) -> Floats:
 def latest(times: Array, axis: int | None = None) -> Any:
     """Return an origin among the times, in seconds. NaT is the lowest integer, so it loses."""
     ticks, per_second = ticks_of(times)
-    last = ticks.max(initial=NOT_A_TIME) if axis is None else ticks.max(axis, initial=NOT_A_TIME, keepdims=True)
+    last = (
+        ticks.max(initial=NOT_A_TIME)
+        if axis is None
+        else ticks.max(axis, initial=NOT_A_TIME, keepdims=True)
+    )
     if axis is None:
         return 0.0 if last == NOT_A_TIME else int(last) / per_second
     return np.where(last == NOT_A_TIME, 0, last) / per_second

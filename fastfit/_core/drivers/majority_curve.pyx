@@ -47,10 +47,14 @@ cdef double SCALE_PER_MEDIAN = 2.3
 # Inliers lie within this many sigmas, which leaves a Gaussian this share of its rms.
 cdef double CUT = 3
 cdef double LEFT_BY_CUT = 0.9866
+# Clutter widens the first sigma by up to about this much. Skewed noise would narrow without end.
+cdef double MOST_NARROWING = 2
 # The density at the threshold is taken from the points within this share of it.
 cdef double BRINK = 0.2
 # Refits of a promising curve, each of which about halves its error; and rounds of the cut.
 cdef int REFITS = 8
+# An M-estimate is settled once a refit adds less than this share to its support.
+cdef double SETTLED = 1e-4
 # A higher degree would need too many samples, and rests on the starts that need none.
 cdef int MOST_SAMPLES = 500
 
@@ -77,7 +81,8 @@ cdef void write_residuals(
     memcpy(out, block.values[X], block.count * sizeof(double))
     while i < block.count:
         kernels.chebyshev_values(
-            curve.series, curve.terms, curve.middle, curve.half, out + i, min(block.count - i, <int>ROWS)
+            curve.series, curve.terms, curve.middle, curve.half, out + i,
+            min(block.count - i, <int>ROWS)
         )
         i += ROWS
     for i in range(block.count):
@@ -185,7 +190,9 @@ cdef int refine(const Block* pool, double width, Curve* curve) except -1 nogil:
     curve.support = 0
     for _ in range(4 * REFITS):
         before, curve.support = curve.support, weigh(pool, curve, width, weights)
-        if curve.support - before < 1e-4 * curve.support or not refit(pool, weights, curve.terms, curve):
+        if curve.support - before < SETTLED * curve.support:
+            break
+        if not refit(pool, weights, curve.terms, curve):
             break
     return 0
 
@@ -260,7 +267,9 @@ cdef double rounding_of(const Points* points, const Block* pool, int terms) noex
     cdef double sizes[PADDED]
     cdef int i
     for i in range(pool.count):
-        sizes[i] = fabs(pool.values[Y][i]) * (sqrt(pool.values[Z][i]) if pool.dimension == SPACE else 1)
+        sizes[i] = fabs(pool.values[Y][i])
+        if pool.dimension == SPACE:
+            sizes[i] *= sqrt(pool.values[Z][i])
     return max(8 * terms * precision(&points.values[Y]) * quantile(sizes, pool.count, 0.5), 1e-300)
 
 
@@ -272,7 +281,7 @@ cdef int solve_robustly(
     cdef uint64_t random = options.seed
     cdef Points points = given[0], pooled
     cdef int status = solve(&points, terms, solution), step
-    cdef double least, threshold = options.threshold or DBL_MAX
+    cdef double least, lowest, threshold = options.threshold or DBL_MAX
     cdef Curve curve
     cdef Pool pool
     cdef Cut cut
@@ -290,21 +299,25 @@ cdef int solve_robustly(
     if pool.block.count > terms + 1:
         threshold = cut_at(fit_pool(&pool.block, least, &random, &curve), pool.block.count, terms)
         threshold = options.threshold or threshold
+    lowest = threshold / MOST_NARROWING
     for step in range(2 * REFITS):
         points.keep = NULL
         cut = flag_inliers(&points, &curve, threshold, in_sigmas, inliers)
-        if step > 1 and not cut.changed:
+        if step > 1 and not cut.changed and solution.summary.n == cut.inside:
             break
         points = given[0]
         points.keep = inliers
         if solve(&points, terms, solution):
-            memset(inliers, 0, points.count)
-            return Status.NO_CONSENSUS
+            if options.threshold or threshold == DBL_MAX:
+                memset(inliers, 0, points.count)
+                return Status.NO_CONSENSUS
+            threshold, points = DBL_MAX, given[0]  # the majority has too few x, so take every point
+            solve(&points, terms, solution)
         memcpy(curve.series, solution.series, terms * sizeof(double))
         take_window(&solution.summary, points.values[X].origin != 0, &curve)
         if threshold < DBL_MAX and cut.inside > terms and not options.threshold:
             threshold *= sqrt(cut.squares / (cut.inside - terms)) / LEFT_BY_CUT
-            threshold = cut_at(max(threshold, least), cut.inside, terms)
+            threshold = max(cut_at(max(threshold, least), cut.inside, terms), lowest)
     solution.summary.threshold = cut.threshold
     # As in robust/sandwich.pyx: points at the brink come and go with the curve, and so loosen it.
     solution.summary.inflation = 1 / max(1 - cut.at_brink / (2 * BRINK * cut.inside), 1.0 / 3)
