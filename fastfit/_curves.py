@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.times import masked_like, offsets_from
+from fastfit._core.data.times import masked_like, offsets_from, refuse_scaling
 from fastfit._core.results.intervals import Intervals, band, student_quantiles
+from fastfit._core.results.scaling import checked_factor
 from fastfit._core.shapes.polynomial.powers import power_rows
 from fastfit._types import Floats
 
@@ -142,6 +143,17 @@ class Curves:
         noise = self._by_x(self._mean_error() * details.root_weight, x)
         is_weighted = bool(details.weighting)
         return band(self.predict(x), error, quantile, kind, noise, weights, is_weighted)
+
+    def _state_in_unit(self, factor: float) -> tuple[Any, ...]:
+        """Return what the fit would hold had the points and any sigmas been scaled."""
+        by, details = checked_factor(factor), self._more
+        refuse_scaling(details.kind)
+        if details.weighting == "sigmas":  # and then a threshold is in sigmas
+            details = details._replace(root_weight=details.root_weight / by)
+        elif details.threshold is not None:
+            details = details._replace(threshold=details.threshold * by)
+        series = np.multiply(self._series, by)
+        return series, self._low * by, self._high * by, self._rms * by, self._n, *details
 
     def _fields(self) -> dict[str, Any]:
         values, errors = self.coefficients, self.coefficients_stderr

@@ -106,7 +106,7 @@ def band_of(result: Any, outlines: Floats) -> tuple[Floats, Floats] | None:
     if isinstance(result, Curves):
         if result._more.factor is None:
             return None
-    elif result.method == "orthogonal" or np.isinf(result.slope):
+    elif result.method in ("orthogonal", "zone") or np.isinf(result.slope):
         return None
     x = np.linspace(outlines[0, 0, 0], outlines[0, -1, 0], VERTICES)
     ends = result.predict_interval(x)

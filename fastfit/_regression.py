@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.times import offsets_from
+from fastfit._core.data.times import offsets_from, refuse_scaling
 from fastfit._core.results.intervals import Intervals, band, student_quantiles
 from fastfit._core.shapes.line.fields import BAND, RANKS, TIME_FLAGS
 from fastfit._inference import USUAL_LEVEL
@@ -63,6 +63,11 @@ class Regression:
         error = np.hypot(at_pivot, reach * by_x(self.slope_stderr))
         quantile = student_quantiles(level, dof)
         return band(y, error, quantile, kind, noise, weights, bool(np.any(is_weighted == 1)))
+
+    def scaled(self: Any, factor: float) -> Any:
+        """Return the result in another unit: every point, length and error times `factor`."""
+        refuse_scaling(self._x_kind)
+        return super().scaled(factor)  # type: ignore[misc]
 
     @property
     def _x_kind(self: Any) -> str:

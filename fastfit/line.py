@@ -13,8 +13,8 @@ from fastfit._core.results.form_error import FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE
-from fastfit._core.shapes.line.geometry import Geometry
 from fastfit._core.shapes.line.fields import flags_of, predict, set_in_time
+from fastfit._core.shapes.line.geometry import Geometry
 from fastfit._inference import inference
 from fastfit._regression import Regression, in_seconds
 from fastfit._types import Errors, Floats, LineMethod, NanPolicy, Seed, TrendMethod
@@ -26,6 +26,7 @@ class Line(Regression, Result, Geometry):
 
     __slots__ = ()
     _shown = ("slope", "intercept")
+    _lengths = ("level_error", "pivot")
     _powers: ClassVar = {"spread": 2}
     slope: Field[float]
     intercept: Field[float]

@@ -57,6 +57,11 @@ class PolynomialFit(Curves):
         """Return y less the polynomial's value at x."""
         return float_values(y, "y") - self.predict(x)
 
+    def scaled(self, factor: float) -> "PolynomialFit":
+        """Return the curve in another unit: both x and y times `factor`."""
+        series, *rest = self._state_in_unit(factor)
+        return PolynomialFit(tuple(series.tolist()), *rest)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain numbers. The coefficients are c0, c1 and so on."""
         return {name: np.asarray(value).item() for name, value in self._fields().items()}

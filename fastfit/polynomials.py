@@ -86,6 +86,10 @@ class PolynomialFits(Curves):
         values = self[rows].predict(np.expand_dims(x, -1))[:, 0]
         return np.where(rows < 0, np.nan, float_values(y, "y") - values)
 
+    def scaled(self, factor: float) -> "PolynomialFits":
+        """Return the curves in another unit: both x and y times `factor`."""
+        return PolynomialFits(self._status, self._keys, self._axis, *self._state_in_unit(factor))
+
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """Return flat columns with one row for each polynomial, as for `pandas.DataFrame`."""
         columns = {name: np.ravel(values) for name, values in self._fields().items()}

@@ -118,3 +118,20 @@ def test_a_new_point_needs_its_weight():
     line = ff.fit_line([0, 1, 2], [0, 1, 3], weights=[1, 2, 3])
     with pytest.raises(ValueError, match="need weights"):
         line.predict_interval(1, kind="new")
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda x, y, _: ff.fit_line(x, y, errors="hac"),
+        lambda x, y, _: ff.fit_lines(x, [y], method="theil-sen"),
+        lambda x, y, _: ff.fit_polynomial(x, y, 2, robust=True),
+        lambda x, y, sigma: ff.fit_polynomials(x, [y, y], 2, sigma_y=sigma),
+    ],
+)
+def test_bands_follow_a_change_of_unit(rng, fit):
+    x, y = series(rng, 40)
+    wanted = fit(3 * x, 3 * y, 3).predict_interval([1, 20])
+    assert fit(x, y, 1).scaled(3).predict_interval([1, 20]) == approx(wanted)
+    with pytest.raises(ValueError, match="durations"):
+        fit(np.arange(40).astype("m8[s]"), y, 1).scaled(3)

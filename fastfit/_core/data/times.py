@@ -99,3 +99,11 @@ def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats
     if times.dtype.kind != kind:
         raise TypeError(f"{name} holds {KINDS[times.dtype.kind]}, but the fit is to {KINDS[kind]}")
     return seconds(times, origin)
+
+
+def refuse_scaling(kind: str) -> None:
+    """One factor cannot serve both a time and y."""
+    if kind:
+        raise ValueError(
+            f"x holds {KINDS[kind]}, which share no unit with y; scale y before the fit"
+        )

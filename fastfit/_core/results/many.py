@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fastfit._core.data.arranging import along, choose_axis
 from fastfit._core.data.conversion import real_values
 from fastfit._core.results.flat import Extra, flat_columns
-from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.intervals import Intervals, student_quantiles
 from fastfit._core.results.rows import find_key, key_columns, rows_of_points
+from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
 from fastfit._core.results.table import Table
