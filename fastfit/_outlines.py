@@ -65,7 +65,7 @@ def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any) 
             raise ValueError("y, groups and offsets need x")
         return Cloud(np.empty((0, 2)), np.empty(0, np.intp), np.empty(0, bool))
     axis = choose_axis(x, y, axis)
-    found = arrange(_in_seconds(x), y, {}, groups, offsets, axis, "omit").in_order()
+    found = arrange(_in_seconds(x), y, {}, groups, offsets, axis, "omit")
     points = np.stack(found.columns, axis=-1, dtype=float).reshape(-1, 2)
     flags = getattr(result, "inliers", None)
     if flags is not None and axis is not None:

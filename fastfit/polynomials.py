@@ -183,7 +183,7 @@ def fit_polynomials(
     weights, weighting, unit = weights_of(weights, sigma_y)
     extras = {} if weights is None else {"weights": weights}
     x, origin, kind = timeline_of(x, y, groups, offsets, place) or (x, 0.0, "")
-    found = arrange(x, y, extras, groups, offsets, place, nan_policy).in_order()
+    found = arrange(x, y, extras, groups, offsets, place, nan_policy)
     cut = None if threshold is None else threshold * unit
     series, summaries, factors, status, inliers = fit_groups(
         found, terms, nan_policy, robust, cut, seed, weighting == "sigmas"
