@@ -1,318 +1,220 @@
-"""Find every shape in a cloud: search each neighbourhood, grow the finds, and let the best claim.
+"""Search every neighbourhood of a cloud, the smallest first, for seeds that are worth growing."""
 
-Shapes of the other kind compete for the points as well. That keeps a corner from being an arc, and
-a ring from being a dozen lines.
-"""
+from libc.math cimport INFINITY, fabs, log
 
-from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint64_t
-from libc.stdlib cimport free, qsort
-from libc.string cimport memset
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.selection cimport quantile
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.data.points cimport pair_block
+from fastfit._core.find.contest cimport MOST_BLUR
+from fastfit._core.find.growth cimport is_thinner, start_trace
+from fastfit._core.find.rivals cimport develop, note_tried
+from fastfit._core.find.sampling cimport POOL, Hypothesis, Pool, best_hypothesis
+from fastfit._core.find.strips cimport draft_rms
+from fastfit._core.find.survey cimport Kind, Trace, blurred_sigma, coverage_of, owner_of, size_of
+from fastfit._core.find.tree cimport Disc, Strip, bands, build_tree, node_start, sample_disc
+from fastfit._core.find.verdict cimport CLEARLY, MORE, ROUND, WHOLLY
+from fastfit._kernels.point_table cimport WIDEST, Block, Model
 
-from fastfit._core.base.lists cimport append
-from fastfit._core.base.random cimport next_random
-from fastfit._core.base.types cimport Points
-from fastfit._core.base.workers cimport check_interrupt, run_tasks
-from fastfit._core.data.points cimport kernels, pair_block, view_block
-from fastfit._core.find.old.consensus cimport search
-from fastfit._core.find.old.judge cimport select_band, surprise_of
-from fastfit._core.find.old.pool cimport Pool, fill_pool, quantile, reach_of
-from fastfit._core.find.outline cimport is_strung, join_arcs
-from fastfit._core.find.trace cimport choose_band, grow, is_covered, note_cover
-from fastfit._core.find.tree cimport Node, Strip, Tree, build_tree
-from fastfit._core.find.verdict cimport beats_chance, breaks_bounds, is_bent, is_hollow, noise_band
-from fastfit._kernels.point_table cimport BLOCK, PADDED, Block, X, Y
-
-# Samples for each point of a neighbourhood, for lines and for circles. The whole cloud gets more:
-# it alone holds the shapes whose points lie far apart.
-cdef double[2] SAMPLES_PER_POINT = [0.4, 0.7]
-cdef int[2] WHOLE_CLOUD_SAMPLES = [150, 400]
-cdef int FEWEST_SAMPLES = 12
-cdef int RIVAL_SAMPLES = 24
-# A rival is first sought in a band at most this many times as wide as the one it challenges.
-cdef double RIVAL_WIDTH = 1.5
-# The straight runs of a circle of pixels are under this many long, up to a radius of 500.
-cdef double LONGEST_RUN = 64
-cdef double NODE_NANOSECONDS = 2e4
-# A find is grown unless chance would give e to the minus this many like it in its neighbourhood.
-cdef double PROMISING = -3
-# A find is passed over if it is covered by grown bands of up to this many times its width.
-cdef double KNOWN_WIDTH = 2
-# A shape may only string others together if it is covered by ones of up to this share of its
-# width, or is this many times as wide as the round's usual. It waits for those to go first.
-cdef double PART_WIDTH = 0.3
-cdef double STOUT = 2.2
-cdef int CROWD = 10  # traces, which have a usual width
-# Each half of a hollow band starts this share of the whole's rms wide.
-cdef double HALF_BAND = 0.5
-# A trace that others have left less than this share of its rank waits for the next round.
-cdef double RANK_KEPT = 0.5
-# A shape's own stragglers lie within this many of its noise bands, and must not start another.
-cdef double HALO = 1.8
-# Shapes of this many points are taken out first, by searching only the large neighbourhoods.
-cdef int MAJOR = 2000
-cdef int MOST_ROUNDS = 100
+# Samples for each point of a neighbourhood, by rank.
+cdef double[3] SAMPLES = [0.3, 0.6, 1.5]
+# The whole cloud gets this many times as many, for it alone holds the sparsest shapes. A kind that
+# is only a rival gets as many times fewer.
+cdef double EFFORT = 3
+# A model is grown if its gain is this much over the logarithm of the number of samples.
+cdef double PRETEST = 4
+# A shape that is this many sigmas long is too fine to be a part of a looser one, and a
+# neighbourhood so large shows nothing finer within it.
+cdef double FINE = 100
+# The later passes see only the points left over, among which fainter shapes stand out.
+# Beyond this many, passes go on only while those points dwindle.
+cdef int PASSES = 3
 
 cdef enum:
-    NODES_AT_ONCE = 256
+    PROBES = 7  # points that stand for a neighbourhood
 
 
-cdef struct Round:
-    const Tree* tree
-    const Problem* sought
-    const Problem* rival
-    uint64_t random
-    int smallest  # neighbourhood that is searched
-    int first  # node of this batch
-    Trace finds[NODES_AT_ONCE]  # with no problem where nothing was found
+cdef void fill_pool(
+    Survey* survey, const Tree* tree, int level, int node, Pool* pool
+) noexcept nogil:
+    """Sample a disc about one of a node's points. Discs overlap, so no cut can hide a shape."""
+    cdef int start = node_start(tree, level, node)
+    cdef int count = node_start(tree, level, node + 1) - start
+    cdef int seed = start + random_below(&survey.random, count)
+    cdef Disc disc = Disc(tree.x[seed], tree.y[seed], INFINITY)
+    cdef double distances[PROBES]
+    cdef int i, other
+    for i in range(PROBES):
+        other = start + (2 * i + 1) * <Py_ssize_t>count // (2 * PROBES)
+        distances[i] = fabs(tree.x[other] - disc.x) + fabs(tree.y[other] - disc.y)
+    pool.radius = CLEARLY * quantile(distances, PROBES, 0.5)
+    pool.stride = max(count / <double>POOL, 1.0)
+    if level:
+        disc.radius = pool.radius
+    pool.count = sample_disc(tree, disc, count // POOL + 1, min(3 * count, <int>POOL), pool.member)
+    pool.has_arcs, pool.is_first = False, tree == &survey.tree
+    for i in range(pool.count):
+        other = pool.member[i]
+        pool.x[i], pool.y[i] = tree.x[other], tree.y[other]
+        pool.member[i] = other if pool.is_first else tree.index[other]
 
 
-cdef int add_trace(List* traces, const Trace* trace) except -1 nogil:
-    (<Trace*>append(traces, sizeof(Trace)))[0] = trace[0]
-    return 0
-
-
-cdef void start_trace(const Problem* problem, const Block* pool, Trace* trace) noexcept nogil:
-    """Anchor a new trace among its inliers, and set its ends."""
-    cdef double values[PADDED]
-    cdef Pool band
-    select_band(problem, pool, &trace.band, True, &band)
-    if band.block.count <= problem.shape.sample_size:
-        return
-    trace.problem = problem
-    trace.anchor_x, trace.anchor_y = band.block.values[X][0], band.block.values[Y][0]
-    trace.low = trace.high = 0
-    problem.shape.places(&band.block, &trace.band.model, trace.anchor_x, trace.anchor_y, values)
-    kernels.span(values, band.block.count, &trace.low, &trace.high)
-
-
-cdef int search_points(
-    const Problem* problem, const Points* points, int fewest_samples, double widest,
-    uint64_t random, Trace* trace,
-) except -1 nogil:
-    """Start a trace from the best model among these points, if that is promising.
-
-    One that is held to a finite `widest` band need show no more promise than that.
-    """
-    cdef Problem local = problem[0]
-    cdef Pool pool
-    cdef int samples
-    cdef double promise = PROMISING if widest == INFINITY else -INFINITY
-    trace.problem = NULL
-    local.widest = widest
-    fill_pool(points, &random, &pool)
-    if pool.block.count < problem.shape.sample_size + 3:
-        return 0
-    local.scene.reach = reach_of(&pool.block)
-    if 0 < local.scene.reach < INFINITY:
-        samples = <int>(SAMPLES_PER_POINT[problem.shape.is_closed] * pool.block.count)
-        search(&local, &pool.block, max(samples, fewest_samples), random, &trace.band)
-        if surprise_of(&local, &pool.block, &trace.band) > promise:
-            start_trace(problem, &pool.block, trace)
-    return 0
-
-
-cdef int search_node(void* context, Py_ssize_t slot) except -1 nogil:
-    cdef Round* job = <Round*>context
-    cdef const Tree* tree = job.tree
-    cdef const Node* node = &tree.nodes[job.first + slot]
-    cdef Block whole = pair_block(tree.x + node.start, tree.y + node.start, node.stop - node.start)
-    cdef uint64_t random = job.random + job.first + slot
-    cdef int samples = FEWEST_SAMPLES
-    cdef Points points
-    job.finds[slot].problem = NULL
-    if whole.count < job.smallest:
-        return 0
-    if node == tree.nodes:
-        samples = WHOLE_CLOUD_SAMPLES[job.sought.shape.is_closed]
-    view_block(&whole, &points)
-    points.keep = tree.seeding + node.start
-    random = next_random(&random)
-    return search_points(job.sought, &points, samples, INFINITY, random, &job.finds[slot])
-
-
-cdef int is_shape(Survey* survey, const Round* job, Trace* trace) except -1 nogil:
-    cdef bint is_rival = trace.problem == job.rival
-    cdef const Problem* other = job.sought if is_rival else job.rival
-    if trace.problem.shape.is_closed:
-        if not is_bent(survey, trace, other, is_rival) or breaks_bounds(survey, trace):
-            return False
-    return beats_chance(survey, trace)
-
-
-cdef int consider(
-    Survey* survey, const Round* job, Trace* trace, List* proposed
-) except -1 nogil:
-    """Grow a find, and propose it if it is a shape. A hollow band is tried as two shapes too."""
-    cdef Points unused
-    cdef Trace half
-    cdef bint hollow
-    cdef int side
-    choose_band(survey, trace, trace.band.threshold, &unused)
-    if is_covered(survey, trace, KNOWN_WIDTH) or not grow(survey, trace, KNOWN_WIDTH):
-        return 0
-    note_cover(survey, trace)
-    hollow = is_hollow(&survey.strip, trace)
-    if is_shape(survey, job, trace) and trace.band.count >= job.smallest:
-        add_trace(proposed, trace)
-    for side in range(2 if hollow else 0):
-        half = trace[0]
-        half.band.model.level += trace.rms if side else -trace.rms
-        half.band.threshold = max(HALF_BAND * trace.rms, half.band.narrowest)
-        if grow(survey, &half, 0) and is_shape(survey, job, &half):
-            add_trace(proposed, &half)
-    return 0
-
-
-cdef int propose(Survey* survey, Round* job, List* proposed) except -1 nogil:
-    cdef int nodes = survey.tree.node_count
-    cdef int count, slot
-    memset(survey.cover, 0, sizeof(float) * survey.tree.count)
-    job.first = 0
-    while job.first < nodes:
-        count = min(nodes - job.first, <int>NODES_AT_ONCE)
-        run_tasks(search_node, job, count, 0 if job.smallest else NODE_NANOSECONDS * count)
-        for slot in range(count):
-            if job.finds[slot].problem != NULL:
-                consider(survey, job, &job.finds[slot], proposed)
-        job.first += count
-        check_interrupt()
-    return 0
-
-
-cdef int by_count(const void* a, const void* b) noexcept nogil:
-    cdef double first = (<const Trace*>a).band.count
-    cdef double second = (<const Trace*>b).band.count
-    return (first < second) - (first > second)
-
-
-cdef int by_rank(const void* a, const void* b) noexcept nogil:
-    cdef double first = (<const Trace*>a).rank
-    cdef double second = (<const Trace*>b).rank
-    return (<const Trace*>a).waits - (<const Trace*>b).waits or (first < second) - (first > second)
-
-
-cdef void put_in_order(Survey* survey, List* proposed) noexcept nogil:
-    """Sort by rank, with the traces that must wait last."""
-    cdef double widths[BLOCK]
-    cdef int sampled = <int>min(proposed.count, <Py_ssize_t>BLOCK)
-    cdef Points unused
-    cdef Trace* trace
-    cdef double usual
-    cdef int k
-    if not proposed.count:
-        return
-    for k in range(sampled):
-        widths[k] = trace_at(proposed, k * proposed.count // sampled).band.threshold
-    usual = quantile(widths, sampled, 0.5)
-    memset(survey.cover, 0, sizeof(float) * survey.tree.count)
-    for k in range(proposed.count):
-        trace = trace_at(proposed, k)
-        choose_band(survey, trace, trace.band.threshold, &unused)
-        note_cover(survey, trace)
-    for k in range(proposed.count):
-        trace = trace_at(proposed, k)
-        choose_band(survey, trace, trace.band.threshold, &unused)
-        trace.waits = is_covered(survey, trace, PART_WIDTH) or (
-            proposed.count >= CROWD and trace.band.threshold > STOUT * usual
+cdef inline bint may_be_part(const Trace* trace) noexcept nogil:
+    if trace.kind.shape.is_closed:
+        return coverage_of(trace) < WHOLLY or (
+            trace.is_doubtful and 2 * size_of(trace) < FINE * trace.sigma
         )
-    qsort(proposed.items, proposed.count, sizeof(Trace), by_rank)
+    return trace.length < FINE * blurred_sigma(trace)
 
 
-cdef int take_points(Survey* survey, const Trace* trace, List* found) except -1 nogil:
-    cdef const Strip* strip = &survey.strip
-    cdef double halo = max(trace.band.threshold, HALO * noise_band(trace))
-    cdef Points unused
+cdef void drop_explained(const Survey* survey, Pool* pool, double whole) noexcept nogil:
+    """Drop the points of shapes that cannot be parts of a `whole` of so many points."""
+    cdef const Trace* last = NULL
+    cdef const Trace* owner
+    cdef bint is_part = False
+    cdef int count = 0
     cdef int i
-    choose_band(survey, trace, halo, &unused)
-    for i in range(strip.count):
-        if strip.chosen[i]:
-            survey.tree.seeding[strip.member[i]] = 0
-            survey.tree.free[strip.member[i]] = fabs(strip.residual[i]) > trace.band.threshold
-    return add_trace(found, trace)
+    for i in range(pool.count):
+        pool.member[count], pool.x[count], pool.y[count] = pool.member[i], pool.x[i], pool.y[i]
+        owner = owner_of(survey, pool.member[i])
+        if owner != NULL and owner != last:
+            last, is_part = owner, CLEARLY * owner.count < whole and may_be_part(owner)
+            pool.has_arcs |= is_part and owner.kind.shape.is_closed
+        count += owner == NULL or is_part
+    pool.count = count
 
 
-cdef int challenge(
-    Survey* survey, const Round* job, const Trace* trace, double width, double widest, Trace* rival
-) except -1 nogil:
-    """Look among the points within `width` for a shape of the other kind that outranks this."""
-    cdef uint64_t random = next_random(&survey.random)
-    cdef Points near
-    choose_band(survey, trace, width, &near)
-    search_points(job.rival, &near, RIVAL_SAMPLES, widest, random, rival)
-    return (
-        rival.problem != NULL
-        and grow(survey, rival, 0)
-        and is_shape(survey, job, rival)
-        and rival.rank > trace.rank
-        and not is_strung(survey, rival, job.sought)
-    )
-
-
-cdef int find_rival(
-    Survey* survey, const Round* job, const Trace* trace, Trace* rival
-) except -1 nogil:
-    cdef double threshold = trace.band.threshold
-    cdef double length = trace.high - trace.low
-    cdef Trace longer = trace[0]
-    if challenge(survey, job, trace, threshold, RIVAL_WIDTH * threshold, rival):
+cdef inline bint may_win(
+    const Kind* kind, double sigma, double count, const Trace* owner
+) noexcept nogil:
+    """Whether a shape could take an owner's points, as a thinner one or as the whole."""
+    if is_thinner(kind, sigma, owner):
         return True
-    if trace.problem.shape.is_closed:  # ranges that were rounded put exact arcs on a scanned wall
-        return challenge(survey, job, trace, threshold, INFINITY, rival)
-    # Likewise, pixels put exact runs on a circle, whose bend shows only beyond their ends.
-    longer.low, longer.high = trace.low - length, trace.high + length
-    return length < LONGEST_RUN * 2 * trace.grain and challenge(
-        survey, job, &longer, length, INFINITY, rival
+    return CLEARLY * owner.count < count and sigma < MOST_BLUR * max(
+        CLEARLY * blurred_sigma(owner), ROUND * size_of(owner) if owner.kind.shape.is_closed else 0
     )
 
 
-cdef int claim(Survey* survey, const Round* job, Trace* trace, List* found) except -1 nogil:
-    """Let the trace take what points are left to it, unless a rival explains them better."""
-    cdef double rank = trace.rank
-    cdef Points inliers
-    cdef Trace rival
-    while True:
-        if choose_band(survey, trace, trace.band.threshold, &inliers) < trace.band.count:
-            if not (grow(survey, trace, 0) and is_shape(survey, job, trace)):
-                return 0
-            if trace.rank < RANK_KEPT * rank:
-                return 0
-        if not find_rival(survey, job, trace, &rival):
-            return 0 if is_strung(survey, trace, job.rival) else take_points(survey, trace, found)
-        take_points(survey, &rival, found)
+cdef bint is_news(
+    Survey* survey, const Kind* kind, const Pool* pool, Hypothesis* best
+) noexcept nogil:
+    """Put the model's points in `survey.band`; return whether most are untried and may be won."""
+    cdef Block block = pair_block(pool.x, pool.y, pool.count)
+    cdef Strip* band = &survey.band
+    cdef double residuals[POOL + WIDEST]
+    cdef const Trace* owner
+    cdef double farthest = 0
+    cdef int news = 0
+    cdef int i, chosen
+    kind.shape.residuals(&block, &best.model, residuals)
+    band.count = bands.list_within(residuals, pool.count, best.width, 0, band.member)
+    for i in range(band.count):
+        chosen = band.member[i]
+        band.member[i], band.x[i], band.y[i] = pool.member[chosen], pool.x[chosen], pool.y[chosen]
+        farthest = max(farthest, fabs(residuals[chosen]))
+    best.width = min(best.width, CLEARLY * farthest)
+    for i in range(band.count):
+        if survey.memory[band.member[i]].stage[kind - survey.kinds] != survey.stage:
+            owner = owner_of(survey, band.member[i])
+            news += owner == NULL or may_win(kind, best.width / 2, band.count * pool.stride, owner)
+    return 2 * news > band.count
 
 
-cdef int find_traces(
-    Survey* survey, const Problem* sought, const Problem* rival, List* found
+cdef int find_seed(
+    Survey* survey, const Kind* kind, const Pool* pool, double effort, double coarsest, Trace* seed
 ) except -1 nogil:
-    """Go on until a round finds nothing, and list the fullest first."""
-    cdef List proposed = List(NULL, 0, 0)
-    cdef Round job
-    cdef int _, before, k
-    job.tree, job.sought, job.rival = &survey.tree, sought, rival
-    job.smallest = MAJOR if survey.tree.count > 2 * MAJOR else 0
-    try:
-        for _ in range(MOST_ROUNDS):
-            before = found.count
-            proposed.count = 0
-            job.random = next_random(&survey.random)
-            build_tree(&survey.tree, job.random)
-            propose(survey, &job, &proposed)
-            put_in_order(survey, &proposed)
-            for k in range(proposed.count):
-                if not (trace_at(&proposed, k).waits and found.count > before):
-                    claim(survey, &job, trace_at(&proposed, k), found)
-                if k % 64 == 63:
-                    check_interrupt()
-            if found.count == before:
-                if not job.smallest:
-                    break
-                job.smallest = 0
-    finally:
-        free(proposed.items)
-    if found.count:
-        qsort(found.items, found.count, sizeof(Trace), by_count)
-    if found.count > 1 and sought.shape.is_closed and not sought.options.threshold:
-        join_arcs(survey, trace_at(found, 0), found.count)
-        qsort(found.items, found.count, sizeof(Trace), by_count)
+    """Start a trace from the pool's best model, with a band under `coarsest`, if it has promise."""
+    cdef double share = 1 if kind == survey.sought else 1 / EFFORT
+    cdef int samples = 4 + <int>(effort * share * SAMPLES[kind.rank] * pool.count)
+    cdef double enough = log(samples) + PRETEST
+    cdef Hypothesis best = best_hypothesis(kind, pool, samples, coarsest, enough, &survey.random)
+    cdef Model simpler
+    if not (best.gain > enough and is_news(survey, kind, pool, &best)):
+        return False
+    if kind.simpler != NULL and draft_rms(kind.simpler, &survey.band, &simpler) < best.width:
+        return False
+    if not start_trace(survey, kind, &best.model, 0.5 * best.width, seed):
+        return False
+    note_tried(survey, seed)
+    seed.count = <int>(seed.count * pool.stride)
+    return True
+
+
+cdef inline bint is_wanted(const Survey* survey, const Kind* kind, const Pool* pool) noexcept nogil:
+    """Rivals are sampled in the first pass only, and the richest only where there are arcs."""
+    if kind == survey.sought:
+        return True
+    return pool.is_first and (kind.is_sampled or pool.has_arcs and kind.richer == NULL)
+
+
+cdef int search_pool(Survey* survey, Pool* pool, double effort, double coarsest) except -1 nogil:
+    cdef const Kind* kind
+    cdef Trace seed
+    cdef int k
+    for k in range(survey.kind_count):
+        kind = &survey.kinds[k]
+        while (
+            is_wanted(survey, kind, pool)
+            and pool.count >= 2 * kind.shape.parameters + 2
+            and find_seed(survey, kind, pool, effort, coarsest, &seed)
+            and develop(survey, &seed)
+        ):
+            drop_explained(survey, pool, 0)
+    return 0
+
+
+cdef double doubtful_sigma(const Survey* survey, const Pool* pool) noexcept nogil:
+    """Return the sigma of a doubtful shape that fills the pool and shows its width; or zero."""
+    cdef double filling = min(pool.count * pool.stride, survey.tree.count / EFFORT) / CLEARLY
+    cdef const Trace* owner
+    cdef int i
+    for i in range(PROBES if pool.count else 0):
+        owner = owner_of(survey, pool.member[(2 * i + 1) * pool.count // (2 * PROBES)])
+        if owner != NULL and owner.is_doubtful and owner.count >= filling:
+            if MOST_BLUR * owner.sigma < pool.radius < FINE * owner.sigma:
+                return owner.sigma
+    return 0
+
+
+cdef int search_tree(Survey* survey, const Tree* tree) except -1 nogil:
+    cdef double effort, sigma
+    cdef Pool pool, copy
+    cdef int level, node
+    for level in range(tree.depth, -1, -1):
+        survey.stage += 1
+        effort = 1 if level else EFFORT
+        for node in range(1 << level, 2 << level):
+            fill_pool(survey, tree, level, node, &pool)
+            sigma = doubtful_sigma(survey, &pool)
+            if sigma:
+                copy = pool
+                search_pool(survey, &copy, effort, sigma)
+            drop_explained(survey, &pool, pool.count * pool.stride)
+            search_pool(survey, &pool, effort, INFINITY)
+            if node % 64 == 63:
+                check_interrupt()
+    return 0
+
+
+cdef int find_traces(Survey* survey, Tree* rest) except -1 nogil:
+    """Search all the points, and then those left over, for which `rest` is room."""
+    cdef Tree* tree = &survey.tree
+    cdef Py_ssize_t before = 0
+    cdef int searched = tree.count
+    cdef int turn = 1
+    cdef const Trace* owner
+    cdef int i
+    build_tree(tree)
+    search_tree(survey, tree)
+    while turn == 1 or survey.traces.count > before:
+        rest.count = 0
+        for i in range(tree.count):
+            rest.x[rest.count], rest.y[rest.count], rest.index[rest.count] = tree.x[i], tree.y[i], i
+            owner = owner_of(survey, i)
+            rest.count += owner == NULL or owner.kind.shape.is_closed and may_be_part(owner)
+        if not rest.count or turn >= PASSES and MORE * rest.count > searched:
+            break
+        turn, before, searched = turn + 1, survey.traces.count, rest.count
+        build_tree(rest)
+        search_tree(survey, rest)
     return 0

@@ -9,14 +9,14 @@ cdef struct Spacing:
     bint is_regular
 
 
-cdef int compare_places(const void* a, const void* b) noexcept nogil
 cdef int sort_places(double* places, int count, double* spare) noexcept nogil
 cdef Run run_between(const double* places, int count, double low, double high) noexcept nogil
+cdef double gap_quantile(const double* places, Run run, double share) noexcept nogil
 cdef Spacing measure_spacing(const double* places, Run run, double slack) noexcept nogil
 cdef Run extend_by_evidence(
     const double* places, int count, int start, Spacing spacing, double clutter, bint bridges
 ) noexcept nogil
 cdef Run extend_to_gap(const double* places, int count, int start, double gap) noexcept nogil
 cdef double occupied_length(
-    const double* places, Run run, Spacing spacing, double* longest
+    const double* places, Run run, Spacing spacing, Run* longest
 ) noexcept nogil

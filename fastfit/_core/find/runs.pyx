@@ -1,53 +1,51 @@
 """Where along a shape its points start, stop and break off, from their sorted places."""
 
-from libc.math cimport INFINITY, fabs, log
-from libc.stdlib cimport qsort
-from libc.string cimport memset
-
-from fastfit._core.base.sorting cimport insert_in_order
+from libc.math cimport INFINITY, exp, fabs, log
+from libc.string cimport memmove, memset
+from fastfit._core.base.random cimport random_below
+from fastfit._core.base.selection cimport quantile
 from fastfit._core.data.points cimport kernels
+from fastfit._core.find.tree cimport bands
+from fastfit._kernels.band_table cimport RANKED
 
-# Random gaps are exponential: the widest of n is about log(n) means, and seldom this many more.
-cdef double RARE_GAP = 3
-# A run ends once the evidence has fallen log(n) and this much from its peak.
-cdef double GIVING_UP = 7
+from libc.stdint cimport uint64_t
+
+# Random gaps are exponential: one in 3,000 is over this many means.
+cdef double RARE_GAP = 8
+# A run ends once the evidence has fallen this much from its peak.
+cdef double PATIENCE = 11
 # A point is at most this much evidence, and so can be joined across as many spacings.
 cdef double MOST_EVIDENCE = 6
 cdef double LEAST_EVIDENCE = 1.2
 # Successive random gaps differ by their own mean. Under this share of it, they come from a scanner
 # or a grid, and a long gap is this many times as telling.
 cdef double REGULAR = 0.5
-cdef int REGULAR_GAPS = 7
 cdef double REGULAR_PENALTY = 2.5
-# A wall seen at a grazing angle thins out, so the spacing follows about this many recent gaps.
-cdef double MEMORY = 4
+# A wall seen at a grazing angle thins out, so each gap has this say in the spacing.
+cdef double FORGETTING = 0.25
 
 cdef enum:
-    BUCKETS = 2048
-    FEW = 16  # places, which insertion sorts best
-    DEEPEST = 4  # level of buckets within buckets; places more uneven than that go to qsort
+    BUCKETS = 256
+    BATCH = 32  # places that are ranked at a time
+    SAMPLED_GAPS = 16
 
 
-cdef int compare_places(const void* a, const void* b) noexcept nogil:
-    return ((<const double*>a)[0] > (<const double*>b)[0]) - (
-        (<const double*>a)[0] < (<const double*>b)[0]
-    )
-
-
-cdef void sort_deeper(double* places, int count, double* spare, int depth) noexcept nogil:
+cdef int sort_places(double* places, int count, double* spare) noexcept nogil:
+    """Sort finite places, drop repeats, and return how many are left. Both arrays are padded."""
     cdef int starts[BUCKETS + 1]
-    cdef int buckets = min(count, <int>BUCKETS)
-    cdef double low = places[0]
-    cdef double high = low
-    cdef bint finite = kernels.span(places, count, &low, &high)
-    cdef double per_bucket = (buckets - 1) / (high - low)
+    cdef int buckets = min(count // 8, <int>BUCKETS)
+    cdef double low = INFINITY
+    cdef double high = -INFINITY
+    cdef int distinct = 0
     cdef int start = 0
-    cdef int bucket, i
-    if finite and low == high:
-        return
-    if depth == DEEPEST or not (finite and 0 < per_bucket < INFINITY):
-        qsort(places, count, sizeof(double), compare_places)
-        return
+    cdef double per_bucket
+    cdef int bucket, size, i
+    if count <= RANKED:
+        return bands.sort_distinct(places, count)
+    kernels.span(places, count, &low, &high)
+    per_bucket = (buckets - 1) / (high - low)
+    if not 0 < per_bucket < INFINITY:
+        return 1
     memset(starts, 0, (buckets + 1) * sizeof(int))
     for i in range(count):
         spare[i] = places[i]
@@ -59,25 +57,10 @@ cdef void sort_deeper(double* places, int count, double* spare, int depth) noexc
         places[starts[bucket]] = spare[i]
         starts[bucket] += 1
     for i in range(buckets):
-        if starts[i] - start > FEW:
-            sort_deeper(places + start, starts[i] - start, spare, depth + 1)
-        start = starts[i]
-
-
-cdef int sort_places(double* places, int count, double* spare) noexcept nogil:
-    """Sort the places, drop repeats, and return how many are left.
-
-    They lie evenly, so dealing them into buckets is ten times as fast as qsort.
-    """
-    cdef int distinct = min(count, 1)
-    cdef int i
-    if count > FEW:
-        sort_deeper(places, count, spare, 0)
-    for i in range(1, count):
-        insert_in_order(places, i, places[i])
-    for i in range(1, count):
-        places[distinct] = places[i]
-        distinct += places[i] != places[distinct - 1]
+        if i == buckets - 1 or starts[i + 1] - start > BATCH:  # small buckets are sorted together
+            size = sort_places(places + start, starts[i] - start, spare)
+            memmove(places + distinct, places + start, size * sizeof(double))
+            distinct, start = distinct + size, starts[i]
     return distinct
 
 
@@ -90,54 +73,72 @@ cdef Run run_between(const double* places, int count, double low, double high) n
     return run
 
 
+cdef double gap_quantile(const double* places, Run run, double share) noexcept nogil:
+    cdef int count = min(run.last - run.first, <int>SAMPLED_GAPS)
+    cdef double gaps[SAMPLED_GAPS]
+    cdef uint64_t random = 0
+    cdef int i, at
+    for i in range(count):  # at random, lest the sample fall in step with a row of dashes
+        at = i if count < SAMPLED_GAPS else random_below(&random, run.last - run.first)
+        gaps[i] = places[run.first + at + 1] - places[run.first + at]
+    return quantile(gaps, count, share)
+
+
 cdef Spacing measure_spacing(const double* places, Run run, double slack) noexcept nogil:
-    """The run must hold two points or more."""
-    cdef Spacing spacing = Spacing(0, slack, places[run.last] - places[run.first], False)
-    cdef double rare = min(log(run.last - run.first) + RARE_GAP, 0.6 * (run.last - run.first) + 1)
-    cdef double total, change, gap, before
-    cdef int _, count, i
-    for _ in range(3):
-        total = change = count = 0
-        before = places[run.first + 1] - places[run.first]
-        for i in range(run.first, run.last):
-            gap = places[i + 1] - places[i]
-            if gap <= spacing.widest:
-                total += gap
-                change += fabs(gap - before)
-                before = gap
-                count += 1
-        spacing.typical = total / count
-        spacing.widest = rare * spacing.typical + slack
-        spacing.is_regular = count >= REGULAR_GAPS and change < REGULAR * total
+    """Take the mean gap, less the breaks, of a run of two points or more.
+
+    Breaks are judged by the quantile that is the mean of random gaps, which they cannot inflate.
+    """
+    cdef int gaps = run.last - run.first
+    cdef double rare = min(RARE_GAP, 0.5 * gaps + 1)
+    cdef Spacing spacing = Spacing(0, slack, rare * gap_quantile(places, run, 1 - exp(-1)), False)
+    cdef double before = places[run.first + 1] - places[run.first]
+    cdef double total = 0
+    cdef double change = 0
+    cdef int count = 0
+    cdef double gap
+    cdef int i
+    for i in range(run.first, run.last):
+        gap = places[i + 1] - places[i]
+        if gap <= spacing.widest:
+            total += gap
+            change += fabs(gap - before)
+            before = gap
+            count += 1
+    spacing.typical = total / count
+    spacing.is_regular = count >= RARE_GAP - 1 and change < REGULAR * total
+    spacing.widest = rare * spacing.typical + slack
     return spacing
 
 
 cdef int walk(
-    const double* places, int start, int end, Spacing spacing, double clutter, double patience,
+    const double* places, int start, int end, Spacing spacing, double per_point, double patience,
     bint bridges,
 ) noexcept nogil:
     """Go towards `end`, weighing the shape's rate of points against the clutter's."""
     cdef int step = 1 if end > start else -1
+    cdef double follows = per_point == MOST_EVIDENCE  # only where clutter cannot lead it astray
+    cdef double penalty = REGULAR_PENALTY - 1 if spacing.is_regular else 0
+    cdef double dearest = per_point + patience if bridges else INFINITY
     cdef double recent = spacing.typical
-    cdef double per_point = -log(clutter * spacing.typical)
-    cdef double evidence = 0
-    cdef double peak = 0
+    cdef double behind = 0  # the evidence lost since the best end
     cdef int best = start
     cdef int i = start
     cdef double gap, cost, scale
-    per_point = min(max(per_point, LEAST_EVIDENCE), MOST_EVIDENCE)
-    while i != end and (bridges or evidence > peak - patience):
+    while i != end and (bridges or behind < patience):
         gap = fabs(places[i + step] - places[i])
         i += step
-        scale = max(recent, spacing.typical) if per_point == MOST_EVIDENCE else spacing.typical
-        cost = (gap - spacing.slack) / scale if gap > spacing.slack else 0
-        if spacing.is_regular and cost > 1:
-            cost = 1 + REGULAR_PENALTY * (cost - 1)
-        evidence += per_point - (min(cost, per_point + patience) if bridges else cost)
-        recent += (min(gap, MOST_EVIDENCE * scale) - recent) / MEMORY
-        if evidence >= peak:
-            peak, best = evidence, i
+        scale = larger(follows * recent, spacing.typical)
+        cost = larger(gap - spacing.slack, 0) / scale
+        behind += min(cost + penalty * larger(cost - 1, 0), dearest) - per_point
+        recent += (min(gap, MOST_EVIDENCE * scale) - recent) * FORGETTING
+        if behind <= 0:
+            behind, best = 0, i
     return best
+
+
+cdef inline double larger(double a, double b) noexcept nogil:
+    return a if a > b else b
 
 
 cdef Run extend_by_evidence(
@@ -147,10 +148,10 @@ cdef Run extend_by_evidence(
 
     If it `bridges`, no gap ends the run as long as enough points follow.
     """
-    cdef double patience = log(count) + GIVING_UP
+    cdef double per_point = min(max(-log(clutter * spacing.typical), LEAST_EVIDENCE), MOST_EVIDENCE)
     return Run(
-        walk(places, start, 0, spacing, clutter, patience, bridges),
-        walk(places, start, count - 1, spacing, clutter, patience, bridges),
+        walk(places, start, 0, spacing, per_point, PATIENCE, bridges),
+        walk(places, start, count - 1, spacing, per_point, PATIENCE, bridges),
     )
 
 
@@ -164,20 +165,18 @@ cdef Run extend_to_gap(const double* places, int count, int start, double gap) n
 
 
 cdef double occupied_length(
-    const double* places, Run run, Spacing spacing, double* longest
+    const double* places, Run run, Spacing spacing, Run* longest
 ) noexcept nogil:
-    """Return the run's length less its breaks, and give that of its longest unbroken part."""
+    """Return the run's length less its breaks, and give its longest unbroken part."""
     cdef double total = 0
-    cdef double part = 0
-    cdef double gap
+    cdef int first = run.first
     cdef int i
-    longest[0] = 0
-    for i in range(run.first, run.last):
-        gap = places[i + 1] - places[i]
-        if gap <= spacing.widest:
-            total += gap
-            part += gap
-            longest[0] = max(longest[0], part)
-        else:
-            part = 0
+    longest[0] = Run(first, first)
+    for i in range(run.first + 1, run.last + 1):
+        if places[i] - places[i - 1] > spacing.widest:
+            first = i
+            continue
+        total += places[i] - places[i - 1]
+        if places[i] - places[first] > places[longest.last] - places[longest.first]:
+            longest[0] = Run(first, i)
     return total

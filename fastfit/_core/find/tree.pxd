@@ -1,49 +1,49 @@
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 
 from fastfit._core.shapes.descriptor cimport Shape
+from fastfit._kernels.band_table cimport BandKernels
 from fastfit._kernels.point_table cimport Model
 
+cdef BandKernels bands
+
 cdef enum:
-    LEAF = 28  # the most points that a node may hold without being split
-    LEAST_LEAF = 3
+    LEAF = 16  # the most points in a node of the last level
 
 
 cdef struct Disc:
     double x, y, radius
 
 
-cdef struct Node:
-    int start, stop  # of its points
-    int second  # child; the first follows the node itself. Zero in a leaf.
-    Disc bound
-
-
 cdef struct Tree:
-    # A copy of the points, ordered so that each node's lie together.
-    int count, node_count
+    # A balanced k-d tree. Node 1 is the root, node k has the children 2k and 2k + 1, and the
+    # nodes of a level share the points equally, in order.
+    int count
+    int depth  # the level of the leaves
     double* x
     double* y
-    int32_t* index  # in the input
-    uint8_t* free  # 1 until a shape claims the point
-    uint8_t* seeding  # 1 until a shape claims it, or passes close by
-    Node* nodes
+    int32_t* index  # of each point in whatever it was copied from
+    double* centre_x  # of a disc that holds each node
+    double* centre_y
+    double* radius
 
 
 cdef struct Strip:
-    # The points near a model. Every array has room for the whole tree.
+    # Points near a model. Every array has room for the whole tree.
     int count
     int32_t* member  # position in the tree
     double* x
     double* y
     double* residual
     double* place
-    uint8_t* chosen
-    double* sorted
-    double* spare
 
 
-cdef int build_tree(Tree* tree, uint64_t random) except -1 nogil
-cdef void gather(
+cdef inline int node_start(const Tree* tree, int level, int node) noexcept nogil:
+    return (<int64_t>(node - (1 << level)) * tree.count) >> level
+
+
+cdef int build_tree(Tree* tree) except -1 nogil
+cdef void gather_strip(
     const Tree* tree, const Shape* shape, const Model* model, double width, Disc around,
     Strip* strip,
 ) noexcept nogil
+cdef int sample_disc(const Tree* tree, Disc disc, int stride, int most, int32_t* out) noexcept nogil

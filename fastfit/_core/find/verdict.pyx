@@ -1,168 +1,228 @@
-"""Decide whether a grown trace is a shape: unlikely by chance, and if a circle, really bent."""
+"""Decide whether a grown trace is a shape: it has its kind's form, and chance does not give it."""
 
-from libc.math cimport INFINITY, fabs, ldexp, log, sqrt
+from libc.math cimport INFINITY, fabs, log, sqrt
+from libc.string cimport memset
 
-from fastfit._core.base.types cimport Fit
-from fastfit._core.find.old.judge cimport chance_gain
-from fastfit._core.find.trace cimport choose, choose_band, grow
+from fastfit._core.find.strips cimport draft_rms, lay_strip, take_band
+from fastfit._core.find.survey cimport (
+    Kind,
+    blurred_sigma,
+    coverage_of,
+    is_bounded,
+    owner_of,
+    size_of,
+)
+from fastfit._core.robust.evidence cimport (
+    FLANK_REACH,
+    SECTORS,
+    Evidence,
+    Tally,
+    chance_gain,
+    log_nfa,
+    weigh,
+)
+from fastfit._kernels.point_table cimport Model
 
-# The surroundings reach half as far as the trace is long. With this many points, so many
-# thresholds are proof enough, and cheaper.
-cdef double PLENTY = 30
+# The finder's comparisons: one sigma is clearly less than another by this factor,
+CLEARLY = 1.5
+# one trace has more points than another by this factor,
+MORE = 1.2
+# and a share of a shape's points, or of its perimeter, is most of it or the whole of it.
+MOSTLY = 0.6
+WHOLLY = 0.9
+# A shape runs unbroken for this many sigmas. A blob, or a row of blobs, does not.
+SLENDER = 20
+# Residuals are form error, and not noise, when this share of their variance runs smoothly.
+SMOOTH = 0.5
+# An outline whose rms is under this share of its size needs no richer shape: axes of 6 to 7 pass.
+ROUND = 0.06
+# It may have form error up to this share, as a rough stem has. A square has 0.105.
+ROUGH = 0.1
+# An arc, which any bent twig resembles, may have this share of its length.
+cdef double ARC_FORM = 0.01
+# The simpler shape must have this many times the sigma of an arc.
+BENT = 3
+# The least coverage, by rank. A shorter arc is a bowed wall, and a shorter ellipse is not fixed.
+cdef double[3] LEAST_COVERAGE = [0, 0.064, 0.4]
+# Within half a sigma lie 38% of Gaussian noise, 29% of even noise and none of two separate shapes.
+cdef double PEAKED = 0.32
+cdef double HOLLOW = 0.22
+# The band that is tested, in sigmas.
+cdef double CORE = 2
+# For a trace with many points, surroundings this many bands wide are proof enough.
 cdef double FAR_ENOUGH = 25
-# A line, or an arc, runs unbroken for at least this many thresholds. A row of blobs does not.
-cdef double[2] SLENDER = [9, 6]
-# Long, thin and full traces rank high. But a few points can be very thin by luck or by rounding,
-# so length over width counts only up to this much for each point.
-cdef double FINEST = 6
-# A band must be this many times as crowded as its surroundings.
-cdef double CONTRAST = 2
-# Gain needed beyond the logarithm of the number of lines, or circles, that could have been tried.
-cdef double[2] MARGIN = [0, 2]
-# Wide bands overlap, so there are fewer to try than samples: this many over the chance share, for
-# each parameter.
-cdef double BANDS_ACROSS = 4
-# In dense clutter this share of the band tells more than the whole.
-cdef double CORE = 0.6
-# The noise is taken to end at this many times its rms, however wide the threshold.
-cdef double NOISE_BAND = 3
-# An arc shorter than this, in radians, is a bowed wall, unless its radius was asked for. One that
-# takes points from lines is longer.
-cdef double SHORTEST_ARC = 0.4
-cdef double SHORTEST_BOUNDED_ARC = 0.2
-cdef double SHORTEST_RIVAL_ARC = 1.2
-# A line through a circle's points must have this many times its rms.
-cdef double BENT = 2
-# The points' own radius may pass a bound by this share, or by this many standard errors.
-cdef double RADIUS_SHARE = 0.1
-cdef double RADIUS_ERRORS = 2.5
-# Gaussian noise has 38% of its points within half an rms. A hollow band has clearly under this.
-cdef double HOLLOW = 0.28
+# On a grid, a few points lie on one shape exactly by chance. No band counts as thinner, in grains.
+cdef double THINNEST = 0.1
 
 
-cdef double noise_band(const Trace* trace) noexcept nogil:
-    cdef double threshold = trace.band.threshold
-    if not trace.problem.options.threshold:
-        return threshold
-    return min(max(NOISE_BAND * trace.rms, 1e-3 * threshold), threshold)
+cdef inline int sector_at(const Trace* trace, double place, int sectors) noexcept nogil:
+    return min(<int>((place - trace.low) / (trace.high - trace.low) * sectors), sectors - 1)
 
 
-cdef bint is_hollow(const Strip* strip, const Trace* trace) noexcept nogil:
-    """Whether the chosen points avoid the band's middle, as two shapes side by side would."""
+cdef bint read_residuals(const Strip* band, Trace* trace) noexcept nogil:
+    """Set the trace's form, by analysis of variance over sectors; return whether it is hollow.
+
+    A hollow band's points avoid its middle all along, as those of two shapes side by side do.
+    """
+    cdef int sectors = min(band.count // 3, <int>SECTORS)
+    cdef double per_sigma = 1 / trace.sigma
+    cdef double sums[SECTORS]
+    cdef int counts[SECTORS]
+    cdef double squares = 0
+    cdef double between = 0
+    cdef int filled = 0
     cdef int middle = 0
-    cdef int i
-    for i in range(strip.count):
-        middle += strip.chosen[i] & (fabs(strip.residual[i]) < 0.5 * trace.rms)
-    return middle + sqrt(trace.band.count) < HOLLOW * trace.band.count
-
-
-cdef double line_rms(const Problem* lines, const Points* points) except -1 nogil:
-    """Return the rms distance of the points from their line, or inf if they fix none."""
-    cdef Fit line
-    if lines.shape.fit(points, &lines.options, &line):
-        return INFINITY
-    return ldexp(sqrt(line.squares / line.n), line.scale.y)
+    cdef double size
+    cdef int i, sector
+    memset(sums, 0, sizeof(sums))
+    memset(counts, 0, sizeof(counts))
+    for i in range(band.count):
+        sector, size = sector_at(trace, band.place[i], sectors), band.residual[i] * per_sigma
+        sums[sector] += size
+        counts[sector] += 1
+        squares += size * size
+        middle += fabs(size) < 0.5
+    for i in range(sectors):
+        between += sums[i] * sums[i] / max(counts[i], 1)
+        filled += counts[i] > 0
+    trace.form = 0
+    if squares > 0:
+        trace.form = max(1 - (1 - between / squares) * band.count / (band.count - filled), 0.0)
+    trace.is_doubtful = trace.form > SMOOTH / CLEARLY or middle < PEAKED * band.count
+    if not trace.kind.shape.is_closed and trace.sigma < MOSTLY * trace.grain:
+        return False  # two rows of a grid are one edge
+    return trace.form < SMOOTH and middle + sqrt(band.count) < HOLLOW * band.count
 
 
 cdef int is_bent(
-    Survey* survey, const Trace* circle, const Problem* lines, bint is_rival
+    Survey* survey, const Trace* trace, const Kind* simpler, double bent
 ) except -1 nogil:
-    """Whether a circle's inliers are clearly no line."""
-    cdef double shortest = SHORTEST_RIVAL_ARC if is_rival else SHORTEST_ARC
-    cdef Points inliers
-    if circle.problem.options.radius_high < INFINITY:
-        shortest = SHORTEST_BOUNDED_ARC
-    if circle.length < shortest * circle.band.model.level:
+    """Whether the simpler kind of shape has `bent` times the sigma, on the points of the band."""
+    cdef Model model
+    cdef double rms = draft_rms(simpler, &survey.band, &model)
+    if rms == INFINITY:  # points that fix no shape are too few, or too round for a line
+        return survey.band.count == trace.count
+    return rms > bent * blurred_sigma(trace)
+
+
+cdef int has_its_form(Survey* survey, const Trace* trace) except -1 nogil:
+    """Whether the trace is slender and, if it is closed, follows its rim and no simpler shape."""
+    cdef const Kind* kind = trace.kind
+    cdef double coverage = coverage_of(trace)
+    cdef double form_error = sqrt(trace.form) * trace.sigma
+    cdef const Kind* rival = kind.simpler
+    cdef bint bends
+    if trace.run_high - trace.run_low < SLENDER * trace.sigma:
         return False
-    choose(survey, circle, circle.band.threshold, &inliers)
-    return line_rms(lines, &inliers) > BENT * max(circle.rms, 0.1 * circle.band.narrowest)
-
-
-cdef int breaks_bounds(Survey* survey, const Trace* circle) except -1 nogil:
-    """Whether a circle held at a bound of its radius is a piece of one beyond that bound."""
-    cdef Problem unbounded = circle.problem[0]
-    cdef Trace whole = circle[0]
-    cdef double radius = circle.band.model.level
-    cdef Points inliers
-    cdef Fit free
-    cdef double error
-    if unbounded.options.radius_low < radius < unbounded.options.radius_high:
+    if rival == NULL:
+        return True
+    if coverage < LEAST_COVERAGE[kind.rank] / (2 if is_bounded(kind) else 1):
         return False
-    unbounded.options.radius_low, unbounded.options.radius_high = 0, INFINITY
-    whole.problem = &unbounded
-    if not grow(survey, &whole, 0):
+    if coverage >= MOSTLY:
+        if form_error > ROUGH * size_of(trace) or not is_bent(survey, trace, rival, CLEARLY):
+            return False
+        rival = rival.simpler  # the two sides of a corridor are most of a long ellipse
+    elif trace.form > SMOOTH and form_error > max(0.5 * trace.grain, ARC_FORM * trace.length):
+        return False
+    if rival == NULL:
         return True
-    choose(survey, &whole, whole.band.threshold, &inliers)
-    if unbounded.shape.fit(&inliers, &unbounded.options, &free):
-        return True
-    error = ldexp(sqrt(free.variance * free.details[5]), free.scale.x) * radius / free.model.level
-    return fabs(free.model.level - radius) > max(RADIUS_SHARE * radius, RADIUS_ERRORS * error)
+    # Pieces can be strung into anything, so the longest must bend by itself.
+    take_band(survey, trace, trace.run_low, trace.run_high)
+    bends = is_bent(survey, trace, rival, BENT)
+    take_band(survey, trace, trace.low, trace.high)
+    return bends
 
 
-cdef inline double side_area(double near, double far, double curvature) noexcept nogil:
-    """Return the area between two distances from a unit length of shape, on one side of it."""
-    if curvature < 0:
-        far = min(far, -1 / curvature)
-    return max(far - near, 0.0) * (1 + 0.5 * curvature * (far + near))
+cdef inline double strip_area(double reach, double size) noexcept nogil:
+    """Return the area within `reach` of a unit length of shape, which may fill its inside."""
+    return 2 * reach if reach < size else 0.5 * (reach + size) * (reach / size + 1)
 
 
-cdef inline double least_density(double count, double area) noexcept nogil:
-    return (count - sqrt(count)) / area if area > 0 else 0
-
-
-cdef double surprise_within(
-    const Survey* survey, const Trace* trace, double threshold, double width
+cdef int tally_strip(
+    const Survey* survey, const Trace* trace, double core, double half, int sectors, Tally* tally
 ) noexcept nogil:
-    """Test a band against the rest of the chosen points, which lie within `width`.
+    """Count the band and its flanks, which start at `half`; return all the points that count.
 
-    The more crowded side speaks for both, or the rim of any cloud would be a shape.
+    Points that other shapes keep are explained already. But those of a much fuller shape count
+    in the flanks, or its stragglers would be a shape beside it.
     """
     cdef const Strip* strip = &survey.strip
-    cdef int fitted = trace.problem.shape.sample_size
-    cdef double curvature = 1 / trace.band.model.level if trace.problem.shape.is_closed else 0
-    cdef double half = max(threshold, trace.grain)
-    cdef double outer_area = side_area(half, width, curvature)
-    cdef double inner_area = side_area(half, width, -curvature)
-    cdef double area = outer_area + inner_area
-    cdef double expected = 2 * half / (2 * half + area)
-    cdef int count = 0
-    cdef int outer = 0
-    cdef int inner = 0
-    cdef double inside, density, total, tried
-    cdef int i
+    cdef const Trace* owner
+    cdef int around = 0
+    cdef double size
+    cdef int i, sector
+    memset(tally, 0, sizeof(Tally))
     for i in range(strip.count):
-        count += strip.chosen[i]
-        outer += strip.chosen[i] & (strip.residual[i] > threshold)
-        inner += strip.chosen[i] & (strip.residual[i] < -threshold)
-    inside = count - outer - inner - fitted
-    density = max(least_density(outer, outer_area), least_density(inner, inner_area))
-    total = inside + max(outer + inner, density * area)
-    if not inside >= max(CONTRAST * total * expected, 1.0):
-        return -INFINITY
-    # A trace could have been in any neighbourhood, with any ends, along any of these bands.
-    tried = log(survey.tree.count / <double>count) + log(count)
-    tried += fitted * log(min(<double>count, BANDS_ACROSS / expected))
-    return chance_gain(inside, total, expected) - tried
+        if not trace.low <= strip.place[i] <= trace.high:
+            continue
+        owner, size = owner_of(survey, strip.member[i]), fabs(strip.residual[i])
+        if owner != NULL and not owner.yields:
+            if not (core < size <= FLANK_REACH * core and owner.count > 2 * trace.count):
+                continue
+        around += 1
+        if size <= FLANK_REACH * half:
+            sector = sector_at(trace, strip.place[i], sectors)
+            tally.inside[sector] += size <= core
+            tally.above[sector] += strip.residual[i] > half
+            tally.below[sector] += strip.residual[i] < -half
+    return around
+
+
+cdef bint lines_its_rim(
+    const Trace* trace, const Tally* tally, int sectors, Evidence evidence
+) noexcept nogil:
+    """Whether the band is fuller than chance all along, for any three clumps lie on a circle."""
+    # Sectors are joined until each should have a few points.
+    cdef int joined = min(<int>(FLANK_REACH * sectors / evidence.inside) + 1, sectors)
+    cdef double occupied = min(trace.length / (trace.high - trace.low), 1.0)
+    cdef int supported = 0
+    cdef int beside = 0
+    cdef int inside = 0
+    cdef int i
+    for i in range(sectors):
+        beside += tally.above[i] + tally.below[i]
+        inside += tally.inside[i] - (tally.inside[i - joined] if i >= joined else 0)
+        supported += i >= joined - 1 and inside * sectors > CLEARLY * evidence.expected * joined
+    # A stout ring has so few sectors that clumps can fill them all, but they fill its flanks too.
+    if trace.length < 2 * CORE * trace.sigma * SECTORS:
+        if beside > MOSTLY * evidence.inside:
+            return False
+        occupied = 1  # nor may it have breaks
+    return supported >= MORE * MOSTLY * occupied * (sectors - joined + 1)
 
 
 cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil:
-    """Test the band, and its core, against the surroundings; and set the trace's rank."""
-    cdef double threshold = trace.band.threshold
-    cdef double core = max(CORE * noise_band(trace), min(trace.band.narrowest, threshold))
-    cdef bint closed = trace.problem.shape.is_closed
-    cdef double half = max(threshold, trace.grain)
-    cdef double body = max(min(threshold, NOISE_BAND * trace.rms), trace.grain)
-    cdef double width = 0.5 * trace.longest
-    cdef Points unused
-    if trace.band.count >= PLENTY:
-        width = min(width, FAR_ENOUGH * half)
-    if not trace.longest >= max(SLENDER[closed] * body, 3 * half):
+    """Weigh the band against its flanks and surroundings, and against all that could be tried."""
+    cdef int fitted = trace.kind.shape.parameters
+    cdef double stretch = trace.high - trace.low
+    cdef double core = max(min(CORE * trace.sigma, trace.threshold), THINNEST * trace.grain)
+    # A row of a grid is exact, but has rows beside it: its flanks must reach those.
+    cdef double half = core if trace.kind.shape.is_closed else max(core, MOSTLY * trace.grain)
+    cdef double reach = min(0.5 * stretch, size_of(trace))
+    # Clutter comes in clumps, so a sector that is shorter than its half-width adds no evidence.
+    cdef int sectors = <int>min(stretch / core + 1, SECTORS)
+    cdef double uniform, tests
+    cdef Evidence evidence
+    cdef Tally tally
+    cdef int around
+    if trace.count > 2 * SECTORS:
+        reach = min(reach, FAR_ENOUGH * max(half, trace.grain))
+    reach = max(reach, FLANK_REACH * half)
+    lay_strip(survey, trace, reach)
+    around = tally_strip(survey, trace, core, half, sectors, &tally)
+    if around <= fitted + 1:
         return False
-    trace.rank = sqrt(trace.band.count) * min(
-        trace.length / max(noise_band(trace), trace.grain), FINEST * trace.band.count
+    uniform = around * (2 * core / strip_area(reach, size_of(trace)))
+    evidence = weigh(&tally, around, fitted, uniform, uniform / sectors, 1)
+    if sectors < SECTORS:
+        evidence = weigh(&tally, around, fitted, uniform, evidence.expected / sectors, 1)
+    # The NFA is the number of tests over the whole band's likelihood ratio. Only the bounded gain
+    # may stand against those tests, and the trace could have started at any point.
+    tests = log_nfa(evidence.inside, around, evidence.expected, fitted) + chance_gain(
+        evidence.inside - fitted, around - fitted, evidence.expected / around
     )
-    choose_band(survey, trace, width, &unused)
-    return (
-        surprise_within(survey, trace, threshold, width) > MARGIN[closed]
-        or surprise_within(survey, trace, core, width) > MARGIN[closed]
-    )
+    trace.margin = evidence.gain - tests - log(survey.tree.count)
+    trace.is_doubtful |= evidence.expected > HOLLOW * evidence.inside
+    if not trace.margin > 0:
+        return False
+    return not trace.kind.shape.is_closed or lines_its_rim(trace, &tally, sectors, evidence)

@@ -1,1 +1,0 @@
-"""The band search that the finder still uses."""
