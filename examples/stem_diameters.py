@@ -14,10 +14,10 @@ bark = radii * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 bark += rng.normal(0, 0.004, bark.shape)
 twigs = rng.uniform(-0.6, 0.6, (TREES, TWIGS, 2))
 points = (centres + np.hstack([bark, twigs])).reshape(-1, 2)
-tree_ids = np.repeat(np.arange(TREES), BARK + TWIGS)
 
-stems = ff.fit_circles(points, groups=tree_ids, robust=True, radius=(0.03, 1.0))
-print("tree  diameter (cm)  truth  points")
-for key, stem, truth in zip(stems.keys, stems, radii.ravel(), strict=True):
+stems = ff.find_circles(points, radius=(0.03, 1.0))
+print("diameter (cm)  truth  points  seen")
+for stem in stems:
+    truth = radii.ravel()[np.hypot(*(centres[:, 0] - stem.center).T).argmin()]
     diameter, error = 200 * stem.radius, 200 * stem.radius_stderr
-    print(f"{key:4}  {diameter:5.1f} +- {error:.2f}  {200 * truth:5.1f}  {stem.n:6}")
+    print(f"{diameter:5.1f} +- {error:.2f}  {200 * truth:5.1f}  {stem.n:6}  {stem.coverage:4.0%}")
