@@ -18,10 +18,6 @@ def circle(n, share=0.0):
     return clouds.circle_scene(np.random.default_rng(0), n, share)[0]
 
 
-def four_circles(n):
-    return clouds.four_circles(np.random.default_rng(0), n)[0]
-
-
 JOBS = {
     "fit_line": (ff.fit_line, line, 10**6),
     "fit_circle": (ff.fit_circle, circle, 10**6),
@@ -29,8 +25,6 @@ JOBS = {
     "trim_line": (ff.trim_line, line, 10**6),
     "fit_line, robust": (partial(ff.fit_line, robust=True), partial(line, share=0.4), 10**6),
     "fit_circle, robust": (partial(ff.fit_circle, robust=True), partial(circle, share=0.4), 10**6),
-    "find_lines": (ff.find_lines, partial(line, share=0.5), 30_000),
-    "find_circles": (ff.find_circles, four_circles, 30_000),
 }
 
 

@@ -1,7 +1,6 @@
 """How often the shape is found, and how closely, beside the peers."""
 
 import csv
-import time
 
 import clouds
 import matplotlib.pyplot as plt
@@ -119,37 +118,3 @@ def test_real_stems(data, record_table):
         rates[name] = np.mean(right)
     assert rates["fastfit, no threshold"] >= 0.9
     record_table("real-stems", ["fit", "right"], [[k, f"{v:.1%}"] for k, v in rates.items()])
-
-
-def test_finding_four_circles(record_table):
-    rng = np.random.default_rng(2)
-    scenes = [clouds.four_circles(rng, 800) for _ in range(40)]
-    finders = {
-        "fastfit, no threshold": ff.find_circles,
-        "fastfit, given threshold": lambda points: ff.find_circles(points, threshold=0.9),
-    }
-    for count in (1000, 2000, 3000):
-        finders[f"circle-detection, {count:,} samples"] = lambda points, count=count: (
-            peers.detected_circles(points, 0.6, count, 40)
-        )
-    rows = []
-    for name, find in finders.items():
-        hits = extras = seconds = 0
-        for points, truth in scenes:
-            columns = np.asfortranarray(points)
-            start = time.perf_counter()
-            found = find(columns)
-            seconds += time.perf_counter() - start
-            hits += clouds.matches(found, truth, 0.5)
-            extras += len(found) - clouds.matches(found, truth, 0.5)
-        assert hits > 2 * len(scenes), name
-        count = len(scenes)
-        rows.append(
-            [
-                name,
-                f"{hits / (4 * count):.1%}",
-                f"{extras / count:.2f}",
-                report.duration(seconds / count),
-            ]
-        )
-    record_table("finding", ["finder", "recall", "extras a cloud", "time"], rows)

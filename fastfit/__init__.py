@@ -23,7 +23,7 @@ from fastfit.line import Line, fit_line, trim_line
 _LAZY = {
     **dict.fromkeys(("fit_circles", "fit_ellipses", "fit_lines"), "fastfit.batch"),
     **dict.fromkeys(("Ellipse", "fit_ellipse"), "fastfit.ellipse"),
-    **dict.fromkeys(("find_circles", "find_lines"), "fastfit.find"),
+    **dict.fromkeys(("find_circles", "find_ellipses", "find_lines"), "fastfit.find"),
     **dict.fromkeys(("PolynomialFit", "fit_polynomial"), "fastfit.polynomial"),
     **dict.fromkeys(("PolynomialFits", "fit_polynomials"), "fastfit.polynomials"),
     **dict.fromkeys(("Circles", "Ellipses", "Lines", "Status"), "fastfit.shapes"),
@@ -63,7 +63,7 @@ _LAZY = {
 if TYPE_CHECKING:
     from fastfit.batch import fit_circles, fit_ellipses, fit_lines
     from fastfit.ellipse import Ellipse, fit_ellipse
-    from fastfit.find import find_circles, find_lines
+    from fastfit.find import find_circles, find_ellipses, find_lines
     from fastfit.image import detect_circles
     from fastfit.moments import Moments
     from fastfit.plotting import plot
@@ -132,6 +132,7 @@ __all__ = [
     "circle_through",
     "detect_circles",
     "find_circles",
+    "find_ellipses",
     "find_lines",
     "fit_circle",
     "fit_circles",

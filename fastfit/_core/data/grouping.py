@@ -177,6 +177,17 @@ def _is_ragged(x: Any, y: Any) -> bool:
     return not x or any(np.size(a) != np.size(b) for a, b in pairwise(x))
 
 
+def pooled(x: Any, y: Any) -> tuple[Any, Any]:
+    """Join a list of contours into one array of points. Other input is returned as it is."""
+    if y is None and _is_list_of_groups(x, 2):
+        return _joined(x, "x", pairs=True)[0], None
+    if y is not None and _is_list_of_groups(x, 1) and _is_list_of_groups(y, 1):
+        (x, lengths), (y, others) = _joined(x, "x"), _joined(y, "y")
+        if not np.array_equal(others, lengths):
+            raise ValueError("the groups in y must have the same lengths as those in x")
+    return x, y
+
+
 def gather(
     x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any, nan_policy: str = "omit"
 ) -> Groups:

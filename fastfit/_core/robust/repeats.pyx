@@ -5,8 +5,9 @@ could never do. So copies must count once as evidence.
 """
 
 from libc.stdint cimport int16_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
+from fastfit._core.base.random cimport add_to_hash
 from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.pool cimport scored_part, select_pool
 from fastfit._kernels.point_table cimport BLOCK, Block
@@ -17,12 +18,9 @@ cdef double UNTIED = 0.95
 
 cdef inline uint64_t hash_point(const Block* block, int index) noexcept nogil:
     cdef uint64_t bits = 0
-    cdef uint64_t more
     cdef int axis
     for axis in range(block.dimension):
-        memcpy(&more, block.values[axis] + index, 8)
-        bits = (bits ^ more ^ (more >> 32)) * 0x9E3779B97F4A7C15ULL
-        bits ^= bits >> 29
+        bits = add_to_hash(bits, block.values[axis][index])
     return bits
 
 

@@ -56,6 +56,8 @@ cdef struct Shape:
     double (*length)(const Model*) noexcept nogil  # once round; inf unless it is closed
     BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
     void (*translate)(Model*, const double* offset) noexcept nogil
+    # Give the nearest point to (x, y). Only open shapes in the plane have it, for their ends.
+    void (*project)(const Model*, double x, double y, double* out) noexcept nogil
 
 
 # A batch's shortcuts write straight into its columns. They leave NaN in the squares of a row that

@@ -17,6 +17,7 @@ include "triangle.pyx"
 include "scoring.pyx"
 include "bands.pyx"
 include "ellipses.pyx"
+include "strips.pyx"
 include "space.pyx"
 
 cdef PointKernels kernels

@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, NAN, fabs, hypot, isfinite
+from libc.math cimport INFINITY, NAN, fabs, hypot, isfinite, sqrt
 from libc.stdint cimport uint64_t
 
 from fastfit._core.base.errors import DegenerateError
@@ -56,7 +56,9 @@ cdef bint line_through_sample(
     cdef double from_y = options.through_y if options.has_through else y[chosen[1]]
     cdef double run = x[chosen[0]] - from_x
     cdef double rise = y[chosen[0]] - from_y
-    cdef double length = run if options.method == Method.OLS else hypot(run, rise)
+    cdef double length = run if options.method == Method.OLS else sqrt(run * run + rise * rise)
+    if options.method != Method.OLS and not 1e-150 < length < 1e150:  # hypot is safe, but slow
+        length = hypot(run, rise)
     line[0] = planar(from_x, from_y, -rise / length, run / length, 0)
     return fabs(line.normal_x) <= DBL_MAX
 
@@ -85,6 +87,12 @@ cdef void places_along_x(
     kernels.line_places(block, &level, x, y, out)
 
 
+cdef void project_on_line(const Model* line, double x, double y, double* out) noexcept nogil:
+    cdef double place = line.normal_y * (x - line.x) - line.normal_x * (y - line.y)
+    out[0] = line.x + (line.level * line.normal_x + place * line.normal_y)
+    out[1] = line.y + (line.level * line.normal_y - place * line.normal_x)
+
+
 cdef void describe_line(const Options* options, Extras extras, Shape* shape) noexcept nogil:
     shape.dimension, shape.codimension = PLANE, 1
     shape.parameters = shape.sample_size = 1 if options.has_through else 2
@@ -97,7 +105,7 @@ cdef void describe_line(const Options* options, Extras extras, Shape* shape) noe
     shape.places = places_along_x if options.method == Method.OLS else kernels.line_places
     shape.size = shape.length = endless
     shape.band_limits = line_limits
-    shape.translate = move_flat
+    shape.translate, shape.project = move_flat, project_on_line
     if extras == WITH_ERRORS:
         shape.metric = Metric.STANDARDISED
         shape.residuals = kernels.standardised_residuals
