@@ -12,7 +12,7 @@ from test_images import least_time
 from twins import sklearn_svr
 
 import fastfit as ff
-from fastfit._core.image import svr_search
+from fastfit._core.image.svr import search as svr_search
 
 # Each baseline gets, for each family, the blur that does best on other seeds.
 BLURS = (1, 2, 3, 5)
@@ -64,7 +64,7 @@ def test_comparison(record_table):
 
 
 def with_smoother(smoother, image):
-    record = svr_search.detect_circle(image, smoother, 1.0, 0.7, 0.2, 0)[0]
+    record = svr_search.detect_circle(ff.Circles._descriptor, image, smoother, 1.0, 0.7, 0.2, 0)[0]
     return np.column_stack([record["x"], record["y"], record["level"]])
 
 

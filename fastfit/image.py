@@ -4,7 +4,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from fastfit._core.image import edge_search
+from fastfit._core.image.detect import search
 from fastfit._types import Radius
 from fastfit.shapes import Circles
 
@@ -15,6 +15,8 @@ def detect_circles(
     radius: Radius = None,
     max_circles: int | None = None,
     rings: Literal["edges", "centerline"] = "edges",
+    polarity: Literal["any", "dark", "light"] = "any",
+    min_score: float | None = None,
     mask: ArrayLike | None = None,
 ) -> Circles:
     """Find and measure the circles in an image. There are no thresholds to set.
@@ -53,9 +55,7 @@ def detect_circles(
     >>> np.asarray(ff.detect_circles(image)).round(1).tolist()
     [[40.3, 35.6, 20.0]]
     """
-    if not isinstance(rings, str) or rings not in ("edges", "centerline"):
-        raise ValueError(f"rings must be 'edges' or 'centerline', not {rings!r}")
-    records, score, coverage = edge_search.detect_circles(
-        image, radius, max_circles, rings == "centerline", mask
+    fits, fields = search.detect(
+        Circles._descriptor, image, mask, radius, rings, polarity, min_score, max_circles
     )
-    return Circles._of_fits(records, "edges", {"score": score, "coverage": coverage})
+    return Circles._of_fits(fits, "edges", fields)

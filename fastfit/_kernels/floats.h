@@ -2,7 +2,6 @@
 #ifndef FASTFIT_FLOATS_H
 #define FASTFIT_FLOATS_H
 #define SIMD_FLOATS
-#define SIMD_NARROW /* the pixel kernels' rows and rays come in multiples of eight */
 #include "simd.h"
 
 #ifdef NATIVE

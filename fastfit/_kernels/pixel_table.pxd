@@ -1,17 +1,12 @@
 # What the pixel kernels take and give.
-from libc.stdint cimport uint16_t
-
 from fastfit._kernels.point_table cimport Column
 
 cdef enum:
-    PACK = 8  # floats in the widest vector: rows and fans of rays come in multiples of it
-    MOST_TILE = 336  # pixels a side: a tile's edges stay in the second-level cache
-    MAP_STRIDE = MOST_TILE + 2 * PACK
-    MOST_EDGES = 65535  # in a tile. Smoothed edges are two pixels apart, so there are fewer.
-    MOST_RAYS = 256
-    MOST_REACH = 14  # pixels that a ray samples on each side of an outline
+    PACK = 16  # floats in the widest vector: rows and calipers come in multiples of it
+    MOST_CALIPERS = 256  # in one set
+    MOST_REACH = 14  # pixels that a caliper samples on each side of its middle
     TERMS = 5  # of an outline: x, y, radius, and the two of its ovality
-    PRODUCTS = 15  # of two terms: the lower triangle, by rows
+    PRODUCTS = 15  # of two terms: the upper triangle, by rows
     MOST_BAND = 64  # cells over which the RBF kernel reaches
 
 
@@ -33,50 +28,66 @@ cdef struct Box:
 
 
 cdef struct Edge:
-    float x, y  # from the tile's corner
+    float x, y  # from the corner of the box that was scanned
     float normal_x, normal_y  # toward the bright side
     float strength  # the gradient's size
-    int cell  # in the tile's map
+    int column  # of its pixel, in that box
 
 
-cdef struct Outline:
-    # An ellipse about (x, y): in direction t it lies at radius / sqrt(1 - 2 q), where
-    # q = oval_cos cos 2t + oval_sin sin 2t.
-    double x, y, radius, oval_cos, oval_sin
+cdef struct Scan:
+    # One row of a box, on the way down it.
+    const float* row
+    const float* brightness  # its row, when the plane is of a colour; else NULL
+    int width, stride
+    float weakest  # gradient that counts as an edge
+    float* sizes[3]  # room for three rows of gradients, each of width + 2 + PACK
 
 
 cdef struct Gate:
-    # Which edges a ray accepts.
-    float polarity  # +1 if the image brightens outward
+    # Which edges a caliper accepts.
+    float polarity  # +1 if the image brightens along the caliper
     float reversal  # how much an edge of the other polarity counts, from 0 to 1
-    float weakest
-    float tolerance  # the farthest from a perfectly known outline
-    float widest  # and from an uncertain one
-    float tilt  # the tangent of the largest angle between the edge and the outline
-    bint uncertain  # the tolerance grows by the two below
-    float doubt[PRODUCTS]  # the outline's covariance, times the square of the errors allowed
+    float weakest  # gradient
+    float tilt  # the tangent of the largest angle between the edge's normal and the caliper
 
 
-cdef struct Fan:
-    # Rays at equal angles from an outline's centre, and the edge that each one met.
-    int count
+cdef struct Calipers:
+    # Short scans across an expected edge, and the edge that each one met.
+    int count  # a multiple of PACK; spare ones may be given a tolerance of 0
+    int left, top  # a pixel of the plane, above and left of every sample. Places count from it.
+    float depth  # no sample is taken farther back than this
+    float x[MOST_CALIPERS]  # of the middle
+    float y[MOST_CALIPERS]
+    float normal_x[MOST_CALIPERS]  # the unit vector along which it scans
+    float normal_y[MOST_CALIPERS]
+    float tolerance[MOST_CALIPERS]  # how far from the middle the edge may lie
+    float visible[MOST_CALIPERS]  # 1 if the middle is inside the image and not masked out, or 0
+    float offset[MOST_CALIPERS]  # of the edge from the middle
+    float strength[MOST_CALIPERS]  # its gradient, times the polarity; 0 if there is none
+    float sharpness[MOST_CALIPERS]  # the gradient's fall one pixel to each side, over its peak
+    float tilt[MOST_CALIPERS]  # the tangent of the angle between its normal and the caliper
+    float weight[MOST_CALIPERS]  # 0 to 1: how well it passes the gate
+
+
+cdef struct Outline:
+    # The ellipse x + iy + radius exp(it) + (oval_cos + i oval_sin) exp(-it), which is linear in
+    # all five. Its semi-axes are the radius plus and minus the size of the last coefficient.
+    double x, y, radius, oval_cos, oval_sin
+
+
+cdef struct Rim:
+    # Calipers that point outward across an outline, at equal steps of its angle t.
+    Calipers calipers
     const float* cos
     const float* sin
-    float radius[MOST_RAYS]  # of the outline
-    float visible[MOST_RAYS]  # 1 or 0: inside the image
-    float offset[MOST_RAYS]  # of the edge, outward from the outline
-    float strength[MOST_RAYS]  # its gradient, times the polarity; 0 if there is none
-    float sharpness[MOST_RAYS]  # the gradient's fall one pixel to each side, over its peak
-    float tilt[MOST_RAYS]  # the tangent of its angle to the outline
-    float weight[MOST_RAYS]  # 0 to 1: how well it passes the gate
 
 
 cdef struct Sums:
     # Weighted normal equations for a step of the outline, in pixels.
     float products[PRODUCTS]
     float offsets[TERMS]
-    float squares
-    float visible  # rays
+    float squares, weight
+    float visible  # calipers
 
 
 cdef struct Dual:
@@ -98,13 +109,15 @@ cdef struct PixelKernels:
     void (*halve_row)(const float*, int, float*) noexcept nogil
     void (*smooth_across)(float*, int, float*) noexcept nogil
     void (*smooth_down)(const float**, int, float*) noexcept nogil
-    int (*find_edges)(const Plane*, const float*, Box, float, uint16_t*, Edge*) noexcept nogil
-    void (*probe)(const Plane*, const Outline*, const Gate*, Fan*) noexcept nogil
-    void (*sample_profiles)(const Plane*, const Outline*, int, Fan*, float*) noexcept nogil
-    void (*pick_edges)(const float*, int, const Gate*, Fan*) noexcept nogil
-    void (*blend_rays)(float*, int) noexcept nogil
+    int (*scan_row)(Scan*, int, Edge*) noexcept nogil
+    void (*probe)(const Plane*, const Gate*, Calipers*) noexcept nogil
+    void (*sample_profiles)(const Plane*, int, int, Calipers*, float*) noexcept nogil
+    void (*pick_edges)(const float*, int, const Gate*, Calipers*) noexcept nogil
+    void (*blend_around)(float*, int) noexcept nogil
     float (*weighted_sum)(const float*, const float*, int) noexcept nogil
-    void (*sum_rays)(const Fan*, int, Sums*) noexcept nogil
+    void (*place_rim)(const Outline*, float, Rim*) noexcept nogil
+    void (*widen_rim)(const float*, float, Rim*) noexcept nogil
+    void (*sum_rim)(const Rim*, int, Sums*) noexcept nogil
     void (*apply_rbf)(const Dual*, const float*, float*, float*) noexcept nogil
     float (*shrink)(const Dual*, const float*, const float*, float, float, float*) noexcept nogil
     float (*extrapolate)(int, const float*, const float*, float, float*) noexcept nogil

@@ -1,1 +1,1 @@
-"""The parts of the two image detectors."""
+"""Everything that looks at pixels. Imports point down: pixels, edges, measure, detect, svr."""

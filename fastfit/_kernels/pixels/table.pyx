@@ -6,7 +6,8 @@ from fastfit._kernels.pixel_table cimport PixelKernels
 include "../floats.pxi"
 include "rows.pyx"
 include "edges.pyx"
-include "rays.pyx"
+include "calipers.pyx"
+include "rims.pyx"
 include "grids.pyx"
 
 cdef PixelKernels kernels
@@ -14,13 +15,15 @@ kernels.mix_row = mix_row
 kernels.halve_row = halve_row
 kernels.smooth_across = smooth_across
 kernels.smooth_down = smooth_down
-kernels.find_edges = find_edges
+kernels.scan_row = scan_row
 kernels.probe = probe
 kernels.sample_profiles = sample_profiles
 kernels.pick_edges = pick_edges
-kernels.blend_rays = blend_rays
+kernels.blend_around = blend_around
 kernels.weighted_sum = weighted_sum
-kernels.sum_rays = sum_rays
+kernels.place_rim = place_rim
+kernels.widen_rim = widen_rim
+kernels.sum_rim = sum_rim
 kernels.apply_rbf = apply_rbf
 kernels.shrink = shrink
 kernels.extrapolate = extrapolate

@@ -1,0 +1,1 @@
+"""Find every circle or ellipse in an image."""

@@ -1,0 +1,9 @@
+from fastfit._core.image.detect.seeds cimport Seed
+from fastfit._core.image.measure.findings cimport Finding
+from fastfit._core.image.pixels.pyramid cimport Levels
+
+
+cdef bint confirm_seed(
+    const Levels* levels, int level, const Seed* seed, Finding* finding
+) noexcept nogil
+cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil

@@ -1,0 +1,205 @@
+"""Grow a seed along its edge into a whole outline, and confirm that on the finer levels.
+
+Each look stands calipers across the outline and refits it. The fit's covariance sets how far each
+may search next time, so the outline reaches out from what it knows and ignores what lies beside.
+"""
+
+from libc.math cimport M_PI, sqrt
+from libc.string cimport memset
+
+from fastfit._core.base.symmetric cimport entry
+from fastfit._core.image.detect.significance cimport (
+    LEAST_SUPPORT,
+    Verdict,
+    edge_gate,
+    edge_tolerance,
+    weigh_outline,
+)
+from fastfit._core.image.measure.findings cimport coverage
+from fastfit._core.image.measure.outlines cimport ROUND, ovality, rescaled, terms_at
+from fastfit._core.image.measure.rims cimport invert_terms, open_rim, stand_rim, step_outline
+from fastfit._core.image.pixels.pyramid cimport Level
+from fastfit._core.image.pixels.source cimport pixel_kernels
+from fastfit._kernels.pixel_table cimport PRODUCTS, TERMS, Gate, Outline, Rim, Sums
+
+# However uncertain it is, a caliper searches no farther than this share of the radius, or pixels.
+cdef double WIDEST_SHARE = 0.25
+cdef double WIDEST_PIXELS = 5
+# An outline on its way gets a caliper for each 0.4 pixels of radius, up to this many, unless too
+# few would then cross the seed.
+cdef double AMPLE_CALIPERS = 48
+cdef double CALIPERS_ON_SEED = 5
+
+# Real outlines err smoothly, so all their calipers are worth only this many independent points.
+cdef double INDEPENDENT_POINTS = 16
+# How far such a point, or an anchor, may be from the true outline: twice its usual error.
+cdef double POINT_ERROR = 0.55
+# A caliper searches 2.5 standard errors, taking its edge to be known no better than 0.14 pixels.
+cdef double SQUARED_ERRORS = 6
+cdef double LEAST_VARIANCE = 0.02
+# The ovality to be expected, over the radius, where the points leave it open.
+cdef double USUAL_OVALITY = 0.1
+
+# Growth ends at this share of the calipers, or when a look gains less than this factor, or when
+# the share is under this times the root of the number of looks.
+cdef double GROWN = 0.9
+cdef double WORTH_ANOTHER_LOOK = 1.08
+cdef double HOPELESS = 0.12
+cdef int MOST_LOOKS = 8
+# An ellipse replaces a circle if it gains this share.
+cdef double ELLIPSE_GAIN = 0.07
+
+# A finer level takes over if it keeps this much of the support.
+cdef double SUPPORT_KEPT = 0.8
+# An edge narrower than a step's is the side of a line, which on the next level moves this far in.
+cdef double LINE_WIDTH = 1.15
+cdef double LINE_SHIFT = 1.5
+# An edge this many times a level's noise is plain there, so the corners that it shows are real.
+cdef double PLAIN = 11
+# Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
+cdef double CORNERED_RADIUS = 32
+
+
+cdef struct Track:
+    const Level* level
+    Outline outline
+    Gate gate
+    Rim rim
+    float covariance[PRODUCTS]  # of the outline, times the square of the errors allowed
+    double share  # of the visible calipers that met the edge, by weight
+
+
+cdef inline void set_covariance(Track* track, const double* inverse, double variance) noexcept nogil:
+    cdef int i
+    for i in range(PRODUCTS):
+        track.covariance[i] = <float>(variance * inverse[i])
+
+
+cdef inline double stiffness(const Outline* outline) noexcept nogil:
+    """Return the weight, in independent points, that holds an outline round."""
+    return (POINT_ERROR / 2 / (USUAL_OVALITY * outline.radius)) ** 2
+
+
+cdef bint trust_anchors(Track* track, const Seed* seed) noexcept nogil:
+    """Give the track the seed's uncertainty; return false if its anchors fix no outline."""
+    cdef double products[PRODUCTS]
+    cdef double inverse[PRODUCTS]
+    cdef double terms[TERMS]
+    cdef int k, row, column
+    memset(products, 0, sizeof(products))
+    products[entry(TERMS, 3, 3)] = products[entry(TERMS, 4, 4)] = stiffness(&seed.outline)
+    for k in range(seed.count):
+        terms_at(&seed.outline, seed.anchors[k].x, seed.anchors[k].y, terms)
+        for row in range(TERMS):
+            for column in range(row, TERMS):
+                products[entry(TERMS, row, column)] += terms[row] * terms[column]
+    if not invert_terms(products, TERMS if ovality(&seed.outline) else ROUND, inverse):
+        return False
+    set_covariance(track, inverse, POINT_ERROR * POINT_ERROR)
+    return True
+
+
+cdef void start_track(
+    Track* track, const Level* level, Outline outline, const Finding* finding, double error,
+    double known,
+) noexcept nogil:
+    track.level, track.outline = level, outline
+    track.gate = edge_gate(level, finding)
+    memset(track.covariance, 0, sizeof(track.covariance))
+    track.covariance[entry(TERMS, 2, 2)] = <float>(error * error)
+    open_rim(&track.rim, max(
+        min(outline.radius / 0.4, AMPLE_CALIPERS), CALIPERS_ON_SEED / known
+    ))
+
+
+cdef bint grow(Track* track, int unknowns) noexcept nogil:
+    """Look and refit while that brings in more of the edge; return false if it is lost."""
+    cdef Outline* outline = &track.outline
+    cdef double per_point = track.rim.calipers.count / INDEPENDENT_POINTS
+    cdef double inverse[PRODUCTS]
+    cdef double before = 0
+    cdef double variance
+    cdef Sums sums
+    cdef int look
+    for look in range(1, MOST_LOOKS + 1):
+        stand_rim(&track.rim, &track.level.plane, outline, edge_tolerance(outline))
+        pixel_kernels.widen_rim(
+            track.covariance, min(WIDEST_SHARE * outline.radius, WIDEST_PIXELS), &track.rim
+        )
+        pixel_kernels.probe(&track.level.plane, &track.gate, &track.rim.calipers)
+        pixel_kernels.sum_rim(&track.rim, unknowns, &sums)
+        variance = step_outline(&sums, unknowns, per_point * stiffness(outline), outline, inverse)
+        if variance < 0:
+            return False
+        track.share = sums.weight / sums.visible
+        set_covariance(track, inverse, per_point * SQUARED_ERRORS * max(variance, LEAST_VARIANCE))
+        if not max(WORTH_ANOTHER_LOOK * before, HOPELESS * sqrt(look)) <= track.share <= GROWN:
+            break
+        before = track.share
+    return True
+
+
+cdef Verdict grow_and_weigh(Track* track, Finding* finding) noexcept nogil:
+    """Grow the outline and, if it is a circle that leaves much of its edge unseen, an ellipse."""
+    cdef bint oval = ovality(&track.outline) > 0
+    cdef Outline best
+    cdef double share
+    if not grow(track, TERMS if oval else ROUND):
+        return Verdict.WEAK
+    best, share = track.outline, track.share
+    if not oval and LEAST_SUPPORT / 2 <= share < GROWN:
+        track.covariance[entry(TERMS, 3, 3)] = (USUAL_OVALITY * best.radius) ** 2
+        track.covariance[entry(TERMS, 4, 4)] = (USUAL_OVALITY * best.radius) ** 2
+        if grow(track, TERMS) and track.share > share + ELLIPSE_GAIN:
+            best, share = track.outline, track.share
+    if share < LEAST_SUPPORT / 2:
+        return Verdict.WEAK
+    return weigh_outline(track.level, &best, finding)
+
+
+cdef bint confirm_seed(
+    const Levels* levels, int level, const Seed* seed, Finding* finding
+) noexcept nogil:
+    """Return whether a seed on this level leads to a shape, and if so describe it."""
+    cdef const Level* here = &levels.at[level]
+    cdef Track track
+    memset(finding, 0, sizeof(Finding))
+    finding.polarity, finding.strength = seed.polarity, seed.strength
+    finding.level, finding.fit = level, -1
+    start_track(
+        &track, here, seed.outline, finding, seed.error,
+        seed.length / (2 * M_PI * seed.outline.radius),
+    )
+    if not seed.error and not trust_anchors(&track, seed):
+        return False
+    return grow_and_weigh(&track, finding) == Verdict.SHAPE
+
+
+cdef inline bint may_be_polygon(const Levels* levels, const Finding* finding) noexcept nogil:
+    return finding.strength > PLAIN * levels.at[finding.level - 1].noise and (
+        finding.outline.radius < CORNERED_RADIUS * levels.at[finding.level].scale
+    )
+
+
+cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
+    """Follow a finding down to the finest level that shows it; false if that shows corners."""
+    cdef const Level* here
+    cdef Finding finer
+    cdef Verdict verdict
+    cdef Track track
+    while finding.level > 0:
+        finer = finding[0]
+        finer.level -= 1
+        here = &levels.at[finer.level]
+        start_track(
+            &track, here, rescaled(finding.outline, 1 / here.scale), finding,
+            LINE_SHIFT if finding.width < LINE_WIDTH else 0, coverage(finding),
+        )
+        verdict = grow_and_weigh(&track, &finer)
+        if verdict == Verdict.POLYGON and may_be_polygon(levels, finding):
+            return False
+        if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
+            break
+        finer.score, finer.evidence = finding.score, finding.evidence
+        finding[0] = finer
+    return True

@@ -1,0 +1,115 @@
+"""Recognise shapes that are no accident, and yet no ellipse: polygons, and bends in a contour."""
+
+from libc.math cimport M_PI, fabsf, sqrt
+
+from fastfit._core.image.edges.calipers cimport CALIPER_SPACING
+from fastfit._core.image.measure.findings cimport SECTORS, caliper_of_sector, coverage
+from fastfit._core.image.measure.outlines cimport rescaled
+from fastfit._core.image.measure.rims cimport open_rim, stand_rim
+from fastfit._core.image.pixels.source cimport pixel_kernels
+from fastfit._kernels.pixel_table cimport MOST_CALIPERS, Calipers, Gate, Outline
+
+# A polygon's sides have lost this share of the outline's curvature.
+cdef double FLAT = 0.6
+cdef double FLAT_WAVE = 0.85
+# The wave in the tilts of a disc drawn in whole pixels stays under this height.
+cdef float PIXEL_WAVE = 0.15
+cdef int MOST_CORNERS = 8
+# The share of a turn under which an arc says little of its circle, and over which a gap is wide.
+cdef double THIRD = 1.0 / 3
+# A sound short arc lies within this many pixels, rms, of its outline, beyond what noise explains.
+cdef double EXACT = 0.1
+
+
+cdef bint has_straight_sides(const Calipers* calipers) noexcept nogil:
+    """Along a straight side the tilt falls as fast as the calipers turn."""
+    cdef int before = calipers.count - 1
+    cdef float turning = 0
+    cdef int pairs = 0
+    cdef bint both
+    cdef int i
+    for i in range(calipers.count):
+        both = (calipers.weight[before] > 0) & (calipers.weight[i] > 0)
+        pairs += both
+        turning += both * (calipers.tilt[before] - calipers.tilt[i])
+        before = i
+    return turning * calipers.count > FLAT * 2 * M_PI * pairs
+
+
+cdef bint has_corners(const Rim* rim, float strength, double rounding) noexcept nogil:
+    """Return whether the edge is a polygon's, seen through a blur of `rounding` times its radius.
+
+    Rounded corners leave a wave of k periods in the tilts. At a height of k / (kk - 1) it makes
+    the sides straight, and a lower one is only a lump.
+    """
+    cdef const Calipers* calipers = &rim.calipers
+    cdef float tilts[MOST_CALIPERS]
+    cdef float squares = 0
+    cdef float found = 0
+    cdef float along, across, power
+    cdef double height
+    cdef int k, i, phase
+    cdef bint usable
+    if has_straight_sides(calipers):
+        return True
+    for i in range(calipers.count):
+        usable = (fabsf(calipers.tilt[i]) < 0.8) & (calipers.strength[i] > strength / 2)
+        tilts[i] = usable * calipers.tilt[i]
+        squares += tilts[i] * tilts[i]
+        found += usable
+    if 2 * squares <= PIXEL_WAVE ** 2 * found:
+        return False
+    for k in range(3, MOST_CORNERS + 1):
+        along = across = phase = 0
+        for i in range(calipers.count):
+            along += tilts[i] * rim.cos[phase]
+            across += tilts[i] * rim.sin[phase]
+            phase += k
+            phase -= calipers.count * (phase >= calipers.count)
+        power = 2 * (along * along + across * across) / found
+        height = max(PIXEL_WAVE, FLAT_WAVE * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2))
+        if power > max(FLAT * squares, height * height * found / 2):
+            return True
+    return False
+
+
+cdef bint is_a_bend(const Level* level, const Finding* finding) noexcept nogil:
+    """Return whether the edge runs on along the tangent at both ends of a wide gap, as at the end
+    of a slot. Where something hides an outline, its edge stops or turns a corner.
+
+    Calipers look from 1 to 4 pixels outside, which a tangent crosses in a length of sqrt(2 r).
+    """
+    cdef Outline outline = rescaled(finding.outline, 1 / level.scale)
+    cdef Gate gate = Gate(finding.polarity, 0, finding.strength / 2, 1)
+    cdef int widest = 0, run = 0, end = 0
+    cdef int i, count, way, first
+    cdef double crossing
+    cdef Rim rim
+    for i in range(2 * SECTORS if coverage(finding) < 1 - THIRD else 0):
+        run = 0 if finding.seen >> i % SECTORS & 1 else run + 1
+        if run > widest:
+            widest, end = run, i
+    if widest < THIRD * SECTORS:
+        return False
+    outline.radius += 2.5
+    open_rim(&rim, 2 * M_PI * outline.radius / CALIPER_SPACING)
+    stand_rim(&rim, &level.plane, &outline, 1.7)
+    pixel_kernels.probe(&level.plane, &gate, &rim.calipers)
+    count = rim.calipers.count
+    crossing = sqrt(2 * outline.radius) * count / (2 * M_PI * outline.radius)  # in calipers
+    for way in range(-1, 2, 2):
+        first = caliper_of_sector(count, (end + 1 if way < 0 else end - widest + SECTORS) % SECTORS)
+        run = 0
+        for i in range(-1, <int>(2 * crossing) + 2):
+            run += rim.calipers.weight[(first + way * i + count) % count] > 0
+        if run < crossing / 2:
+            return False
+    return True
+
+
+cdef bint is_a_rough_arc(const Level* level, const Finding* finding) noexcept nogil:
+    """Any smooth curve that crosses the image is nearly an arc, so a short arc must be exact."""
+    return coverage(finding) < THIRD and (
+        finding.support < 1 - THIRD
+        or finding.misfit > EXACT + finding.blur * level.noise / finding.strength
+    )

@@ -1,0 +1,129 @@
+"""Score an outline by its number of false alarms (NFA): how many as clear chance would give.
+
+A caliper sees the outline if it meets an edge near it and along it. With n independent trials, of
+which a share s see it and each would by chance with probability p, Chernoff's bound gives
+
+    evidence = n KL(s, p) - log(ellipses that are as near to round),
+    score    = evidence - log(places for a shape of its size).
+"""
+
+from libc.math cimport M_PI, fabsf, log1p, sqrt
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from fastfit._core.image.detect.impostors cimport has_corners
+from fastfit._core.image.edges.calipers cimport CALIPER_SPACING, SMOOTHING, squared_width
+from fastfit._core.image.measure.findings cimport SECTORS, caliper_of_sector, coverage
+from fastfit._core.image.measure.outlines cimport ovality, rescaled
+from fastfit._core.image.measure.rims cimport open_rim, stand_rim
+from fastfit._core.image.pixels.pyramid cimport share_stronger
+from fastfit._core.image.pixels.source cimport pixel_kernels
+from fastfit._core.robust.judge cimport chance_gain
+from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Rim
+
+# An edge may fade to this share of the level's threshold, and of its strength elsewhere.
+cdef float FADED = 0.8
+cdef float FADED_FROM_SEED = 0.15
+# The tangent of 25 degrees, which a lumpy disc's edge keeps within.
+cdef float MOST_TILT = 0.47
+# The pixel grid tilts a perfect edge by this much.
+cdef double GRID_TILT = 0.03
+# The trials on a circle of radius r are this times r to this power. Edges in photographs are
+# smooth, so they grow more slowly than its length: a straight one stays beside it for sqrt(r).
+cdef double TRIALS = 1.15
+cdef double TRIALS_POWER = 2.0 / 3
+# The chance that a caliper meets an edge of any direction, where all gradients are as strong.
+cdef double ANY_EDGE = 0.25
+# Strong gradients come in contours and not one by one, so their rarity counts to this power.
+cdef double RARITY_POWER = 0.2
+# A wider edge is judged on a coarser level. If it is as wide there, it is only shading.
+cdef double WIDEST_EDGE = 3.5
+# Less of the visible outline than this is a bend in some other curve.
+LEAST_SUPPORT = 0.42
+
+
+cdef struct Tally:
+    float visible, seen  # calipers
+    float strength, sharpness, tilts  # sums over those that saw it; the last is of squares
+    uint64_t sectors
+
+
+cdef Gate edge_gate(const Level* level, const Finding* finding) noexcept nogil:
+    """Shading or a ground that changes can turn an edge's polarity over, so that counts half."""
+    return Gate(
+        finding.polarity, 0.5, max(FADED * level.weakest, FADED_FROM_SEED * finding.strength),
+        MOST_TILT,
+    )
+
+
+cdef float edge_tolerance(const Outline* outline) noexcept nogil:
+    """Return how far the edge may lie. A large outline gets more by way of a coarser level."""
+    return min(0.45 + 0.08 * outline.radius, 1.3)
+
+
+cdef void tally_calipers(const Calipers* calipers, Tally* tally) noexcept nogil:
+    """Count the calipers that saw the outline beside another that did."""
+    cdef int count = calipers.count
+    cdef bint counted[MOST_CALIPERS]
+    cdef bint before = calipers.weight[count - 1] > 0
+    cdef bint here = calipers.weight[0] > 0
+    cdef bint after
+    cdef int i
+    memset(tally, 0, sizeof(Tally))
+    for i in range(count):
+        after = calipers.weight[i + 1 if i + 1 < count else 0] > 0
+        counted[i] = here & (before | after)
+        tally.visible += calipers.visible[i]
+        if counted[i]:
+            tally.seen += 1
+            tally.strength += fabsf(calipers.strength[i])
+            tally.sharpness += calipers.sharpness[i]
+            tally.tilts += calipers.tilt[i] * calipers.tilt[i]
+        before, here = here, after
+    for i in range(SECTORS):
+        tally.sectors |= <uint64_t>counted[caliper_of_sector(count, i)] << i
+
+
+cdef void score_finding(const Level* level, double tilts, Finding* finding) noexcept nogil:
+    """Score a finding whose edge's tilts have this mean square."""
+    cdef Outline outline = rescaled(finding.outline, 1 / level.scale)
+    cdef double area = <double>level.plane.width * level.plane.height
+    cdef double trials = TRIALS * outline.radius ** TRIALS_POWER * finding.visible
+    cdef double common = share_stronger(level, FADED * finding.strength)
+    cdef double own = 2 * finding.width * 2 * M_PI * outline.radius * coverage(finding) / area
+    cdef double chance = ANY_EDGE * 2 / M_PI * sqrt(tilts + GRID_TILT ** 2)
+    chance *= max(common / 4, common - own) ** RARITY_POWER
+    trials *= min(1.0, sqrt(sqrt(SMOOTHING + 1.0 / 3) / finding.width))  # a soft edge is smoother
+    finding.evidence = chance_gain(finding.support * trials, trials, chance) - log1p(
+        (2 * ovality(&outline)) ** 2
+    )
+    finding.score = finding.evidence - log1p(area / outline.radius ** 2)
+
+
+cdef Verdict weigh_outline(
+    const Level* level, const Outline* outline, Finding* finding
+) noexcept nogil:
+    """Test an outline given in the level's pixels, and fill in the finding, given its polarity."""
+    cdef Gate gate = edge_gate(level, finding)
+    cdef double length = 2 * M_PI * outline.radius
+    cdef Tally tally
+    cdef Rim rim
+    open_rim(&rim, max(2.0 * PACK, min(length / CALIPER_SPACING, SECTORS + length / 8)))
+    stand_rim(&rim, &level.plane, outline, edge_tolerance(outline))
+    pixel_kernels.probe(&level.plane, &gate, &rim.calipers)
+    tally_calipers(&rim.calipers, &tally)
+    if not tally.sectors:
+        return Verdict.WEAK
+    finding.outline = rescaled(outline[0], level.scale)
+    finding.seen = tally.sectors
+    finding.strength = tally.strength / tally.seen
+    finding.width = sqrt(squared_width(tally.sharpness / tally.seen))
+    finding.blur = finding.width * level.scale
+    finding.visible = tally.visible / rim.calipers.count
+    finding.support = tally.seen / tally.visible
+    if has_corners(&rim, finding.strength, finding.width / outline.radius):
+        return Verdict.POLYGON
+    if finding.support < LEAST_SUPPORT or finding.width > WIDEST_EDGE:
+        return Verdict.WEAK
+    score_finding(level, tally.tilts / tally.seen, finding)
+    return Verdict.SHAPE

@@ -1,0 +1,1 @@
+"""Edges below a pixel, as chains or across calipers. Nothing here knows a shape."""

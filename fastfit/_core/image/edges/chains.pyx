@@ -1,0 +1,157 @@
+"""Find the edges in a box of one level, and link them into chains."""
+
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.image.pixels.source cimport pixel_kernels
+from fastfit._kernels.pixel_table cimport PACK, Scan
+
+# Neighbours whose normals are over 45 degrees apart meet at a corner.
+cdef float LINKED = 0.7
+
+
+cdef struct Links:
+    # Edges count from 1, and 0 stands for none.
+    Edge* edges
+    int count
+    int* following  # along its chain
+    uint8_t* entries  # how many edges it follows
+    int* starts
+    Edge* ordered  # one chain
+
+
+cdef void link_row(
+    Links* links, int** rows, int oldest, int first, int stop
+) noexcept nogil:
+    """Give each edge of the middle row the likeliest neighbour ahead of it.
+
+    `rows` map the columns of three rows to edges. They are never cleared: an entry under `oldest`
+    is left over from an earlier row.
+    """
+    cdef const int* neighbours[8][4]  # for each octant of direction, likeliest first
+    cdef const Edge* edge
+    cdef const int** near
+    cdef int* beyond
+    cdef int i, k, right, following, found
+    for k in range(4):
+        right, beyond = 1 - 2 * (k & 1), rows[2 - (k & 2)]
+        neighbours[k][:] = [rows[1] + right, beyond + right, beyond, rows[k & 2] + right]
+        neighbours[4 + k][:] = [beyond, beyond + right, rows[1] + right, beyond - right]
+    for i in range(first, stop):
+        edge = &links.edges[i]
+        near = neighbours[
+            (edge.normal_y > 0)
+            + 2 * (edge.normal_x < 0)
+            + 4 * (edge.normal_x * edge.normal_x > edge.normal_y * edge.normal_y)
+        ]
+        following = 0
+        for k in range(3, -1, -1):
+            found = near[k][edge.column]
+            following = found if found >= oldest else following
+        following *= agreement(edge, &links.edges[following]) > LINKED
+        links.following[i] = following
+        links.entries[following] += 1
+
+
+cdef void scan_box(
+    const Level* level, Box box, int most, float* scratch, Links* links
+) noexcept nogil:
+    cdef int width = box.right - box.left
+    cdef int height = box.bottom - box.top
+    cdef int padded = width + 2 + PACK
+    cdef Py_ssize_t start
+    cdef int* rows[3]
+    cdef int firsts[3]  # the first edge of each
+    cdef Scan scan
+    cdef int y, i, stop
+    scan.width, scan.stride, scan.weakest = width, level.plane.stride, level.weakest
+    memset(scratch, 0, 6 * padded * sizeof(float))
+    for i in range(3):
+        scan.sizes[i] = scratch + i * padded
+        rows[i], firsts[i] = <int*>scratch + (3 + i) * padded + 1, 1
+    memset(links.edges, 0, sizeof(Edge))
+    links.following[0] = 0
+    stop = 1
+    for y in range(height + 1):
+        rows[0], rows[1], rows[2] = rows[1], rows[2], rows[0]
+        firsts[0], firsts[1], firsts[2] = firsts[1], firsts[2], stop
+        if y < height and stop + width <= most:
+            start = <Py_ssize_t>(box.top + y) * scan.stride + box.left
+            scan.row = level.plane.pixels + start
+            scan.brightness = level.brightness + start if level.brightness != NULL else NULL
+            stop += pixel_kernels.scan_row(&scan, y, links.edges + stop)
+        for i in range(firsts[2], stop):
+            rows[2][links.edges[i].column] = i
+            links.entries[i] = 0
+        if firsts[1] < firsts[2]:
+            link_row(links, rows, firsts[0], firsts[1], firsts[2])
+    links.count = stop - 1
+
+
+cdef int list_starts(Links* links, bint heads) noexcept nogil:
+    """List, without a branch, the edges that three more follow: chains' heads, or the others."""
+    cdef const int* following = links.following
+    cdef int listed = 0
+    cdef bint wanted
+    cdef int i
+    for i in range(1, links.count + 1):
+        if heads:  # but not of a side branch, which would take the main chain's tail from it
+            wanted = (links.entries[i] == 0) & (links.entries[following[i]] == 1)
+        else:
+            wanted = links.entries[i] > 0
+        links.starts[listed] = i
+        listed += wanted & (following[following[following[i]]] != 0)
+    return listed
+
+
+cdef inline void follow(Links* links, int start, Chain* chain) noexcept nogil:
+    """Gather the chain from this edge on, cutting each link once it has been followed."""
+    cdef int index = start
+    cdef int length = 0
+    cdef int following
+    while links.following[index]:
+        links.ordered[length] = links.edges[index]
+        length += 1
+        following = links.following[index]
+        links.following[index] = 0
+        index = following
+    links.ordered[length] = links.edges[index]
+    chain.closed = index == start
+    chain.length = length + (not chain.closed)
+
+
+cdef int trace_chains(
+    const Level* level, Box box, int shortest, ChainVisitor visit, void* context
+) except -1 nogil:
+    """Visit each chain of at least `shortest` edges (4 or more), in a box within `whole_box`.
+
+    Return true if a visit ended the tracing.
+    """
+    cdef Py_ssize_t width = box.right - box.left
+    cdef Py_ssize_t most = width * (box.bottom - box.top + 4) // 2  # peaks are two pixels apart
+    cdef Chain chain = Chain(NULL, 0, False, box.left, box.top)
+    cdef Py_ssize_t scratch = 6 * (width + 2 + PACK)
+    cdef Links links
+    cdef int i, sweep
+    if width <= 0 or box.bottom <= box.top:
+        return False
+    links.edges = <Edge*>allocate(
+        most * (2 * sizeof(Edge) + 2 * sizeof(int) + 1) + scratch * sizeof(float)
+    )
+    chain.edges = links.ordered = links.edges + most
+    links.following = <int*>(links.ordered + most)
+    links.starts = links.following + most
+    links.entries = <uint8_t*>(links.starts + most + scratch)
+    links.entries[0] = 0
+    try:
+        scan_box(level, box, most, <float*>(links.starts + most), &links)
+        for sweep in range(2):  # what the open chains leave is mostly loops
+            for i in range(list_starts(&links, sweep == 0)):
+                follow(&links, links.starts[i], &chain)
+                if chain.length >= shortest and visit(&chain, context):
+                    return True
+    finally:
+        free(links.edges)
+    return False

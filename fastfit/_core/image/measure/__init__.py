@@ -1,0 +1,1 @@
+"""Measure a circle or an ellipse whose place is roughly known."""

@@ -1,0 +1,1 @@
+"""Read an image where it lies, and smooth it at every scale."""

@@ -1,0 +1,1 @@
+"""Find one circle by support vector regression and three-point voting."""

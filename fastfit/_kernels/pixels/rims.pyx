@@ -1,0 +1,100 @@
+# Calipers around an outline: where they stand, and the step that their edges ask of it.
+from fastfit._kernels.pixel_table cimport TERMS, Calipers, Outline, Rim, Sums
+
+
+cdef void place_rim(const Outline* outline, float tolerance, Rim* rim) noexcept nogil:
+    cdef Calipers* calipers = &rim.calipers
+    cdef vec x = splat(<float>(outline.x - calipers.left))
+    cdef vec y = splat(<float>(outline.y - calipers.top))
+    cdef vec wide = splat(<float>(outline.radius + outline.oval_cos))
+    cdef vec high = splat(<float>(outline.radius - outline.oval_cos))
+    cdef vec skew = splat(<float>outline.oval_sin)
+    cdef vec cos, sin, normal_x, normal_y, inverse
+    cdef int vector, i
+    for vector in range(vectors(calipers.count)):
+        i = vector * LANES
+        cos, sin = load(rim.cos + i), load(rim.sin + i)
+        normal_x = high * cos - skew * sin
+        normal_y = wide * sin - skew * cos
+        inverse = splat(1) / vsqrt(fmadd(normal_x, normal_x, normal_y * normal_y))
+        store(calipers.x + i, fmadd(wide, cos, fmadd(skew, sin, x)))
+        store(calipers.y + i, fmadd(high, sin, fmadd(skew, cos, y)))
+        store(calipers.normal_x + i, normal_x * inverse)
+        store(calipers.normal_y + i, normal_y * inverse)
+        store(calipers.tolerance + i, splat(tolerance))
+
+
+cdef inline void list_terms(const Rim* rim, int first, vec* terms) noexcept nogil:
+    """Give how far the outline moves along the calipers for a step of each unknown."""
+    cdef vec cos = load(rim.cos + first)
+    cdef vec sin = load(rim.sin + first)
+    terms[0] = load(rim.calipers.normal_x + first)
+    terms[1] = load(rim.calipers.normal_y + first)
+    terms[2] = terms[0] * cos + terms[1] * sin
+    terms[3] = terms[0] * cos - terms[1] * sin
+    terms[4] = terms[0] * sin + terms[1] * cos
+
+
+cdef void widen_rim(const float* covariance, float widest, Rim* rim) noexcept nogil:
+    """Add the outline's uncertainty at each caliper to its tolerance, in quadrature."""
+    cdef vec terms[TERMS]
+    cdef vec tolerance, variance, partial
+    cdef const float* entries
+    cdef int vector, i, row, column
+    for vector in range(vectors(rim.calipers.count)):
+        i = vector * LANES
+        list_terms(rim, i, terms)
+        tolerance = load(rim.calipers.tolerance + i)
+        variance = tolerance * tolerance
+        entries = covariance
+        for row in range(TERMS):
+            partial = splat(0.5 * entries[row]) * terms[row]
+            for column in range(row + 1, TERMS):
+                partial = fmadd(splat(entries[column]), terms[column], partial)
+            entries += TERMS - 1 - row
+            variance = fmadd(partial + partial, terms[row], variance)
+        store(rim.calipers.tolerance + i, vmax(vmin(vsqrt(variance), splat(widest)), tolerance))
+
+
+cdef inline void sum_terms(const Rim* rim, int unknowns, Sums* sums) noexcept nogil:
+    cdef const Calipers* calipers = &rim.calipers
+    cdef vec products[TERMS][TERMS + 1]
+    cdef vec terms[TERMS]
+    cdef vec squares = splat(0)
+    cdef vec visible = squares
+    cdef vec weights = squares
+    cdef vec weight, offset, weighted
+    cdef int vector, first, row, column
+    for row in range(unknowns):
+        for column in range(row + 2):
+            products[row][column] = squares
+    for vector in range(vectors(calipers.count)):
+        first = vector * LANES
+        list_terms(rim, first, terms)
+        weight = load(calipers.weight + first)
+        offset = where(above(weight, splat(0)), load(calipers.offset + first))
+        squares = fmadd(weight * offset, offset, squares)
+        weights = weights + weight
+        visible = visible + load(calipers.visible + first)
+        for row in range(unknowns):
+            weighted = weight * terms[row]
+            for column in range(row + 1):
+                products[row][column] = fmadd(weighted, terms[column], products[row][column])
+            products[row][row + 1] = fmadd(weighted, offset, products[row][row + 1])
+    first = 0
+    for row in range(TERMS):
+        for column in range(row, TERMS):
+            sums.products[first] = total(products[column][row]) if column < unknowns else 0
+            first += 1
+        sums.offsets[row] = total(products[row][row + 1]) if row < unknowns else 0
+    sums.squares = total(squares)
+    sums.weight = total(weights)
+    sums.visible = total(visible)
+
+
+cdef void sum_rim(const Rim* rim, int unknowns, Sums* sums) noexcept nogil:
+    """Form the normal equations of a circle (3 unknowns) or an ellipse (5)."""
+    if unknowns == TERMS:
+        sum_terms(rim, TERMS, sums)
+    else:
+        sum_terms(rim, 3, sums)
