@@ -37,11 +37,10 @@ cdef float FAINTEST = 0.01
 cdef float FEWEST_QUANTA = 2
 # An image of finer steps than this is deep. It may hold faint things beside bright ones, so if its
 # noise can be measured, the least step falls to this many times the first level's, or 7 sigmas of a
-# pixel's, but not under this share of the range.
+# pixel's.
 cdef float DEEP_QUANTUM = 1.0 / 1024
 cdef float LEAST_NOISE = 1e-6
 cdef float DEEP_NOISES = 60
-cdef float DEEP_FAINTEST = 0.001
 # An edge is this many times the noise, which 1% of pure noise reaches.
 cdef float NOISES = 3
 # The finest level asks this much more of both. It has the most edges to follow, and a faint one
@@ -148,7 +147,7 @@ cdef float faint_relief(const Source* source, const Level* first) noexcept nogil
     """Return the factor by which a deep image's noise lowers the least step."""
     if source.quantum > DEEP_QUANTUM or first.noise < LEAST_NOISE:
         return 1
-    return min(max(DEEP_NOISES * first.noise, DEEP_FAINTEST) / FAINTEST, 1)
+    return min(DEEP_NOISES * first.noise / FAINTEST, 1)
 
 
 cdef int build(const Source* source, Levels* levels) except -1 nogil:

@@ -39,10 +39,9 @@ cdef enum:
     EXTREMES = 3  # the range runs between the third from each end, which passes over hot pixels
 
 
-cdef struct Survey:
+cdef struct Extremes:
     double lowest[EXTREMES]
     double highest[EXTREMES]  # negated
-    bint integers, bytes  # every value is a whole number; a whole number of 255ths
 
 
 cdef inline void keep_lowest(double* lowest, double value) noexcept nogil:
@@ -60,54 +59,106 @@ cdef inline void convert_run(
     kernels.convert(&row, x, count, out)
 
 
-cdef void survey_run(const Source* source, int x, int y, int count, Survey* survey) noexcept nogil:
+cdef int read_run(const Source* source, int x, int y, int count, double* out) noexcept nogil:
+    """Give the finite values of a run's unmasked pixels, in every channel, and return how many."""
     cdef double values[PADDED]
-    cdef double value
+    cdef int kept = 0
     cdef int channel, i
     for channel in range(source.mix.channels):
         convert_run(source, x, y, channel, count, values)
         for i in range(count):
-            value = values[i]
-            if isfinite(value) and (
-                source.mask == NULL or source.mask[<Py_ssize_t>y * source.width + x + i]
-            ):
-                keep_lowest(survey.lowest, value)
-                keep_lowest(survey.highest, -value)
-                if count == 1:
-                    survey.integers = survey.integers and value == rint(value)
-                    survey.bytes = survey.bytes and fabs(255 * value - rint(255 * value)) < 1e-4
+            out[kept] = values[i]
+            kept += isfinite(values[i]) and (
+                source.mask == NULL or source.mask[<Py_ssize_t>y * source.width + x + i] != 0
+            )
+    return kept
+
+
+cdef inline void forget(Extremes* ends) noexcept nogil:
+    cdef int i
+    for i in range(EXTREMES):
+        ends.lowest[i] = ends.highest[i] = INFINITY
+
+
+cdef int note_between(
+    Extremes* ends, const double* values, int count, double low, double high
+) noexcept nogil:
+    """Take in the values that lie strictly between two bounds, and return how many do."""
+    cdef int inside = 0
+    cdef int i
+    for i in range(count):
+        if low < values[i] < high:
+            keep_lowest(ends.lowest, values[i])
+            keep_lowest(ends.highest, -values[i])
+            inside += 1
+    return inside
+
+
+cdef inline bint usual_range(const Extremes* ends, double* low, double* high) noexcept nogil:
+    cdef int i = EXTREMES - 1 if ends.lowest[EXTREMES - 1] < -ends.highest[EXTREMES - 1] else 0
+    low[0], high[0] = ends.lowest[i], -ends.highest[i]
+    return low[0] < high[0]
+
+
+cdef void pass_over_no_data(
+    const double* values, int count, const Extremes* ends, double* low, double* high
+) noexcept nogil:
+    """Leave the least and the greatest value out of the range, unless little else is there."""
+    cdef double least = ends.lowest[0]
+    cdef double greatest = -ends.highest[0]
+    cdef Extremes inner
+    forget(&inner)
+    if 4 * note_between(&inner, values, count, least, greatest) > count and not usual_range(
+        &inner, low, high
+    ):  # three values: the no-data value is the far one
+        if low[0] - least < greatest - high[0]:
+            low[0] = least
+        else:
+            high[0] = greatest
+
+
+cdef double level_step(const double* values, int count, double span) noexcept nogil:
+    """Return the step between grey levels, if they are whole numbers or 255ths; or else 0."""
+    cdef bint integers = True
+    cdef bint bytes = True
+    cdef int i
+    for i in range(count):
+        integers = integers and values[i] == rint(values[i])
+        bytes = bytes and (integers or fabs(255 * values[i] - rint(255 * values[i])) < 1e-4)
+    if integers:
+        return span >= FEWEST_LEVELS
+    return (bytes and 255 * span >= FEWEST_LEVELS) / 255.0
 
 
 cdef int find_scale(Source* source) except -1 nogil:
     """Set the scale from a sample or, if that is flat, from every pixel; return 0 if all are."""
-    cdef Survey survey
-    cdef double half_range
+    cdef double values[3 * (SAMPLES + BLOCK)]
+    cdef double step = 0
+    cdef double low, high, half_range
+    cdef Extremes ends
+    cdef int count = 0
     cdef int i, x, y, block
-    survey.integers = survey.bytes = True
-    for i in range(EXTREMES):
-        survey.lowest[i] = survey.highest[i] = INFINITY
     for i in range(min(SAMPLES, source.width * source.height // 16)):
         scatter(i, source.width, source.height, &x, &y)
-        survey_run(source, x, y, 1, &survey)
-    i = EXTREMES - 1
-    if not survey.lowest[i] < -survey.highest[i]:
-        i = 0
-    if not survey.lowest[i] < -survey.highest[i]:
-        survey.integers = survey.bytes = False
+        count += read_run(source, x, y, 1, values + count)
+    forget(&ends)
+    note_between(&ends, values, count, -INFINITY, INFINITY)
+    if usual_range(&ends, &low, &high):
+        step = level_step(values, count, high - low)
+        pass_over_no_data(values, count, &ends, &low, &high)
+    else:
         for y in range(source.height):
             for block in range((source.width + BLOCK - 1) // BLOCK):
                 x = block * BLOCK
-                survey_run(source, x, y, min(<int>BLOCK, source.width - x), &survey)
+                count = read_run(source, x, y, min(<int>BLOCK, source.width - x), values)
+                note_between(&ends, values, count, -INFINITY, INFINITY)
             check_interrupt()
-    half_range = -survey.highest[i] / 2 - survey.lowest[i] / 2  # the whole may overflow
-    source.mix.low = survey.lowest[i] + half_range if half_range > DBL_MAX / 4 else survey.lowest[i]
+        low, high = ends.lowest[0], -ends.highest[0]
+    half_range = high / 2 - low / 2  # the whole may overflow
+    source.mix.low = low + half_range if half_range > DBL_MAX / 4 else low
     source.scale = 0.5 / max(half_range, DBL_MIN)
-    source.quantum = 0
-    if (survey.integers or survey.bytes) and 2 * half_range * (1 if survey.integers else 255) >= (
-        FEWEST_LEVELS
-    ):
-        source.quantum = source.scale / (1 if survey.integers else 255)
-    return survey.lowest[i] < -survey.highest[i]
+    source.quantum = step * source.scale
+    return low < high
 
 
 cdef inline bint is_direct(const Source* source) noexcept nogil:
