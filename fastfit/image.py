@@ -1,4 +1,4 @@
-"""Find every circle in an image."""
+"""Find every circle or ellipse in an image."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.image.detect import search
 from fastfit._types import Radius
-from fastfit.shapes import Circles
+from fastfit.shapes import Circles, Ellipses
 
 
 def detect_circles(
@@ -30,13 +30,18 @@ def detect_circles(
         (height, width) grey, or (height, width, 3 or 4) colour in RGB or BGR order, of any real
         type and range. A fourth channel is ignored. At most 2**28 pixels.
     radius : (low, high) or float, optional
-        Report only radii within these bounds; either may be None. The default is from 2.5 up.
-        One number stands for the radii within 1 pixel or 5% of it, whichever is more.
+        Search only for radii within these bounds, which is faster and finds fainter circles.
+        Either may be None; the default is from 2.5 up. One number stands for the radii within
+        1 pixel or 5% of it, whichever is more.
     max_circles : int, optional
         Report only this many, the best.
     rings : {"edges", "centerline"}
-        Whether a ring gives its two edges or its middle. One under about 3.5 pixels wide always
-        gives its middle.
+        Whether a ring gives its two edges or its middle. A drawn line under about 3.5 pixels wide
+        always gives its middle.
+    polarity : {"any", "dark", "light"}
+        Report only circles whose inside is darker, or lighter, than what surrounds them.
+    min_score : float, optional
+        The least `score` to report; 9 by default. Lower it to find more, and more that are false.
     mask : array_like of bool, optional
         (height, width), true where to look. The other pixels have no effect and may be NaN, as
         may those that a masked array hides.
@@ -44,8 +49,9 @@ def detect_circles(
     Returns
     -------
     Circles
-        Best first, and empty if there are none. `score` is minus the natural logarithm of how
-        many circles as clear chance would give, and `coverage` the share of the rim that was seen.
+        Best first, and empty if there are none. `score` says how far each stands out from chance,
+        `coverage` is the share of its rim that was seen, `contrast` the brightness inside less
+        that outside, and `ring_side` is "outer", "inner", "middle" or "none".
 
     Examples
     --------
@@ -59,3 +65,38 @@ def detect_circles(
         Circles._descriptor, image, mask, radius, rings, polarity, min_score, max_circles
     )
     return Circles._of_fits(fits, "edges", fields)
+
+
+def detect_ellipses(
+    image: ArrayLike,
+    *,
+    radius: Radius = None,
+    max_ellipses: int | None = None,
+    rings: Literal["edges", "centerline"] = "edges",
+    polarity: Literal["any", "dark", "light"] = "any",
+    min_score: float | None = None,
+    mask: ArrayLike | None = None,
+) -> Ellipses:
+    """Find and measure the ellipses in an image, circles included. There are no thresholds to set.
+
+    The arguments and the extra fields are those of `detect_circles`. `radius` bounds the mean of
+    the two semi-axes.
+
+    Returns
+    -------
+    Ellipses
+        Best first, and empty if there are none. `angle` runs from +x toward +y.
+
+    Examples
+    --------
+    >>> import numpy as np, fastfit as ff
+    >>> y, x = np.indices((80, 100))
+    >>> image = np.clip(0.5 + 10 * (1 - np.hypot((x - 50.3) / 30, (y - 35.6) / 15)), 0, 1)
+    >>> (ellipse,) = ff.detect_ellipses(image)
+    >>> ellipse.center.round(1).tolist(), ellipse.axes.round().tolist()
+    ([50.3, 35.6], [30.0, 15.0])
+    """
+    fits, fields = search.detect(
+        Ellipses._descriptor, image, mask, radius, rings, polarity, min_score, max_ellipses
+    )
+    return Ellipses._of_fits(fits, "edges", fields)

@@ -61,7 +61,7 @@ cdef struct Calipers:
     float normal_x[MOST_CALIPERS]  # the unit vector along which it scans
     float normal_y[MOST_CALIPERS]
     float tolerance[MOST_CALIPERS]  # how far from the middle the edge may lie
-    float visible[MOST_CALIPERS]  # 1 if the middle is inside the image and not masked out, or 0
+    float visible[MOST_CALIPERS]  # 1 if it is clear of the image's border and mask, or 0
     float offset[MOST_CALIPERS]  # of the edge from the middle
     float strength[MOST_CALIPERS]  # its gradient, times the polarity; 0 if there is none
     float sharpness[MOST_CALIPERS]  # the gradient's fall one pixel to each side, over its peak
@@ -107,8 +107,8 @@ cdef struct Gap:
 cdef struct PixelKernels:
     bint (*mix_row)(const Column*, const Mix*, int, float*) noexcept nogil
     void (*halve_row)(const float*, int, float*) noexcept nogil
-    void (*smooth_across)(float*, int, float*) noexcept nogil
-    void (*smooth_down)(const float**, int, float*) noexcept nogil
+    void (*smooth_across)(float*, int, bint, float*) noexcept nogil
+    void (*smooth_down)(const float**, int, bint, float*) noexcept nogil
     int (*scan_row)(Scan*, int, Edge*) noexcept nogil
     void (*probe)(const Plane*, const Gate*, Calipers*) noexcept nogil
     void (*sample_profiles)(const Plane*, int, int, Calipers*, float*) noexcept nogil

@@ -151,7 +151,9 @@ cdef void probe(const Plane* plane, const Gate* gate, Calipers* calipers) noexce
             reach += 1
         for k in range(2 * reach + 1):
             store(profile + k * LANES, sample(&window, &bundle, k - reach))
-        store(calipers.visible + first, visibility(inside, load(profile + reach * LANES)))
+        store(calipers.visible + first, visibility(
+            inside, load(profile + (reach - 2) * LANES) + load(profile + (reach + 2) * LANES)
+        ))
         peak = best_peak(profile, LANES, reach, gate, tolerance)
         x = fmadd(peak.offset, bundle.normal_x, bundle.x)
         y = fmadd(peak.offset, bundle.normal_y, bundle.y)

@@ -137,24 +137,41 @@ cdef inline vec binomial_about(const float* at) noexcept nogil:
     return binomial(load(at - 2), load(at - 1), load(at), load(at + 1), load(at + 2))
 
 
-cdef void smooth_across(float* row, int count, float* out) noexcept nogil:
-    """The row needs room for two more values before it, and a vector and two after it."""
+cdef inline vec known(vec value, vec otherwise) noexcept nogil:
+    return either(at_most(value, value), value, otherwise)
+
+
+cdef inline void smooth(const float** rows, int count, bint masked, float* out) noexcept nogil:
+    """A masked pixel is NaN. It counts as its neighbour toward the middle, so gaps do not spread."""
+    cdef const float* far_before = rows[0]
+    cdef const float* before = rows[1]
+    cdef const float* middle = rows[2]
+    cdef const float* after = rows[3]
+    cdef const float* far_after = rows[4]
+    cdef vec a, b, c, d, e
     cdef int vector, i
+    for vector in range(vectors(count)):
+        i = vector * LANES
+        a, b, c = load(far_before + i), load(before + i), load(middle + i)
+        d, e = load(after + i), load(far_after + i)
+        if masked:
+            b, d = known(b, c), known(d, c)
+            a, e = known(a, b), known(e, d)
+        store(out + i, binomial(a, b, c, d, e))
+
+
+cdef void smooth_down(const float** rows, int count, bint masked, float* out) noexcept nogil:
+    if masked:
+        smooth(rows, count, True, out)
+    else:
+        smooth(rows, count, False, out)
+
+
+cdef void smooth_across(float* row, int count, bint masked, float* out) noexcept nogil:
+    """The row needs room for two more values before it, and a vector and two after it."""
+    cdef const float* shifted[5]
+    shifted[:] = [row - 2, row - 1, row, row + 1, row + 2]
     (row - 1)[0] = (row - 2)[0] = row[0]
     store(row + count + 2, splat(row[count - 1]))
     row[count] = row[count + 1] = row[count - 1]
-    for vector in range(vectors(count)):
-        i = vector * LANES
-        store(out + i, binomial_about(row + i))
-
-
-cdef void smooth_down(const float** rows, int count, float* out) noexcept nogil:
-    cdef const float* a = rows[0]
-    cdef const float* b = rows[1]
-    cdef const float* c = rows[2]
-    cdef const float* d = rows[3]
-    cdef const float* e = rows[4]
-    cdef int vector, i
-    for vector in range(vectors(count)):
-        i = vector * LANES
-        store(out + i, binomial(load(a + i), load(b + i), load(c + i), load(d + i), load(e + i)))
+    smooth_down(shifted, count, masked, out)

@@ -12,10 +12,10 @@ from fastfit._kernels.point_table cimport Model
 # The radius of curvature of a corner once it is smoothed.
 cdef double CORNER_RADIUS = 1.8
 # Cosines. An arc is first tried on a stretch whose normal turns by 26 degrees, or by 11 at the end
-# of a chain; and its normals lie within 15 degrees of its radii.
+# of a chain; and its normals lie within 30 degrees of its radii.
 cdef float FIRST_TURN = 0.9
 cdef float LEAST_TURN = 0.98
-cdef float RADIAL = 0.965
+cdef float RADIAL = 0.87
 # An arc's circle is solved again each time that it grows by this factor.
 cdef float GROWTH = 1.3
 # The mean distance between the edges of a chain.

@@ -4,7 +4,7 @@ Each look stands calipers across the outline and refits it. The fit's covariance
 may search next time, so the outline reaches out from what it knows and ignores what lies beside.
 """
 
-from libc.math cimport M_PI, sqrt
+from libc.math cimport INFINITY, M_PI, sqrt
 from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
@@ -50,7 +50,7 @@ cdef int MOST_LOOKS = 8
 cdef double ELLIPSE_GAIN = 0.07
 
 # A finer level takes over if it keeps this much of the support.
-cdef double SUPPORT_KEPT = 0.8
+cdef double SUPPORT_KEPT = 0.9
 # An edge narrower than a step's is the side of a line, which on the next level moves this far in.
 cdef double LINE_WIDTH = 1.15
 cdef double LINE_SHIFT = 1.5
@@ -59,6 +59,14 @@ cdef double PLAIN = 11
 # Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
 cdef double CORNERED_RADIUS = 32
 
+# An edge is ragged if it is tilted by this much, rms, and under this share of it passes the gate.
+# If its radius is over these pixels, its burrs are smoothed by a level.
+cdef double RAGGED_TILT = 0.15
+cdef double CLOSED = 0.8
+cdef double RAGGED_RADIUS = 24
+cdef double X_FINER = 1
+cdef double X_SHARE = 0.7
+
 
 cdef struct Track:
     const Level* level
@@ -66,6 +74,7 @@ cdef struct Track:
     Gate gate
     Rim rim
     float covariance[PRODUCTS]  # of the outline, times the square of the errors allowed
+    double slack  # widens the tolerance
     double share  # of the visible calipers that met the edge, by weight
 
 
@@ -104,6 +113,7 @@ cdef void start_track(
     double known,
 ) noexcept nogil:
     track.level, track.outline = level, outline
+    track.slack = 1
     track.gate = edge_gate(level, finding)
     memset(track.covariance, 0, sizeof(track.covariance))
     track.covariance[entry(TERMS, 2, 2)] = <float>(error * error)
@@ -122,7 +132,7 @@ cdef bint grow(Track* track, int unknowns) noexcept nogil:
     cdef Sums sums
     cdef int look
     for look in range(1, MOST_LOOKS + 1):
-        stand_rim(&track.rim, &track.level.plane, outline, edge_tolerance(outline))
+        stand_rim(&track.rim, &track.level.plane, outline, track.slack * edge_tolerance(outline))
         pixel_kernels.widen_rim(
             track.covariance, min(WIDEST_SHARE * outline.radius, WIDEST_PIXELS), &track.rim
         )
@@ -175,10 +185,24 @@ cdef bint confirm_seed(
     return grow_and_weigh(&track, finding) == Verdict.SHAPE
 
 
-cdef inline bint may_be_polygon(const Levels* levels, const Finding* finding) noexcept nogil:
-    return finding.strength > PLAIN * levels.at[finding.level - 1].noise and (
-        finding.outline.radius < CORNERED_RADIUS * levels.at[finding.level].scale
-    )
+cdef bint confirm_guess(
+    const Levels* levels, Outline outline, float polarity, double error, Finding* finding
+) noexcept nogil:
+    """Confirm an outline that is known to within an error, both in the image's pixels, on the best
+    of the levels where that error is from one to ten pixels.
+    """
+    cdef Finding other
+    cdef Seed seed
+    cdef int level
+    seed.polarity, seed.strength, finding.score = polarity, 0, -INFINITY
+    for level in range(levels.count):
+        seed.outline = rescaled(outline, 1 / levels.at[level].scale)
+        seed.error, seed.length = error / levels.at[level].scale, 2 * M_PI * seed.outline.radius
+        if (seed.error >= 1 or level == 0) and seed.error < 10 and (
+            confirm_seed(levels, level, &seed, &other) and other.score > finding.score
+        ):
+            finding[0] = other
+    return finding.score > -INFINITY
 
 
 cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
@@ -196,10 +220,36 @@ cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
             LINE_SHIFT if finding.width < LINE_WIDTH else 0, coverage(finding),
         )
         verdict = grow_and_weigh(&track, &finer)
-        if verdict == Verdict.POLYGON and may_be_polygon(levels, finding):
-            return False
         if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
-            break
-        finer.score, finer.evidence = finding.score, finding.evidence
+            return not (
+                verdict == Verdict.POLYGON and finding.strength > PLAIN * here.noise
+                and finding.outline.radius < CORNERED_RADIUS * 2 * here.scale
+            )
+        finer.score = finding.score + X_FINER * max(finer.evidence - finding.evidence, 0)
+        finer.evidence = max(finer.evidence, finding.evidence)
         finding[0] = finer
+    return True
+
+
+cdef bint close_ragged(const Levels* levels, Finding* finding) noexcept nogil:
+    """Refit a ragged finding as a circle on its whole edge, if that closes; return whether it does.
+
+    Burrs and glints tilt an edge, and the stretches that pass the gate then suit a wrong outline.
+    So this takes an edge of any tilt, and twice as far off.
+    """
+    cdef int level = finding.level
+    cdef Outline outline = finding.outline
+    cdef const Level* here
+    cdef Track track
+    if finding.support >= CLOSED or finding.tilt < RAGGED_TILT:
+        return False
+    level += outline.radius > RAGGED_RADIUS * levels.at[level].scale and level + 1 < levels.count
+    here = &levels.at[level]
+    outline.oval_cos = outline.oval_sin = 0
+    start_track(&track, here, rescaled(outline, 1 / here.scale), finding, WIDEST_PIXELS, 1)
+    track.gate.reversal, track.gate.tilt, track.slack = 0, INFINITY, 2
+    if not grow(&track, ROUND) or track.share < X_SHARE:
+        return False
+    finding.outline, finding.level = rescaled(track.outline, here.scale), level
+    finding.seen, finding.support, finding.ragged = ~0ULL, track.share, True
     return True

@@ -12,7 +12,7 @@ from fastfit._core.image.detect.neighbours cimport (
     visit_neighbours,
 )
 from fastfit._core.image.detect.significance cimport LEAST_SUPPORT
-from fastfit._core.image.measure.findings cimport SECTORS, Finding, count_sectors
+from fastfit._core.image.measure.findings cimport SECTORS, Finding, Side, count_sectors
 from fastfit._core.image.measure.outlines cimport distance_outside, ovality, point_at
 from fastfit._kernels.pixel_table cimport Outline
 
@@ -21,6 +21,8 @@ from fastfit._kernels.pixel_table cimport Outline
 cdef double SAME_EDGE_WIDTHS = 2.6
 cdef double SAME_EDGE_MISFITS = 4
 
+cdef double X_OWN = 0.6
+cdef double X_SAME = 2
 cdef double SECTOR_COS[SECTORS]
 cdef double SECTOR_SIN[SECTORS]
 SECTOR_COS[:] = [cos(2 * M_PI * (sector + 0.5) / SECTORS) for sector in range(SECTORS)]
@@ -39,7 +41,10 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
     if apart > 4 * max(own.radius, other.radius) ** 2:
         return
     if finding.fit >= 0 and better.fit >= 0:
-        near *= SAME_EDGE_WIDTHS
+        if finding.polarity != better.polarity or Side.MIDDLE in (finding.side, better.side):
+            near *= SAME_EDGE_WIDTHS
+        else:
+            near *= X_SAME
         if not (finding.polarity != better.polarity and finding.resolved and better.resolved):
             near += SAME_EDGE_MISFITS * max(finding.misfit, better.misfit)
     elif finding.polarity != better.polarity:  # the other side of a ring, for all that is known
@@ -93,7 +98,7 @@ cdef int drop_duplicates(List* findings) except -1 nogil:
         left, radius = finding.seen, finding.outline.radius
         visit_neighbours(&table, finding, radius / 2, radius * 4, 1.5, take_shared, &left)
         own = count_sectors(left) / <double>count_sectors(finding.seen)
-        if own > 0.5 and own * finding.support >= LEAST_SUPPORT:
+        if own > X_OWN and own * finding.support >= LEAST_SUPPORT:
             items[kept] = finding[0]
             enter(&table, kept)
             kept += 1

@@ -4,6 +4,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from fastfit._core.base.arguments cimport whole_number
 from fastfit._core.base.lists cimport List
+from fastfit._core.image.detect.concentric cimport seek_concentric
 from fastfit._core.image.detect.report cimport Report
 from fastfit._core.image.detect.tiles cimport search_level
 from fastfit._core.image.detect.wanted cimport Wanted
@@ -55,10 +56,13 @@ cdef list colours_worth_searching(Image image, Pyramid brightness, Wanted wanted
 
 
 cdef int search_channel(int channel, Pyramid pyramid, Report report) except -1:
+    cdef int first_fit = report.fits.count
     pyramid.fill(report.image, channel)
     with nogil:
         search_levels(pyramid, &report.wanted, &report.findings)
         report.measure_new(&pyramid.levels)
+        if seek_concentric(&pyramid.levels, &report.findings, first_fit):
+            report.measure_new(&pyramid.levels)
     return 0
 
 

@@ -4,7 +4,7 @@ from fastfit._core.base.lists cimport append
 from fastfit._core.base.types cimport Fit
 from fastfit._core.base.workers cimport run_tasks
 from fastfit._core.image.detect.company cimport credit_company, vote_on_rings
-from fastfit._core.image.detect.follow cimport look_closer
+from fastfit._core.image.detect.follow cimport close_ragged, look_closer
 from fastfit._core.image.detect.impostors cimport is_a_bend, is_a_rough_arc
 from fastfit._core.image.detect.rings cimport pair_rings
 from fastfit._core.image.detect.rivals cimport drop_duplicates
@@ -15,6 +15,7 @@ from fastfit._core.image.measure.profiles cimport distant_partner, is_stroke, st
 # Findings go this many to a task, and each takes about this long in a step.
 cdef int PER_TASK = 32
 cdef double NANOSECONDS_EACH = 3000
+cdef double X_SUP = 0.42
 cdef int DROPPED = -2  # as a fit's index
 
 
@@ -60,10 +61,10 @@ cdef int take_step(Batch* batch, Step step) except -1 nogil:
 
 
 cdef int inspect(const Batch* batch, Finding* finding) except -1 nogil:
-    if (
-        finding.score < batch.wanted.least_score
-        or not look_closer(batch.levels, finding)
-        or is_a_bend(&batch.levels.at[finding.level], finding)
+    if finding.score < batch.wanted.least_score or not look_closer(batch.levels, finding):
+        return False
+    if not close_ragged(batch.levels, finding) and (
+        finding.support < X_SUP or is_a_bend(&batch.levels.at[finding.level], finding)
     ):
         return False
     study_edge(batch.levels, finding)

@@ -7,14 +7,14 @@ which a share s see it and each would by chance with probability p, Chernoff's b
     score    = evidence - log(places for a shape of its size).
 """
 
-from libc.math cimport M_PI, fabsf, log1p, sqrt
+from libc.math cimport M_PI, cbrt, fabs, fabsf, log, log1p, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from fastfit._core.image.detect.impostors cimport has_corners
 from fastfit._core.image.edges.calipers cimport CALIPER_SPACING, SMOOTHING, squared_width
 from fastfit._core.image.measure.findings cimport SECTORS, caliper_of_sector, coverage
-from fastfit._core.image.measure.outlines cimport ovality, rescaled
+from fastfit._core.image.measure.outlines cimport axes_product, ovality, rescaled
 from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.pyramid cimport share_stronger
 from fastfit._core.image.pixels.source cimport pixel_kernels
@@ -28,10 +28,13 @@ cdef float FADED_FROM_SEED = 0.15
 cdef float MOST_TILT = 0.47
 # The pixel grid tilts a perfect edge by this much.
 cdef double GRID_TILT = 0.03
-# The trials on a circle of radius r are this times r to this power. Edges in photographs are
-# smooth, so they grow more slowly than its length: a straight one stays beside it for sqrt(r).
+# The trials on an ellipse are this times the cube root of ab, which is its affine arc length.
+# Edges in photographs are smooth, so a stretch that hardly bends counts for little.
 cdef double TRIALS = 1.15
-cdef double TRIALS_POWER = 2.0 / 3
+cdef double X_EXP = 0.333
+cdef double X_SPOW = 0
+cdef double X_PART = 0
+cdef double X_OVW = 1
 # The chance that a caliper meets an edge of any direction, where all gradients are as strong.
 cdef double ANY_EDGE = 0.25
 # Strong gradients come in contours and not one by one, so their rarity counts to this power.
@@ -84,17 +87,44 @@ cdef void tally_calipers(const Calipers* calipers, Tally* tally) noexcept nogil:
         tally.sectors |= <uint64_t>counted[caliper_of_sector(count, i)] << i
 
 
-cdef void score_finding(const Level* level, double tilts, Finding* finding) noexcept nogil:
-    """Score a finding whose edge's tilts have this mean square."""
+cdef double X_REGION = 1
+cdef double X_CAP = 30
+cdef double X_FROM = 4
+cdef double X_IN = 1
+cdef double region_evidence(
+    const Level* level, const Outline* outline, const Finding* finding
+) noexcept nogil:
+    """Return the evidence that lies in an even inside, set apart from an even surround."""
+    cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)
+    cdef float samples[MOST_CALIPERS]
+    cdef double means[2]
+    cdef double variance = 0
+    cdef double count
+    cdef Rim rim
+    cdef int side, i
+    open_rim(&rim, PACK)
+    stand_rim(&rim, &level.plane, outline, 0)
+    for side in range(2):
+        pixel_kernels.sample_profiles(&level.plane, (2 * side - 1) * clear, 1, &rim.calipers, samples)
+        count = pixel_kernels.weighted_sum(rim.calipers.visible, rim.calipers.visible, PACK)
+        if count < PACK:
+            return 0
+        means[side] = pixel_kernels.weighted_sum(samples, rim.calipers.visible, PACK) / PACK
+        for i in range(PACK):
+            variance += (samples[i] - means[side]) ** 2 / PACK * (1 if side else X_IN)
+    return X_REGION * log(max(1.0, min(fabs(means[1] - means[0]) / sqrt(variance + 1e-12), X_CAP) / X_FROM))
+
+
+cdef void score_finding(const Level* level, double region, Finding* finding) noexcept nogil:
     cdef Outline outline = rescaled(finding.outline, 1 / level.scale)
     cdef double area = <double>level.plane.width * level.plane.height
-    cdef double trials = TRIALS * outline.radius ** TRIALS_POWER * finding.visible
+    cdef double trials = TRIALS * 4 * (axes_product(&outline) / 64) ** X_EXP * finding.support ** X_SPOW * finding.visible
     cdef double common = share_stronger(level, FADED * finding.strength)
     cdef double own = 2 * finding.width * 2 * M_PI * outline.radius * coverage(finding) / area
-    cdef double chance = ANY_EDGE * 2 / M_PI * sqrt(tilts + GRID_TILT ** 2)
+    cdef double chance = ANY_EDGE * 2 / M_PI * sqrt(finding.tilt ** 2 + GRID_TILT ** 2)
     chance *= max(common / 4, common - own) ** RARITY_POWER
     trials *= min(1.0, sqrt(sqrt(SMOOTHING + 1.0 / 3) / finding.width))  # a soft edge is smoother
-    finding.evidence = chance_gain(finding.support * trials, trials, chance) - log1p(
+    finding.evidence = region + chance_gain(finding.support * trials, trials, chance) - (X_OVW + X_PART * (1 - coverage(finding))) * log1p(
         (2 * ovality(&outline)) ** 2
     )
     finding.score = finding.evidence - log1p(area / outline.radius ** 2)
@@ -119,11 +149,12 @@ cdef Verdict weigh_outline(
     finding.strength = tally.strength / tally.seen
     finding.width = sqrt(squared_width(tally.sharpness / tally.seen))
     finding.blur = finding.width * level.scale
+    finding.tilt = sqrt(tally.tilts / tally.seen)
     finding.visible = tally.visible / rim.calipers.count
     finding.support = tally.seen / tally.visible
     if has_corners(&rim, finding.strength, finding.width / outline.radius):
         return Verdict.POLYGON
     if finding.support < LEAST_SUPPORT or finding.width > WIDEST_EDGE:
         return Verdict.WEAK
-    score_finding(level, tally.tilts / tally.seen, finding)
+    score_finding(level, region_evidence(level, outline, finding), finding)
     return Verdict.SHAPE

@@ -22,6 +22,8 @@ cdef struct Finding:
     uint64_t seen  # sectors
     float support  # the share of its visible part that was seen
     float visible  # the share that lies in the image and the mask
+    float tilt  # the rms tangent of the angle between its edge and its outline
+    bint ragged  # on a finer level its edge would stray beyond the calipers
     float evidence  # -log of the chance that one given outline would be seen so well
     float score  # -log of its number of false alarms (NFA)
     int kind  # the bin in which it is counted with its like

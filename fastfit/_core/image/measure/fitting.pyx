@@ -207,6 +207,7 @@ cdef int measure(
     if fit_trace(shape, &trace, rim.calipers.count, fit):
         return 1
     finding.outline = trace.outline
+    finding.support = min(finding.support, fit.n / (finding.visible * rim.calipers.count))
     finding.misfit = sqrt(fit.squares / fit.weight)
     finding.contrast = contrast_of(&levels.at[finding.level], finding)
     if as_circle:

@@ -164,10 +164,14 @@ cdef void study_edge(const Levels* levels, Finding* finding) noexcept nogil:
     cdef Profile other
     while True:
         finding.outline.radius = profile.radius * profile.level.scale  # a thin ring's edges move
-        if not 0 <= finding.level + step < levels.count or step > 0 and profile.width <= WIDEST_EDGE:
+        if not 0 <= finding.level + step < levels.count or (
+            profile.width <= WIDEST_EDGE if step > 0 else finding.ragged
+        ):
             break
         other = view_profile(&levels.at[finding.level + step], finding, RING_REACH)
-        if not is_usable(&other, step):
+        if not is_usable(&other, step) or step > 0 and (  # it has merged with a neighbour
+            fabs(2 * other.radius - profile.radius) > 0.5 + 3 / profile.radius
+        ):
             break
         profile = other
         finding.level += step

@@ -68,6 +68,7 @@ cdef int smooth_strip(void* context, Py_ssize_t index) except -1 nogil:
     cdef float* ring = <float*>allocate((6 * stride + 3 * PACK) * sizeof(float))
     cdef float* row = ring + 5 * stride + PACK
     cdef const float* window[5]
+    cdef bint masked = strips.source.mask != NULL
     cdef int unread = max(top - 2, 0)
     cdef int y, k
     for y in range(top, min(top + strips.rows, plane.height)):
@@ -76,11 +77,11 @@ cdef int smooth_strip(void* context, Py_ssize_t index) except -1 nogil:
                 pixel_kernels.halve_row(finer.pixels + 2 * unread * finer.stride, plane.width, row)
             elif read_row(strips.source, unread, row):
                 strips.suspect = True
-            pixel_kernels.smooth_across(row, plane.width, ring + unread % 5 * stride)
+            pixel_kernels.smooth_across(row, plane.width, masked, ring + unread % 5 * stride)
             unread += 1
         for k in range(5):
             window[k] = ring + min(max(y + k - 2, 0), plane.height - 1) % 5 * stride
-        pixel_kernels.smooth_down(window, plane.width, plane.pixels + y * stride)
+        pixel_kernels.smooth_down(window, plane.width, masked, plane.pixels + y * stride)
     free(ring)
     return 0
 

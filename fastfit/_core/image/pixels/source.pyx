@@ -188,7 +188,7 @@ cdef bint read_staged(const Source* source, int y, float* out) noexcept nogil:
 
 
 cdef void blank_out(const uint8_t* mask, int width, float* row) noexcept nogil:
-    """Make masked pixels NaN, which no edge test passes, but bridge short gaps: NaN spreads."""
+    """Make masked pixels NaN, which no edge test passes, but bridge short gaps."""
     cdef const uint8_t* gap = <const uint8_t*>memchr(mask, 0, width)
     cdef int start, stop, x
     cdef float step

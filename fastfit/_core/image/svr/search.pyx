@@ -1,13 +1,13 @@
 """Find one circle by the SVR: label a coarse grid, regress, vote, and refine the winner."""
 
-from libc.math cimport INFINITY, M_PI, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
 from fastfit._core.base.arguments cimport choose_robust
 from fastfit._core.base.lists cimport allocate, append
 from fastfit._core.base.types cimport Options
-from fastfit._core.image.detect.follow cimport confirm_seed
+from fastfit._core.image.detect.follow cimport confirm_guess
 from fastfit._core.image.detect.report cimport Report
 from fastfit._core.image.detect.seeds cimport Seed
 from fastfit._core.image.measure.findings cimport Finding
@@ -64,26 +64,6 @@ cdef int nominate(
     return count
 
 
-cdef bint refine(
-    const Levels* levels, const Seed* nominee, double cell, Finding* finding
-) noexcept nogil:
-    """Confirm a nominee on the best of the levels where a cell is two to sixteen pixels."""
-    cdef Seed seed = nominee[0]
-    cdef Finding other
-    cdef double scale
-    cdef int level
-    seed.strength, finding.score = 0, -INFINITY
-    for level in range(levels.count - 1, -1, -1):
-        scale = levels.at[level].scale
-        if (2 * scale <= cell or level == 0) and cell < 16 * scale:
-            seed.outline = rescaled(nominee.outline, 1 / scale)
-            seed.length = 2 * M_PI * seed.outline.radius
-            seed.error = NOMINEE_ERROR * cell / scale
-            if confirm_seed(levels, level, &seed, &other) and other.score > finding.score:
-                finding[0] = other
-    return finding.score > -INFINITY
-
-
 cdef int search_grids(
     const Levels* levels, const Machine* machine, uint64_t random, Report report
 ) except -1 nogil:
@@ -95,7 +75,10 @@ cdef int search_grids(
         if attempt > 1 and cell_size(levels, attempt) < SMALLEST_CELL:
             break
         for i in range(nominate(levels, machine, random, attempt, seeds)):
-            if refine(levels, &seeds[i], cell_size(levels, attempt), &finding):
+            if confirm_guess(
+                levels, seeds[i].outline, seeds[i].polarity,
+                NOMINEE_ERROR * cell_size(levels, attempt), &finding,
+            ):
                 (<Finding*>append(&report.findings, sizeof(Finding)))[0] = finding
         report.measure_new(levels)
         if report.findings.count:
