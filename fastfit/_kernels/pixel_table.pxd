@@ -7,6 +7,7 @@ cdef enum:
     MOST_REACH = 14  # pixels that a caliper samples on each side of its middle
     TERMS = 5  # of an outline: x, y, radius, and the two of its ovality
     PRODUCTS = 15  # of two terms: the upper triangle, by rows
+    MOST_PERIODS = 8  # of a wave around an outline
     MOST_BAND = 64  # cells over which the RBF kernel reaches
 
 
@@ -90,6 +91,19 @@ cdef struct Sums:
     float visible  # calipers
 
 
+cdef struct Tally:
+    # Sums over the calipers of a rim that saw its edge, beside another that did.
+    float seen, strength, sharpness, squared_tilts
+    float pairs, turning  # neighbours that both saw it, and the fall in tilt between them
+    float visible  # calipers, of all
+
+
+cdef struct Waves:
+    # Of the tilts of a rim's strong edges.
+    float mean_square
+    float squared_heights[MOST_PERIODS + 1]  # of the wave with each number of periods, from 3
+
+
 cdef struct Dual:
     # An epsilon-SVR on a grid. Arrays are rows x stride; padding has a bound of zero.
     int rows, stride
@@ -118,6 +132,8 @@ cdef struct PixelKernels:
     void (*place_rim)(const Outline*, float, Rim*) noexcept nogil
     void (*widen_rim)(const float*, float, Rim*) noexcept nogil
     void (*sum_rim)(const Rim*, int, Sums*) noexcept nogil
+    Tally (*tally_rim)(Rim*) noexcept nogil
+    Waves (*find_waves)(const Rim*, float) noexcept nogil
     void (*apply_rbf)(const Dual*, const float*, float*, float*) noexcept nogil
     float (*shrink)(const Dual*, const float*, const float*, float, float, float*) noexcept nogil
     float (*extrapolate)(int, const float*, const float*, float, float*) noexcept nogil

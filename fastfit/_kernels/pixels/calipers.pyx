@@ -199,18 +199,22 @@ cdef void pick_edges(
         record_peak(peak, splat(1), gate, calipers, first)
 
 
+cdef inline void wrap_around(const float* row, int count, float* ring) noexcept nogil:
+    """Copy a row to ring + 2, with two values of its other end on each side."""
+    cdef int vector
+    for vector in range(vectors(count)):
+        store(ring + vector * LANES + 2, load(row + vector * LANES))
+    ring[0], ring[1] = row[count - 2], row[count - 1]
+    ring[count + 2], ring[count + 3] = row[0], row[1]
+
+
 cdef void blend_around(float* row, int count) noexcept nogil:
     """Smooth one row of a profile across its calipers, of which the last is beside the first."""
     cdef float ring[MOST_CALIPERS + 4]
-    cdef int vector, i
+    cdef int vector
+    wrap_around(row, count, ring)
     for vector in range(vectors(count)):
-        i = vector * LANES
-        store(ring + i + 2, load(row + i))
-    ring[0], ring[1] = row[count - 2], row[count - 1]
-    ring[count + 2], ring[count + 3] = row[0], row[1]
-    for vector in range(vectors(count)):
-        i = vector * LANES
-        store(row + i, binomial_about(ring + i + 2))
+        store(row + vector * LANES, binomial_about(ring + vector * LANES + 2))
 
 
 cdef float weighted_sum(const float* values, const float* weights, int count) noexcept nogil:

@@ -1,5 +1,18 @@
 # Calipers around an outline: where they stand, and the step that their edges ask of it.
-from fastfit._kernels.pixel_table cimport TERMS, Calipers, Outline, Rim, Sums
+from fastfit._kernels.pixel_table cimport (
+    MOST_CALIPERS,
+    MOST_PERIODS,
+    TERMS,
+    Calipers,
+    Outline,
+    Rim,
+    Sums,
+    Tally,
+    Waves,
+)
+
+# The tangent of 39 degrees: the tilt of a square's side, where its rounded corner begins.
+cdef float STEEPEST_SIDE = 0.8
 
 
 cdef void place_rim(const Outline* outline, float tolerance, Rim* rim) noexcept nogil:
@@ -98,3 +111,71 @@ cdef void sum_rim(const Rim* rim, int unknowns, Sums* sums) noexcept nogil:
         sum_terms(rim, TERMS, sums)
     else:
         sum_terms(rim, 3, sums)
+
+
+cdef Tally tally_rim(Rim* rim) noexcept nogil:
+    """Sum what the calipers saw. One whose neighbours both saw nothing loses its weight."""
+    cdef Calipers* calipers = &rim.calipers
+    cdef float weights[MOST_CALIPERS + 4]
+    cdef float tilts[MOST_CALIPERS + 4]
+    cdef vec zero = splat(0)
+    cdef vec seen = zero, strength = zero, sharpness = zero, squares = zero
+    cdef vec pairs = zero, turning = zero, visible = zero
+    cdef vmask here, paired, counted
+    cdef vec tilt
+    cdef int vector, i
+    wrap_around(calipers.weight, calipers.count, weights)
+    wrap_around(calipers.tilt, calipers.count, tilts)
+    for vector in range(vectors(calipers.count)):
+        i = vector * LANES
+        tilt = load(calipers.tilt + i)
+        here = above(load(calipers.weight + i), zero)
+        paired = both(here, above(load(weights + i + 1), zero))
+        counted = one_of(paired, both(here, above(load(weights + i + 3), zero)))
+        store(calipers.weight + i, where(counted, load(calipers.weight + i)))
+        seen = seen + where(counted, splat(1))
+        strength = strength + where(counted, vabs(load(calipers.strength + i)))
+        sharpness = sharpness + where(counted, load(calipers.sharpness + i))
+        squares = squares + where(counted, tilt * tilt)
+        pairs = pairs + where(paired, splat(1))
+        turning = turning + where(paired, load(tilts + i + 1) - tilt)
+        visible = visible + load(calipers.visible + i)
+    return Tally(
+        total(seen), total(strength), total(sharpness), total(squares), total(pairs),
+        total(turning), total(visible),
+    )
+
+
+cdef Waves find_waves(const Rim* rim, float weakest) noexcept nogil:
+    """Take the Fourier series of the tilts of the edges that are stronger than this."""
+    cdef vec along[MOST_PERIODS + 1]
+    cdef vec across[MOST_PERIODS + 1]
+    cdef vec squares = splat(0)
+    cdef vec found = squares
+    cdef vec tilt, cos, sin, real_part, imaginary_part
+    cdef vmask usable
+    cdef Waves waves
+    cdef float count
+    cdef int vector, i, k
+    for k in range(MOST_PERIODS + 1):
+        along[k] = across[k] = squares
+    for vector in range(vectors(rim.calipers.count)):
+        i = vector * LANES
+        tilt, cos, sin = load(rim.calipers.tilt + i), load(rim.cos + i), load(rim.sin + i)
+        usable = both(
+            above(splat(STEEPEST_SIDE), vabs(tilt)),
+            above(load(rim.calipers.strength + i), splat(weakest)),
+        )
+        real_part, imaginary_part = where(usable, tilt), splat(0)
+        squares = fmadd(real_part, real_part, squares)
+        found = found + where(usable, splat(1))
+        for k in range(1, MOST_PERIODS + 1):
+            real_part, imaginary_part = (
+                real_part * cos - imaginary_part * sin, fmadd(real_part, sin, imaginary_part * cos)
+            )
+            along[k], across[k] = along[k] + real_part, across[k] + imaginary_part
+    count = max(total(found), 1)
+    waves.mean_square = total(squares) / count
+    for k in range(3, MOST_PERIODS + 1):
+        waves.squared_heights[k] = (total(along[k]) ** 2 + total(across[k]) ** 2) * 4 / count ** 2
+    return waves

@@ -2,6 +2,8 @@ from fastfit._core.base.lists cimport List
 from fastfit._core.image.detect.seeds cimport Facet, Seed
 from fastfit._core.image.edges.chains cimport Chain
 
+cdef double TELLING_TURN
+
 cdef enum:
     FEWEST_EDGES = 6  # in an arc
     ARC_ANCHORS = 3

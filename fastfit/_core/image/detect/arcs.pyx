@@ -20,9 +20,11 @@ cdef float RADIAL = 0.87
 cdef float GROWTH = 1.3
 # The mean distance between the edges of a chain.
 cdef double STEP = 1.11
-# An arc fixes its circle alone if it is longer than its radius by these pixels, or if its middle
-# stands as far from its chord.
-cdef double TELLING_PIXELS = 3.5
+# A seed's edges turn by this many radians. One arc may turn less if it is this many pixels long,
+# and its middle stands this many from its chord.
+TELLING_TURN = 1.7
+cdef double SHORTEST_ALONE = 12
+cdef double TELLING_SAGITTA = 2.5
 # A normal fixes a conic as well as would a second point this many pixels along the tangent.
 cdef double LEVER = 3
 
@@ -176,7 +178,9 @@ cdef inline void start_seed(const Arc* arc, Seed* seed) noexcept nogil:
 
 cdef bint seed_from_arc(const Arc* arc, Seed* seed) noexcept nogil:
     """Make a seed of an arc, if it bends enough to fix its circle without a partner."""
-    if max(arc.length - arc.radius, arc.length ** 2 / (8 * arc.radius)) < TELLING_PIXELS:
+    if arc.length < max(TELLING_TURN * arc.radius, arc.radius + FEWEST_EDGES - 1) and (
+        arc.length < SHORTEST_ALONE or arc.length ** 2 / (8 * arc.radius) < TELLING_SAGITTA
+    ):
         return False
     start_seed(arc, seed)
     seed.outline = Outline(arc.x, arc.y, arc.radius, 0, 0)
@@ -209,5 +213,5 @@ cdef bint seed_from_pair(const Arc* first, const Arc* second, Seed* seed) noexce
     for k in range(ARC_ANCHORS):
         seed.anchors[ARC_ANCHORS + k] = second.anchors[k]
     return fit_anchors(seed, LEVER, tolerance(seed.length / M_PI)) and (
-        seed.length > seed.outline.radius
+        seed.length > TELLING_TURN * seed.outline.radius
     )

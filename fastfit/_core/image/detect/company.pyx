@@ -6,12 +6,18 @@ from libc.math cimport fabs, log, log2
 from libc.string cimport memset
 
 from fastfit._core.image.measure.findings cimport Finding
+from fastfit._core.image.measure.outlines cimport ovality
 
-# The score that a scene's chief kind of shape gains: this much when alone, this much more for each
-# factor of e in its number, and this much at most.
-cdef double LONE_CREDIT = 1
-cdef double CREDIT_GROWTH = 1.33
+# The score that a scene's chief kind of shape gains: 1 when alone, this much more for each factor
+# of e in its number, and this much at most.
+cdef double CREDIT_GROWTH = 1.7
 MOST_CREDIT = 8
+# One large shape weighs no more than this in the choice of that kind.
+cdef double AMPLE_EVIDENCE = 60
+# Asked for circles, an outline loses this much score times its ovality over its radius, for it may
+# be a letter. In a crowd of this many alike it loses none: they are circles in perspective.
+cdef double OVALITY_COST = 60
+cdef double CROWD = 12
 
 cdef enum:
     SIZES = 64  # bins, four an octave
@@ -61,7 +67,7 @@ cdef void credit_company(List* findings) noexcept nogil:
             finding.polarity > 0, finding.outline.radius,
             TRAITS - 2 + log2(finding.strength * finding.width),
         )
-        evidence[finding.kind] += finding.evidence
+        evidence[finding.kind] += min(finding.evidence, AMPLE_EVIDENCE)
     for i in range(findings.count):
         heaviest = max(heaviest, total_near(evidence, items[i].kind))
     for i in range(findings.count):
@@ -69,9 +75,9 @@ cdef void credit_company(List* findings) noexcept nogil:
         table[finding.kind] += 1
         if finding.fit < 0:
             rank = log(total_near(table, finding.kind))
-            finding.score += rank + min(LONE_CREDIT + CREDIT_GROWTH * rank, MOST_CREDIT) * (
-                total_near(evidence, finding.kind) / heaviest
-            )
+            finding.score = finding.own_score + rank + min(
+                1 + CREDIT_GROWTH * rank, MOST_CREDIT
+            ) * (total_near(evidence, finding.kind) / heaviest)
     memset(table, 0, sizeof(table))
     for i in range(findings.count - 1, -1, -1):  # none ends below a worse one of its kind
         finding = &items[i]
@@ -79,6 +85,21 @@ cdef void credit_company(List* findings) noexcept nogil:
             table[finding.kind] = max(table[finding.kind], finding.score)
             for k in range(9):
                 finding.score = max(finding.score, table[near_bin(finding.kind, k)])
+
+
+cdef void charge_ovality(List* findings) noexcept nogil:
+    """Lower the scores of new findings, whose kinds are known, for not being round."""
+    cdef Finding* items = <Finding*>findings.items
+    cdef float counts[BINS]
+    cdef Py_ssize_t i
+    memset(counts, 0, sizeof(counts))
+    for i in range(findings.count):
+        counts[items[i].kind] += 1
+    for i in range(findings.count):
+        if items[i].fit < 0:
+            items[i].score -= OVALITY_COST * ovality(&items[i].outline) / items[i].outline.radius * (
+                max(0.0, 1 - total_near(counts, items[i].kind) / CROWD)
+            )
 
 
 cdef void vote_on_rings(const Levels* levels, List* findings) noexcept nogil:

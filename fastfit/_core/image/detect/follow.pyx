@@ -9,7 +9,6 @@ from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
 from fastfit._core.image.detect.significance cimport (
-    LEAST_SUPPORT,
     Verdict,
     edge_gate,
     edge_tolerance,
@@ -46,6 +45,8 @@ cdef double GROWN = 0.9
 cdef double WORTH_ANOTHER_LOOK = 1.08
 cdef double HOPELESS = 0.12
 cdef int MOST_LOOKS = 8
+# Under this share, an outline is not worth bending into an ellipse, nor testing.
+cdef double PROMISING = 0.3
 # An ellipse replaces a circle if it gains this share.
 cdef double ELLIPSE_GAIN = 0.07
 
@@ -54,8 +55,6 @@ cdef double SUPPORT_KEPT = 0.9
 # An edge narrower than a step's is the side of a line, which on the next level moves this far in.
 cdef double LINE_WIDTH = 1.15
 cdef double LINE_SHIFT = 1.5
-# An edge this many times a level's noise is plain there, so the corners that it shows are real.
-cdef double PLAIN = 11
 # Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
 cdef double CORNERED_RADIUS = 32
 
@@ -64,8 +63,6 @@ cdef double CORNERED_RADIUS = 32
 cdef double RAGGED_TILT = 0.15
 cdef double CLOSED = 0.8
 cdef double RAGGED_RADIUS = 24
-cdef double X_FINER = 1
-cdef double X_SHARE = 0.7
 
 
 cdef struct Track:
@@ -157,12 +154,12 @@ cdef Verdict grow_and_weigh(Track* track, Finding* finding) noexcept nogil:
     if not grow(track, TERMS if oval else ROUND):
         return Verdict.WEAK
     best, share = track.outline, track.share
-    if not oval and LEAST_SUPPORT / 2 <= share < GROWN:
+    if not oval and PROMISING <= share < GROWN:
         track.covariance[entry(TERMS, 3, 3)] = (USUAL_OVALITY * best.radius) ** 2
         track.covariance[entry(TERMS, 4, 4)] = (USUAL_OVALITY * best.radius) ** 2
         if grow(track, TERMS) and track.share > share + ELLIPSE_GAIN:
             best, share = track.outline, track.share
-    if share < LEAST_SUPPORT / 2:
+    if share < PROMISING:
         return Verdict.WEAK
     return weigh_outline(track.level, &best, finding)
 
@@ -222,11 +219,11 @@ cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
         verdict = grow_and_weigh(&track, &finer)
         if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
             return not (
-                verdict == Verdict.POLYGON and finding.strength > PLAIN * here.noise
+                verdict == Verdict.POLYGON
                 and finding.outline.radius < CORNERED_RADIUS * 2 * here.scale
             )
-        finer.score = finding.score + X_FINER * max(finer.evidence - finding.evidence, 0)
-        finer.evidence = max(finer.evidence, finding.evidence)
+        finer.evidence, finer.own_score = finding.evidence, finding.own_score
+        finer.score = finding.score
         finding[0] = finer
     return True
 
@@ -248,7 +245,7 @@ cdef bint close_ragged(const Levels* levels, Finding* finding) noexcept nogil:
     outline.oval_cos = outline.oval_sin = 0
     start_track(&track, here, rescaled(outline, 1 / here.scale), finding, WIDEST_PIXELS, 1)
     track.gate.reversal, track.gate.tilt, track.slack = 0, INFINITY, 2
-    if not grow(&track, ROUND) or track.share < X_SHARE:
+    if not grow(&track, ROUND) or track.share < CLOSED - 0.1:
         return False
     finding.outline, finding.level = rescaled(track.outline, here.scale), level
     finding.seen, finding.support, finding.ragged = ~0ULL, track.share, True

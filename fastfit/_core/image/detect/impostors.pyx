@@ -7,69 +7,38 @@ from fastfit._core.image.measure.findings cimport SECTORS, caliper_of_sector, co
 from fastfit._core.image.measure.outlines cimport rescaled
 from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.source cimport pixel_kernels
-from fastfit._kernels.pixel_table cimport MOST_CALIPERS, Calipers, Gate, Outline
+from fastfit._kernels.pixel_table cimport MOST_PERIODS, Gate, Outline, Waves
 
 # A polygon's sides have lost this share of the outline's curvature.
 cdef double FLAT = 0.6
-cdef double FLAT_WAVE = 0.85
+# Or one wave explains this share of its tilts, and reaches this share of a polygon's height.
+cdef double DOMINANT = 0.8
 # The wave in the tilts of a disc drawn in whole pixels stays under this height.
 cdef float PIXEL_WAVE = 0.15
-cdef int MOST_CORNERS = 8
 # The share of a turn under which an arc says little of its circle, and over which a gap is wide.
 cdef double THIRD = 1.0 / 3
 # A sound short arc lies within this many pixels, rms, of its outline, beyond what noise explains.
 cdef double EXACT = 0.1
 
 
-cdef bint has_straight_sides(const Calipers* calipers) noexcept nogil:
-    """Along a straight side the tilt falls as fast as the calipers turn."""
-    cdef int before = calipers.count - 1
-    cdef float turning = 0
-    cdef int pairs = 0
-    cdef bint both
-    cdef int i
-    for i in range(calipers.count):
-        both = (calipers.weight[before] > 0) & (calipers.weight[i] > 0)
-        pairs += both
-        turning += both * (calipers.tilt[before] - calipers.tilt[i])
-        before = i
-    return turning * calipers.count > FLAT * 2 * M_PI * pairs
-
-
-cdef bint has_corners(const Rim* rim, float strength, double rounding) noexcept nogil:
+cdef bint has_corners(const Rim* rim, const Tally* tally, double rounding) noexcept nogil:
     """Return whether the edge is a polygon's, seen through a blur of `rounding` times its radius.
 
-    Rounded corners leave a wave of k periods in the tilts. At a height of k / (kk - 1) it makes
-    the sides straight, and a lower one is only a lump.
+    Along a straight side the tilt falls as fast as the calipers turn. Rounded corners leave a wave
+    of k periods in the tilts: at a height of k / (kk - 1) it makes the sides straight, and a lower
+    one is only a lump.
     """
-    cdef const Calipers* calipers = &rim.calipers
-    cdef float tilts[MOST_CALIPERS]
-    cdef float squares = 0
-    cdef float found = 0
-    cdef float along, across, power
     cdef double height
-    cdef int k, i, phase
-    cdef bint usable
-    if has_straight_sides(calipers):
+    cdef Waves waves
+    cdef int k
+    if tally.turning * rim.calipers.count > FLAT * 2 * M_PI * tally.pairs:
         return True
-    for i in range(calipers.count):
-        usable = (fabsf(calipers.tilt[i]) < 0.8) & (calipers.strength[i] > strength / 2)
-        tilts[i] = usable * calipers.tilt[i]
-        squares += tilts[i] * tilts[i]
-        found += usable
-    if 2 * squares <= PIXEL_WAVE ** 2 * found:
-        return False
-    for k in range(3, MOST_CORNERS + 1):
-        along = across = phase = 0
-        for i in range(calipers.count):
-            along += tilts[i] * rim.cos[phase]
-            across += tilts[i] * rim.sin[phase]
-            phase += k
-            phase -= calipers.count * (phase >= calipers.count)
-        power = 2 * (along * along + across * across) / found
-        height = max(PIXEL_WAVE, FLAT_WAVE * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2))
-        if power > max(FLAT * squares, height * height * found / 2):
-            return True
+    waves = pixel_kernels.find_waves(rim, tally.strength / tally.seen / 2)
+    for k in range(3, MOST_PERIODS + 1):
+        if waves.squared_heights[k] > max(PIXEL_WAVE ** 2, 2 * DOMINANT * waves.mean_square):
+            height = DOMINANT * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2)
+            if waves.squared_heights[k] > height * height:
+                return True
     return False
 
 

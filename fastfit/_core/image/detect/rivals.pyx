@@ -21,8 +21,8 @@ from fastfit._kernels.pixel_table cimport Outline
 cdef double SAME_EDGE_WIDTHS = 2.6
 cdef double SAME_EDGE_MISFITS = 4
 
-cdef double X_OWN = 0.6
-cdef double X_SAME = 2
+# A finding must keep this share of what it saw.
+cdef double OWN_SHARE = 0.6
 cdef double SECTOR_COS[SECTORS]
 cdef double SECTOR_SIN[SECTORS]
 SECTOR_COS[:] = [cos(2 * M_PI * (sector + 0.5) / SECTORS) for sector in range(SECTORS)]
@@ -44,7 +44,7 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
         if finding.polarity != better.polarity or Side.MIDDLE in (finding.side, better.side):
             near *= SAME_EDGE_WIDTHS
         else:
-            near *= X_SAME
+            near *= 2  # two peaks of one sign are distinct from here on
         if not (finding.polarity != better.polarity and finding.resolved and better.resolved):
             near += SAME_EDGE_MISFITS * max(finding.misfit, better.misfit)
     elif finding.polarity != better.polarity:  # the other side of a ring, for all that is known
@@ -98,7 +98,7 @@ cdef int drop_duplicates(List* findings) except -1 nogil:
         left, radius = finding.seen, finding.outline.radius
         visit_neighbours(&table, finding, radius / 2, radius * 4, 1.5, take_shared, &left)
         own = count_sectors(left) / <double>count_sectors(finding.seen)
-        if own > X_OWN and own * finding.support >= LEAST_SUPPORT:
+        if own > OWN_SHARE and own * finding.support >= LEAST_SUPPORT:
             items[kept] = finding[0]
             enter(&table, kept)
             kept += 1

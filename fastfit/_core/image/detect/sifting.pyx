@@ -3,19 +3,19 @@
 from fastfit._core.base.lists cimport append
 from fastfit._core.base.types cimport Fit
 from fastfit._core.base.workers cimport run_tasks
-from fastfit._core.image.detect.company cimport credit_company, vote_on_rings
+from fastfit._core.image.detect.company cimport charge_ovality, credit_company, vote_on_rings
 from fastfit._core.image.detect.follow cimport close_ragged, look_closer
 from fastfit._core.image.detect.impostors cimport is_a_bend, is_a_rough_arc
 from fastfit._core.image.detect.rings cimport pair_rings
 from fastfit._core.image.detect.rivals cimport drop_duplicates
 from fastfit._core.image.measure.findings cimport Finding, Side
 from fastfit._core.image.measure.fitting cimport measure
+from fastfit._core.image.measure.outlines cimport ROUND
 from fastfit._core.image.measure.profiles cimport distant_partner, is_stroke, study_edge
 
 # Findings go this many to a task, and each takes about this long in a step.
 cdef int PER_TASK = 32
 cdef double NANOSECONDS_EACH = 3000
-cdef double X_SUP = 0.42
 cdef int DROPPED = -2  # as a fit's index
 
 
@@ -60,11 +60,15 @@ cdef int take_step(Batch* batch, Step step) except -1 nogil:
     return 0
 
 
+cdef int is_significant(const Batch* batch, Finding* finding) except -1 nogil:
+    return finding.score >= batch.wanted.least_score
+
+
 cdef int inspect(const Batch* batch, Finding* finding) except -1 nogil:
-    if finding.score < batch.wanted.least_score or not look_closer(batch.levels, finding):
+    if not (is_significant(batch, finding) and look_closer(batch.levels, finding)):
         return False
-    if not close_ragged(batch.levels, finding) and (
-        finding.support < X_SUP or is_a_bend(&batch.levels.at[finding.level], finding)
+    if not close_ragged(batch.levels, finding) and is_a_bend(
+        &batch.levels.at[finding.level], finding
     ):
         return False
     study_edge(batch.levels, finding)
@@ -126,6 +130,10 @@ cdef int sift_and_measure(
     drop_duplicates(findings)
     credit_company(findings)
     take_step(&batch, inspect)
+    credit_company(findings)  # again, without the polygons and bends
+    if shape.parameters == ROUND:
+        charge_ovality(findings)
+    take_step(&batch, is_significant)
     vote_on_rings(levels, findings)
     for i in range(findings.count):
         if items[i].fit < 0:

@@ -3,13 +3,12 @@
 A caliper sees the outline if it meets an edge near it and along it. With n independent trials, of
 which a share s see it and each would by chance with probability p, Chernoff's bound gives
 
-    evidence = n KL(s, p) - log(ellipses that are as near to round),
+    evidence = n KL(s, p) + n (region's evidence) - log(ellipses that are as near to round),
     score    = evidence - log(places for a shape of its size).
 """
 
 from libc.math cimport M_PI, cbrt, fabs, fabsf, log, log1p, sqrt
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
 
 from fastfit._core.image.detect.impostors cimport has_corners
 from fastfit._core.image.edges.calipers cimport CALIPER_SPACING, SMOOTHING, squared_width
@@ -19,7 +18,7 @@ from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.pyramid cimport share_stronger
 from fastfit._core.image.pixels.source cimport pixel_kernels
 from fastfit._core.robust.judge cimport chance_gain
-from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Rim
+from fastfit._kernels.pixel_table cimport PACK, Rim, Tally
 
 # An edge may fade to this share of the level's threshold, and of its strength elsewhere.
 cdef float FADED = 0.8
@@ -27,28 +26,22 @@ cdef float FADED_FROM_SEED = 0.15
 # The tangent of 25 degrees, which a lumpy disc's edge keeps within.
 cdef float MOST_TILT = 0.47
 # The pixel grid tilts a perfect edge by this much.
-cdef double GRID_TILT = 0.03
+cdef double GRID_TILT = 0.04
 # The trials on an ellipse are this times the cube root of ab, which is its affine arc length.
 # Edges in photographs are smooth, so a stretch that hardly bends counts for little.
-cdef double TRIALS = 1.15
-cdef double X_EXP = 0.333
-cdef double X_SPOW = 0
-cdef double X_PART = 0
-cdef double X_OVW = 1
+cdef double TRIALS = 1.1
 # The chance that a caliper meets an edge of any direction, where all gradients are as strong.
 cdef double ANY_EDGE = 0.25
 # Strong gradients come in contours and not one by one, so their rarity counts to this power.
 cdef double RARITY_POWER = 0.2
+# A blob of texture differs from its surround by up to this many times their own scatter. Past the
+# second figure, a region is no surer for being cleaner.
+cdef double CHANCE_REGION = 5
+cdef double FLAWLESS_REGION = 20
 # A wider edge is judged on a coarser level. If it is as wide there, it is only shading.
 cdef double WIDEST_EDGE = 3.5
 # Less of the visible outline than this is a bend in some other curve.
 LEAST_SUPPORT = 0.42
-
-
-cdef struct Tally:
-    float visible, seen  # calipers
-    float strength, sharpness, tilts  # sums over those that saw it; the last is of squares
-    uint64_t sectors
 
 
 cdef Gate edge_gate(const Level* level, const Finding* finding) noexcept nogil:
@@ -64,70 +57,54 @@ cdef float edge_tolerance(const Outline* outline) noexcept nogil:
     return min(0.45 + 0.08 * outline.radius, 1.3)
 
 
-cdef void tally_calipers(const Calipers* calipers, Tally* tally) noexcept nogil:
-    """Count the calipers that saw the outline beside another that did."""
-    cdef int count = calipers.count
-    cdef bint counted[MOST_CALIPERS]
-    cdef bint before = calipers.weight[count - 1] > 0
-    cdef bint here = calipers.weight[0] > 0
-    cdef bint after
-    cdef int i
-    memset(tally, 0, sizeof(Tally))
-    for i in range(count):
-        after = calipers.weight[i + 1 if i + 1 < count else 0] > 0
-        counted[i] = here & (before | after)
-        tally.visible += calipers.visible[i]
-        if counted[i]:
-            tally.seen += 1
-            tally.strength += fabsf(calipers.strength[i])
-            tally.sharpness += calipers.sharpness[i]
-            tally.tilts += calipers.tilt[i] * calipers.tilt[i]
-        before, here = here, after
-    for i in range(SECTORS):
-        tally.sectors |= <uint64_t>counted[caliper_of_sector(count, i)] << i
+cdef uint64_t sectors_seen(const Rim* rim) noexcept nogil:
+    cdef int count = rim.calipers.count
+    cdef uint64_t bits = 0
+    cdef int sector
+    for sector in range(SECTORS):
+        bits |= <uint64_t>(rim.calipers.weight[caliper_of_sector(count, sector)] > 0) << sector
+    return bits
 
 
-cdef double X_REGION = 1
-cdef double X_CAP = 30
-cdef double X_FROM = 4
-cdef double X_IN = 1
 cdef double region_evidence(
     const Level* level, const Outline* outline, const Finding* finding
 ) noexcept nogil:
-    """Return the evidence that lies in an even inside, set apart from an even surround."""
-    cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)
-    cdef float samples[MOST_CALIPERS]
+    """Return the evidence, for each trial, of an even inside that differs from an even surround."""
+    cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)  # of the edge and its lumps
+    cdef float samples[PACK]
     cdef double means[2]
     cdef double variance = 0
-    cdef double count
     cdef Rim rim
+    cdef const float* visible = rim.calipers.visible
     cdef int side, i
     open_rim(&rim, PACK)
     stand_rim(&rim, &level.plane, outline, 0)
     for side in range(2):
         pixel_kernels.sample_profiles(&level.plane, (2 * side - 1) * clear, 1, &rim.calipers, samples)
-        count = pixel_kernels.weighted_sum(rim.calipers.visible, rim.calipers.visible, PACK)
-        if count < PACK:
+        if pixel_kernels.weighted_sum(visible, visible, PACK) < PACK:
             return 0
-        means[side] = pixel_kernels.weighted_sum(samples, rim.calipers.visible, PACK) / PACK
+        means[side] = pixel_kernels.weighted_sum(samples, visible, PACK) / PACK
         for i in range(PACK):
-            variance += (samples[i] - means[side]) ** 2 / PACK * (1 if side else X_IN)
-    return X_REGION * log(max(1.0, min(fabs(means[1] - means[0]) / sqrt(variance + 1e-12), X_CAP) / X_FROM))
+            variance += (samples[i] - means[side]) ** 2 / PACK
+    return log(max(1.0, min(
+        fabs(means[1] - means[0]) / sqrt(variance + 1e-12), FLAWLESS_REGION
+    ) / CHANCE_REGION))
 
 
-cdef void score_finding(const Level* level, double region, Finding* finding) noexcept nogil:
-    cdef Outline outline = rescaled(finding.outline, 1 / level.scale)
+cdef void score_finding(const Level* level, const Outline* outline, Finding* finding) noexcept nogil:
     cdef double area = <double>level.plane.width * level.plane.height
-    cdef double trials = TRIALS * 4 * (axes_product(&outline) / 64) ** X_EXP * finding.support ** X_SPOW * finding.visible
+    cdef double trials = TRIALS * cbrt(axes_product(outline)) * finding.visible
     cdef double common = share_stronger(level, FADED * finding.strength)
     cdef double own = 2 * finding.width * 2 * M_PI * outline.radius * coverage(finding) / area
     cdef double chance = ANY_EDGE * 2 / M_PI * sqrt(finding.tilt ** 2 + GRID_TILT ** 2)
     chance *= max(common / 4, common - own) ** RARITY_POWER
     trials *= min(1.0, sqrt(sqrt(SMOOTHING + 1.0 / 3) / finding.width))  # a soft edge is smoother
-    finding.evidence = region + chance_gain(finding.support * trials, trials, chance) - (X_OVW + X_PART * (1 - coverage(finding))) * log1p(
-        (2 * ovality(&outline)) ** 2
+    finding.evidence = (
+        chance_gain(finding.support * trials, trials, chance)
+        + trials * region_evidence(level, outline, finding)
+        - log1p((2 * ovality(outline)) ** 2)
     )
-    finding.score = finding.evidence - log1p(area / outline.radius ** 2)
+    finding.score = finding.own_score = finding.evidence - log1p(area / outline.radius ** 2)
 
 
 cdef Verdict weigh_outline(
@@ -141,20 +118,20 @@ cdef Verdict weigh_outline(
     open_rim(&rim, max(2.0 * PACK, min(length / CALIPER_SPACING, SECTORS + length / 8)))
     stand_rim(&rim, &level.plane, outline, edge_tolerance(outline))
     pixel_kernels.probe(&level.plane, &gate, &rim.calipers)
-    tally_calipers(&rim.calipers, &tally)
-    if not tally.sectors:
+    tally = pixel_kernels.tally_rim(&rim)
+    if not tally.seen:
         return Verdict.WEAK
     finding.outline = rescaled(outline[0], level.scale)
-    finding.seen = tally.sectors
     finding.strength = tally.strength / tally.seen
     finding.width = sqrt(squared_width(tally.sharpness / tally.seen))
     finding.blur = finding.width * level.scale
-    finding.tilt = sqrt(tally.tilts / tally.seen)
+    finding.tilt = sqrt(tally.squared_tilts / tally.seen)
     finding.visible = tally.visible / rim.calipers.count
     finding.support = tally.seen / tally.visible
-    if has_corners(&rim, finding.strength, finding.width / outline.radius):
+    if has_corners(&rim, &tally, finding.width / outline.radius):
         return Verdict.POLYGON
     if finding.support < LEAST_SUPPORT or finding.width > WIDEST_EDGE:
         return Verdict.WEAK
-    score_finding(level, region_evidence(level, outline, finding), finding)
+    finding.seen = sectors_seen(&rim)
+    score_finding(level, outline, finding)
     return Verdict.SHAPE

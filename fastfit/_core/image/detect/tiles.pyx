@@ -9,6 +9,7 @@ from fastfit._core.base.workers cimport run_tasks
 from fastfit._core.image.detect.arcs cimport (
     ARC_ANCHORS,
     FEWEST_EDGES,
+    TELLING_TURN,
     Arc,
     cut_into_arcs,
     seed_from_arc,
@@ -159,9 +160,9 @@ cdef int try_pairs(Tile* tile) except -1 nogil:
             continue
         for j in range(i + 1, count):
             b = spares[j]
-            if (  # the two must be as long as their radius
+            if (  # too far apart, they would be too small a part of their outline
                 (a.anchors[1].x - b.anchors[1].x) ** 2 + (a.anchors[1].y - b.anchors[1].y) ** 2
-                < (2 * (a.length + b.length)) ** 2
+                < (2 / TELLING_TURN * (a.length + b.length)) ** 2
             ) and seed_from_pair(a, b, &seed):
                 tries += 1
                 if try_seed(tile, &seed) or tries == MOST_PARTNERS:

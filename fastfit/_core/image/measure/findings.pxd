@@ -25,7 +25,8 @@ cdef struct Finding:
     float tilt  # the rms tangent of the angle between its edge and its outline
     bint ragged  # on a finer level its edge would stray beyond the calipers
     float evidence  # -log of the chance that one given outline would be seen so well
-    float score  # -log of its number of false alarms (NFA)
+    float own_score  # -log of its number of false alarms (NFA)
+    float score  # with the credit for its company
     int kind  # the bin in which it is counted with its like
     float partner  # how far outside it, on its level, lies the other side of its ring; or 0
     bint resolved  # the two sides can be told apart
@@ -49,8 +50,6 @@ cdef inline bint was_seen(const Finding* finding, int calipers, int index) noexc
 
 
 cdef inline int count_sectors(uint64_t bits) noexcept nogil:
-    cdef int count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
+    bits -= bits >> 1 & 0x5555555555555555ULL  # add the bits in pairs, then fours, then bytes
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
