@@ -119,7 +119,7 @@ cdef Tally tally_rim(Rim* rim) noexcept nogil:
     cdef float weights[MOST_CALIPERS + 4]
     cdef float tilts[MOST_CALIPERS + 4]
     cdef vec zero = splat(0)
-    cdef vec seen = zero, strength = zero, sharpness = zero, squares = zero
+    cdef vec seen = zero, strength = zero, sharpness = zero, sizes = zero
     cdef vec pairs = zero, turning = zero, visible = zero
     cdef vmask here, paired, counted
     cdef vec tilt
@@ -136,12 +136,12 @@ cdef Tally tally_rim(Rim* rim) noexcept nogil:
         seen = seen + where(counted, splat(1))
         strength = strength + where(counted, vabs(load(calipers.strength + i)))
         sharpness = sharpness + where(counted, load(calipers.sharpness + i))
-        squares = squares + where(counted, tilt * tilt)
+        sizes = sizes + where(counted, vabs(tilt))
         pairs = pairs + where(paired, splat(1))
         turning = turning + where(paired, load(tilts + i + 1) - tilt)
         visible = visible + load(calipers.visible + i)
     return Tally(
-        total(seen), total(strength), total(sharpness), total(squares), total(pairs),
+        total(seen), total(strength), total(sharpness), total(sizes), total(pairs),
         total(turning), total(visible),
     )
 

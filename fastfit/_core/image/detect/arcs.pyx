@@ -22,9 +22,9 @@ cdef float GROWTH = 1.3
 cdef double STEP = 1.11
 # A seed's edges turn by this many radians. One arc may turn less if it is this many pixels long,
 # and its middle stands this many from its chord.
-TELLING_TURN = 1.7
+TELLING_TURN = 2
 cdef double SHORTEST_ALONE = 12
-cdef double TELLING_SAGITTA = 2.5
+cdef double TELLING_SAGITTA = 3
 # A normal fixes a conic as well as would a second point this many pixels along the tangent.
 cdef double LEVER = 3
 

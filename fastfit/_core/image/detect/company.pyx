@@ -8,8 +8,9 @@ from libc.string cimport memset
 from fastfit._core.image.measure.findings cimport Finding
 from fastfit._core.image.measure.outlines cimport ovality
 
-# The score that a scene's chief kind of shape gains: 1 when alone, this much more for each factor
-# of e in its number, and this much at most.
+# The score that a scene's chief kind of shape gains: this much when alone, this much more for each
+# factor of e in its number, and this much at most.
+cdef double LONE_CREDIT = 1
 cdef double CREDIT_GROWTH = 1.7
 MOST_CREDIT = 8
 # One large shape weighs no more than this in the choice of that kind.
@@ -76,7 +77,7 @@ cdef void credit_company(List* findings) noexcept nogil:
         if finding.fit < 0:
             rank = log(total_near(table, finding.kind))
             finding.score = finding.own_score + rank + min(
-                1 + CREDIT_GROWTH * rank, MOST_CREDIT
+                LONE_CREDIT + CREDIT_GROWTH * rank, MOST_CREDIT
             ) * (total_near(evidence, finding.kind) / heaviest)
     memset(table, 0, sizeof(table))
     for i in range(findings.count - 1, -1, -1):  # none ends below a worse one of its kind

@@ -3,7 +3,7 @@
 A grainy ring has no chain long enough to seed it, but it stands out in the mean about that centre.
 """
 
-from libc.math cimport hypot
+from libc.math cimport fabs, hypot
 
 from fastfit._core.base.lists cimport append
 from fastfit._core.image.detect.follow cimport confirm_seed
@@ -29,7 +29,9 @@ cdef const Finding* find_hub(const List* findings, int first_fit) noexcept nogil
     for sweep in range(2):
         for i in range(findings.count):
             ring = <const Finding*>findings.items + i
-            if ring.side != Side.MIDDLE or ring.resolved or ring.fit < first_fit or ring == hub:
+            if ring.side != Side.MIDDLE or ring.fit < first_fit or ring == hub or (
+                fabs(ring.partner) > 4 * HALF_LINE
+            ):
                 continue
             if sweep == 0 and (hub == NULL or ring.score > hub.score):
                 hub = ring

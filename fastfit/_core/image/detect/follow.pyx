@@ -37,7 +37,7 @@ cdef double POINT_ERROR = 0.55
 cdef double SQUARED_ERRORS = 6
 cdef double LEAST_VARIANCE = 0.02
 # The ovality to be expected, over the radius, where the points leave it open.
-cdef double USUAL_OVALITY = 0.1
+cdef double USUAL_OVALITY = 0.07
 
 # Growth ends at this share of the calipers, or when a look gains less than this factor, or when
 # the share is under this times the root of the number of looks.
@@ -55,12 +55,16 @@ cdef double SUPPORT_KEPT = 0.9
 # An edge narrower than a step's is the side of a line, which on the next level moves this far in.
 cdef double LINE_WIDTH = 1.15
 cdef double LINE_SHIFT = 1.5
+# An edge this many times a level's noise is plain there, so the corners that it shows are real.
+cdef double PLAIN = 6
 # Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
 cdef double CORNERED_RADIUS = 32
 
-# An edge is ragged if it is tilted by this much, rms, and under this share of it passes the gate.
+# An edge is ragged if it is tilted by this much, rms, and under this share of it passes the gate,
+# though its inside and its surround differ by this many times their scatter.
 # If its radius is over these pixels, its burrs are smoothed by a level.
 cdef double RAGGED_TILT = 0.15
+cdef double RAGGED_SEPARATION = 2
 cdef double CLOSED = 0.8
 cdef double RAGGED_RADIUS = 24
 
@@ -219,7 +223,7 @@ cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
         verdict = grow_and_weigh(&track, &finer)
         if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
             return not (
-                verdict == Verdict.POLYGON
+                verdict == Verdict.POLYGON and finer.strength > PLAIN * here.noise
                 and finding.outline.radius < CORNERED_RADIUS * 2 * here.scale
             )
         finer.evidence, finer.own_score = finding.evidence, finding.own_score
@@ -238,7 +242,7 @@ cdef bint close_ragged(const Levels* levels, Finding* finding) noexcept nogil:
     cdef Outline outline = finding.outline
     cdef const Level* here
     cdef Track track
-    if finding.support >= CLOSED or finding.tilt < RAGGED_TILT:
+    if finding.support >= CLOSED or finding.tilt < RAGGED_TILT or finding.separation < RAGGED_SEPARATION:
         return False
     level += outline.radius > RAGGED_RADIUS * levels.at[level].scale and level + 1 < levels.count
     here = &levels.at[level]

@@ -124,5 +124,5 @@ cdef bint is_asked_for(Report report, const Finding* finding, const Fit* fit) no
     return (
         report.smallest <= radius <= report.largest
         and (not report.sign or report.sign * finding.contrast > 0)
-        and (coverage(finding) > 0.5 or not report.image.is_masked(fit.model.x, fit.model.y))
+        and (finding.visible > 0.5 or not report.image.is_masked(fit.model.x, fit.model.y))
     )

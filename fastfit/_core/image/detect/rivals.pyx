@@ -40,7 +40,9 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
     cdef int sector
     if apart > 4 * max(own.radius, other.radius) ** 2:
         return
-    if finding.fit >= 0 and better.fit >= 0:
+    if finding.strength * finding.width > 2 * better.strength * better.width:
+        near = min(finding.blur, better.blur)  # a faint edge does not claim a strong one beside it
+    elif finding.fit >= 0 and better.fit >= 0:
         if finding.polarity != better.polarity or Side.MIDDLE in (finding.side, better.side):
             near *= SAME_EDGE_WIDTHS
         else:

@@ -8,12 +8,15 @@ from fastfit._core.image.detect.concentric cimport seek_concentric
 from fastfit._core.image.detect.report cimport Report
 from fastfit._core.image.detect.tiles cimport search_level
 from fastfit._core.image.detect.wanted cimport Wanted
-from fastfit._core.image.pixels.pyramid cimport Pyramid
+from fastfit._core.image.edges.chains cimport has_edges
+from fastfit._core.image.pixels.pyramid cimport Level, Pyramid
 from fastfit._core.image.pixels.source cimport Image
 from fastfit._core.shapes.descriptor cimport Descriptor
 
 # A smaller image costs too little to be worth a pre-test of its colours.
 cdef int PRETESTED_SIDE = 96
+# There, an edge this many times the weakest may be a small circle at the full resolution.
+cdef float CLEAR = 2
 # A level is searched if it shows some wanted radius as between these many pixels. A larger shape
 # is met on a coarser level, and followed down from there.
 cdef double FEWEST_PIXELS = 2
@@ -45,12 +48,13 @@ cdef list colours_worth_searching(Image image, Pyramid brightness, Wanted wanted
         return list(range(1, image.channels))
     half = image.halved()
     pyramid = Pyramid(half, brightness, 1)
+    cdef const Level* finest = &pyramid.levels.at[0]
     wanted.smallest, wanted.any_sign = 0, True
     worth = []
     for channel in range(1, image.channels):
         pyramid.fill(half, channel)
         with nogil:
-            sign = search_levels(pyramid, &wanted, &none)
+            sign = has_edges(finest, CLEAR * finest.weakest) or search_levels(pyramid, &wanted, &none)
         worth += [channel] * sign
     return worth
 

@@ -3,7 +3,8 @@
 A caliper sees the outline if it meets an edge near it and along it. With n independent trials, of
 which a share s see it and each would by chance with probability p, Chernoff's bound gives
 
-    evidence = n KL(s, p) + n (region's evidence) - log(ellipses that are as near to round),
+    evidence = n KL(s, p) + n log(how far the inside stands out from the surround)
+               - log(ellipses that are as near to round),
     score    = evidence - log(places for a shape of its size).
 """
 
@@ -66,10 +67,10 @@ cdef uint64_t sectors_seen(const Rim* rim) noexcept nogil:
     return bits
 
 
-cdef double region_evidence(
+cdef double region_separation(
     const Level* level, const Outline* outline, const Finding* finding
 ) noexcept nogil:
-    """Return the evidence, for each trial, of an even inside that differs from an even surround."""
+    """Return the contrast of the inside and the surround, over their scatter around the outline."""
     cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)  # of the edge and its lumps
     cdef float samples[PACK]
     cdef double means[2]
@@ -86,9 +87,7 @@ cdef double region_evidence(
         means[side] = pixel_kernels.weighted_sum(samples, visible, PACK) / PACK
         for i in range(PACK):
             variance += (samples[i] - means[side]) ** 2 / PACK
-    return log(max(1.0, min(
-        fabs(means[1] - means[0]) / sqrt(variance + 1e-12), FLAWLESS_REGION
-    ) / CHANCE_REGION))
+    return fabs(means[1] - means[0]) / sqrt(variance + 1e-12)
 
 
 cdef void score_finding(const Level* level, const Outline* outline, Finding* finding) noexcept nogil:
@@ -101,7 +100,7 @@ cdef void score_finding(const Level* level, const Outline* outline, Finding* fin
     trials *= min(1.0, sqrt(sqrt(SMOOTHING + 1.0 / 3) / finding.width))  # a soft edge is smoother
     finding.evidence = (
         chance_gain(finding.support * trials, trials, chance)
-        + trials * region_evidence(level, outline, finding)
+        + trials * log(max(1.0, min(finding.separation, FLAWLESS_REGION) / CHANCE_REGION))
         - log1p((2 * ovality(outline)) ** 2)
     )
     finding.score = finding.own_score = finding.evidence - log1p(area / outline.radius ** 2)
@@ -125,7 +124,7 @@ cdef Verdict weigh_outline(
     finding.strength = tally.strength / tally.seen
     finding.width = sqrt(squared_width(tally.sharpness / tally.seen))
     finding.blur = finding.width * level.scale
-    finding.tilt = sqrt(tally.squared_tilts / tally.seen)
+    finding.tilt = sqrt(M_PI / 2) * tally.tilt / tally.seen  # a few wild ones hardly count
     finding.visible = tally.visible / rim.calipers.count
     finding.support = tally.seen / tally.visible
     if has_corners(&rim, &tally, finding.width / outline.radius):
@@ -133,5 +132,6 @@ cdef Verdict weigh_outline(
     if finding.support < LEAST_SUPPORT or finding.width > WIDEST_EDGE:
         return Verdict.WEAK
     finding.seen = sectors_seen(&rim)
+    finding.separation = region_separation(level, outline, finding)
     score_finding(level, outline, finding)
     return Verdict.SHAPE

@@ -36,8 +36,6 @@ cdef double CLAIMING_SUPPORT = 0.8
 cdef double CLAIMED = 1.2
 # An arc is tried with this many partners at most.
 cdef int MOST_PARTNERS = 2
-# An edge this many times the weakest may be a small circle at twice the resolution.
-cdef float CLEAR = 2
 
 cdef enum:
     MOST_PAIRED = 128  # arcs in a tile, which bounds the time; a coarser level has fewer rivals
@@ -111,10 +109,6 @@ cdef int try_seed(Tile* tile, const Seed* seed) except -1 nogil:
 cdef int take_chain(const Chain* chain, void* context) except -1 nogil:
     cdef Tile* tile = <Tile*>context
     cdef Seed seed
-    if tile.wanted.any_sign and tile.level == 0 and (
-        chain.edges[chain.length // 2].strength > CLEAR * tile.levels.at[0].weakest
-    ):
-        return True
     if not (seed_from_loop(chain, &seed) and try_seed(tile, &seed)):
         cut_into_arcs(chain, &tile.arcs)
     return False
@@ -175,8 +169,7 @@ cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
     cdef Arc* arc
     cdef Seed seed
     cdef Py_ssize_t i
-    if trace_chains(&tile.levels.at[tile.level], tile.box, FEWEST_EDGES, take_chain, tile):
-        return True
+    trace_chains(&tile.levels.at[tile.level], tile.box, FEWEST_EDGES, take_chain, tile)
     for i in range(tile.arcs.count):
         arc = <Arc*>tile.arcs.items + i
         if seed_from_arc(arc, &seed) and try_seed(tile, &seed):
@@ -218,7 +211,7 @@ cdef int search_level(
 ) except -1 nogil:
     """Append the shapes of about these radii, in the image's pixels, that this level shows.
 
-    Return true, having appended none, only for the sign that `wanted` may ask about.
+    Return true, having appended none, if there is one and that is all that is wanted.
     """
     cdef int width = levels.at[level].plane.width
     cdef int height = levels.at[level].plane.height

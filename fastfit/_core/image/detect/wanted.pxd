@@ -6,4 +6,4 @@ cdef struct Wanted:
     double least_score  # before any credit for a narrow range of radii
     double least_evidence  # that company could raise to that score
     bint centerline  # a ring gives its middle
-    bint any_sign  # stop at the first shape, or at a clear edge on the finest level
+    bint any_sign  # stop at the first shape

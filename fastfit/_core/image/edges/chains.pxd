@@ -20,6 +20,7 @@ ctypedef int (*ChainVisitor)(const Chain* chain, void* context) except -1 nogil
 cdef int trace_chains(
     const Level* level, Box box, int shortest, ChainVisitor visit, void* context
 ) except -1 nogil
+cdef int has_edges(const Level* level, float weakest) except -1 nogil
 
 
 cdef inline Box whole_box(const Level* level) noexcept nogil:

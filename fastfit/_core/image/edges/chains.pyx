@@ -55,21 +55,48 @@ cdef void link_row(
         links.entries[following] += 1
 
 
+cdef inline Scan start_scan(const Level* level, Box box, float* scratch) noexcept nogil:
+    cdef int padded = box.right - box.left + 2 + PACK
+    cdef Scan scan
+    scan.width, scan.stride, scan.weakest = box.right - box.left, level.plane.stride, level.weakest
+    memset(scratch, 0, 3 * padded * sizeof(float))
+    scan.sizes[:] = [scratch, scratch + padded, scratch + 2 * padded]
+    return scan
+
+
+cdef inline int scan_row(const Level* level, Box box, int y, Scan* scan, Edge* edges) noexcept nogil:
+    cdef Py_ssize_t start = <Py_ssize_t>(box.top + y) * scan.stride + box.left
+    scan.row = level.plane.pixels + start
+    scan.brightness = level.brightness + start if level.brightness != NULL else NULL
+    return pixel_kernels.scan_row(scan, y, edges)
+
+
+cdef int has_edges(const Level* level, float weakest) except -1 nogil:
+    """Return whether any edge of the level has a gradient over this."""
+    cdef Box box = whole_box(level)
+    cdef Py_ssize_t room = level.plane.width + PACK
+    cdef Edge* edges = <Edge*>allocate(room * (sizeof(Edge) + 3 * sizeof(float)))
+    cdef Scan scan = start_scan(level, box, <float*>(edges + room))
+    cdef int y = 0
+    scan.weakest = weakest
+    while y < box.bottom - box.top and not scan_row(level, box, y, &scan, edges):
+        y += 1
+    free(edges)
+    return y < box.bottom - box.top
+
+
 cdef void scan_box(
     const Level* level, Box box, int most, float* scratch, Links* links
 ) noexcept nogil:
     cdef int width = box.right - box.left
     cdef int height = box.bottom - box.top
     cdef int padded = width + 2 + PACK
-    cdef Py_ssize_t start
     cdef int* rows[3]
     cdef int firsts[3]  # the first edge of each
-    cdef Scan scan
+    cdef Scan scan = start_scan(level, box, scratch)
     cdef int y, i, stop
-    scan.width, scan.stride, scan.weakest = width, level.plane.stride, level.weakest
-    memset(scratch, 0, 6 * padded * sizeof(float))
+    memset(scratch + 3 * padded, 0, 3 * padded * sizeof(int))
     for i in range(3):
-        scan.sizes[i] = scratch + i * padded
         rows[i], firsts[i] = <int*>scratch + (3 + i) * padded + 1, 1
     memset(links.edges, 0, sizeof(Edge))
     links.following[0] = 0
@@ -78,10 +105,7 @@ cdef void scan_box(
         rows[0], rows[1], rows[2] = rows[1], rows[2], rows[0]
         firsts[0], firsts[1], firsts[2] = firsts[1], firsts[2], stop
         if y < height and stop + width <= most:
-            start = <Py_ssize_t>(box.top + y) * scan.stride + box.left
-            scan.row = level.plane.pixels + start
-            scan.brightness = level.brightness + start if level.brightness != NULL else NULL
-            stop += pixel_kernels.scan_row(&scan, y, links.edges + stop)
+            stop += scan_row(level, box, y, &scan, links.edges + stop)
         for i in range(firsts[2], stop):
             rows[2][links.edges[i].column] = i
             links.entries[i] = 0

@@ -23,6 +23,7 @@ cdef struct Finding:
     float support  # the share of its visible part that was seen
     float visible  # the share that lies in the image and the mask
     float tilt  # the rms tangent of the angle between its edge and its outline
+    float separation  # the contrast of its inside and its surround, over their scatter
     bint ragged  # on a finer level its edge would stray beyond the calipers
     float evidence  # -log of the chance that one given outline would be seen so well
     float own_score  # -log of its number of false alarms (NFA)

@@ -169,8 +169,8 @@ cdef void study_edge(const Levels* levels, Finding* finding) noexcept nogil:
         ):
             break
         other = view_profile(&levels.at[finding.level + step], finding, RING_REACH)
-        if not is_usable(&other, step) or step > 0 and (  # it has merged with a neighbour
-            fabs(2 * other.radius - profile.radius) > 0.5 + 3 / profile.radius
+        if not is_usable(&other, step) or step > 0 and not other.partner and (
+            fabs(2 * other.radius - profile.radius) > 0.5 + 3 / profile.radius  # two edges merged
         ):
             break
         profile = other
