@@ -55,3 +55,27 @@ def textured(shape, rng):
     cover = np.tile(cover, (shape[0] // side + 1, shape[1] // side + 1))[: shape[0], : shape[1]]
     grey = ndimage.uniform_filter(grey, 3) + 100
     return np.clip(grey + cover * (230 - grey), 0, 255).astype(np.uint8)
+
+
+def oval(shape, x, y, a, b, angle):
+    """Return an ellipse's coverage, from 16 x 16 samples in each pixel near its edge."""
+    rows, columns = np.indices(shape)
+
+    def level(columns, rows):
+        place = (columns - x + 1j * (rows - y)) * np.exp(-1j * angle)
+        return np.hypot(place.real / a, place.imag / b)
+
+    cover = np.float64(level(columns, rows) < 1)
+    rim = np.abs(level(columns, rows) - 1) < 0.75 / b
+    offsets = (np.arange(16) - 7.5) / 16
+    inside = level(columns[rim, None, None] + offsets, rows[rim, None, None] + offsets[:, None]) < 1
+    cover[rim] = inside.mean(axis=(1, 2))
+    return cover
+
+
+def lumpy(shape, x, y, r, waves):
+    """Return a disc whose radius gains height x cos(periods x angle + phase) for each wave."""
+    rows, columns = np.indices(shape)
+    angle = np.arctan2(rows - y, columns - x)
+    reach = r + sum(height * np.cos(periods * angle + phase) for periods, height, phase in waves)
+    return np.clip(reach + 0.5 - np.hypot(columns - x, rows - y), 0, 1)

@@ -93,7 +93,8 @@ cdef struct Sums:
 
 cdef struct Tally:
     # Sums over the calipers of a rim that saw its edge, beside another that did.
-    float seen, strength, sharpness, tilt  # the last without its sign
+    float seen, strength, sharpness
+    float tilt, offset  # without their signs
     float pairs, turning  # neighbours that both saw it, and the fall in tilt between them
     float visible  # calipers, of all
 

@@ -52,21 +52,21 @@ cdef inline int flag_peaks(const Scan* scan, int x, vec weakest) noexcept nogil:
     ))
 
 
-cdef inline void describe_peak(const Scan* scan, int x, int y, Edge* edge) noexcept nogil:
+cdef inline void describe_peak(const Scan* scan, int y, Edge* edge) noexcept nogil:
+    cdef int x = edge.column
     cdef float across = scan.row[x + 1] - scan.row[x - 1]
     cdef float down = scan.row[x + scan.stride] - scan.row[x - scan.stride]
     cdef int sideways = fabsf(across) > fabsf(down)  # an index, for a branch is unpredictable
     cdef float size = sqrtf(scan.sizes[1][x + 1])
     cdef float rise = size - sqrtf(scan.sizes[sideways][x + 1 - sideways])
     cdef float fall = fabsf(size - sqrtf(scan.sizes[2 - sideways][x + 1 + sideways]))
-    cdef float shift = (rise - fall) / (2 * (rise + fall) + <float>1e-30)
-    cdef float inverse = 1 / size
+    cdef float shift = <float>0.5 * (rise - fall) / (rise + fall + <float>1e-30)
+    cdef float inverse = <float>1 / size
     edge.x = x + shift * sideways
     edge.y = y + shift * (1 - sideways)
     edge.normal_x = across * inverse
     edge.normal_y = down * inverse
-    edge.strength = size / 2
-    edge.column = x
+    edge.strength = <float>0.5 * size
 
 
 cdef int scan_row(Scan* scan, int y, Edge* edges) noexcept nogil:
@@ -75,7 +75,7 @@ cdef int scan_row(Scan* scan, int y, Edge* edges) noexcept nogil:
     cdef int first = 0
     cdef int count = 0
     cdef vec strongest
-    cdef int span, vector
+    cdef int span, vector, i
     cdef uint64_t bits
     if y == 0:
         gradient_sizes(scan, -1, scan.sizes[1])
@@ -92,8 +92,10 @@ cdef int scan_row(Scan* scan, int y, Edge* edges) noexcept nogil:
             bits |= <uint64_t>flag_peaks(scan, first + vector * LANES, weakest) << (vector * LANES)
         bits &= ~<uint64_t>0 >> (64 - span)
         while bits:
-            describe_peak(scan, first + lowest_bit(bits), y, &edges[count])
+            edges[count].column = first + lowest_bit(bits)
             count += 1
             bits &= bits - 1
         first += span
+    for i in range(count):  # apart from the search, whose branches would stall the roots
+        describe_peak(scan, y, &edges[i])
     return count

@@ -119,7 +119,7 @@ cdef Tally tally_rim(Rim* rim) noexcept nogil:
     cdef float weights[MOST_CALIPERS + 4]
     cdef float tilts[MOST_CALIPERS + 4]
     cdef vec zero = splat(0)
-    cdef vec seen = zero, strength = zero, sharpness = zero, sizes = zero
+    cdef vec seen = zero, strength = zero, sharpness = zero, sizes = zero, offsets = zero
     cdef vec pairs = zero, turning = zero, visible = zero
     cdef vmask here, paired, counted
     cdef vec tilt
@@ -137,12 +137,13 @@ cdef Tally tally_rim(Rim* rim) noexcept nogil:
         strength = strength + where(counted, vabs(load(calipers.strength + i)))
         sharpness = sharpness + where(counted, load(calipers.sharpness + i))
         sizes = sizes + where(counted, vabs(tilt))
+        offsets = offsets + where(counted, vabs(load(calipers.offset + i)))
         pairs = pairs + where(paired, splat(1))
         turning = turning + where(paired, load(tilts + i + 1) - tilt)
         visible = visible + load(calipers.visible + i)
     return Tally(
-        total(seen), total(strength), total(sharpness), total(sizes), total(pairs),
-        total(turning), total(visible),
+        total(seen), total(strength), total(sharpness), total(sizes), total(offsets),
+        total(pairs), total(turning), total(visible),
     )
 
 

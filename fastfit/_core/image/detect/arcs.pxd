@@ -17,7 +17,8 @@ cdef struct Arc:
     Facet anchors[ARC_ANCHORS]
 
 
-cdef bint seed_from_loop(const Chain* chain, Seed* seed) noexcept nogil
+cdef bint anchor_loop(const Chain* chain, Seed* seed) noexcept nogil
+cdef bint fit_loop(Seed* seed) noexcept nogil
 cdef int cut_into_arcs(const Chain* chain, List* arcs) except -1 nogil
 cdef bint seed_from_arc(const Arc* arc, Seed* seed) noexcept nogil
 cdef bint seed_from_pair(const Arc* first, const Arc* second, Seed* seed) noexcept nogil

@@ -45,8 +45,8 @@ cdef inline float outwardness(const Edge* edge, const Model* circle) noexcept no
     return <float>((edge.x - circle.x) * edge.normal_x + (edge.y - circle.y) * edge.normal_y)
 
 
-cdef bint seed_from_loop(const Chain* chain, Seed* seed) noexcept nogil:
-    """Make a seed of a whole chain, if it comes most of the way round and follows an ellipse."""
+cdef bint anchor_loop(const Chain* chain, Seed* seed) noexcept nogil:
+    """Give a seed its anchors on a whole chain, if that comes most of the way round."""
     cdef const Edge* first = chain.edges
     cdef const Edge* last = chain.edges + chain.length - 1
     cdef double turning = 0
@@ -58,12 +58,18 @@ cdef bint seed_from_loop(const Chain* chain, Seed* seed) noexcept nogil:
         return False
     seed.count, seed.error, seed.strength = MOST_ANCHORS, 0, 0
     for k in range(MOST_ANCHORS):
-        index = (2 * k + 1) * chain.length // (2 * MOST_ANCHORS)
+        index = <unsigned int>((2 * k + 1) * chain.length) // (2 * MOST_ANCHORS)
         seed.anchors[k] = facet_of(chain, index)
         last = chain.edges + index
-        seed.strength += last.strength / MOST_ANCHORS
+        seed.strength += last.strength
         turning += (last.x - first.x) * last.normal_x + (last.y - first.y) * last.normal_y
+    seed.strength /= MOST_ANCHORS
     seed.polarity = 1 if turning > 0 else -1
+    return True
+
+
+cdef bint fit_loop(Seed* seed) noexcept nogil:
+    """A loop is fixed on every side, so it needs no normals and may be twice as rough as an arc."""
     return fit_anchors(seed, 0, 2 * tolerance(seed.length / (2 * M_PI)))
 
 

@@ -17,7 +17,7 @@ MOST_CREDIT = 8
 cdef double AMPLE_EVIDENCE = 60
 # Asked for circles, an outline loses this much score times its ovality over its radius, for it may
 # be a letter. In a crowd of this many alike it loses none: they are circles in perspective.
-cdef double OVALITY_COST = 60
+cdef double OVALITY_COST = 90
 cdef double CROWD = 12
 
 cdef enum:

@@ -52,7 +52,7 @@ cdef int try_ring(const Levels* levels, Outline middle, float polarity, List* fi
     cdef Finding finding
     cdef Seed seed
     cdef int level
-    seed.polarity, seed.strength, seed.error = polarity, 0, HALF_LINE / 2
+    seed.polarity, seed.strength, seed.count, seed.error = polarity, 0, 0, HALF_LINE / 2
     for level in range(min(LEVELS_TRIED, levels.count)):
         seed.outline = rescaled(middle, 1 / levels.at[level].scale)
         seed.outline.radius += HALF_LINE

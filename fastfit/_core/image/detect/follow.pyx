@@ -8,6 +8,8 @@ from libc.math cimport INFINITY, M_PI, sqrt
 from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
+from fastfit._core.image.detect.impostors cimport has_a_wave
+from fastfit._core.image.detect.seeds cimport MOST_ANCHORS
 from fastfit._core.image.detect.significance cimport (
     Verdict,
     edge_gate,
@@ -62,7 +64,7 @@ cdef double CORNERED_RADIUS = 32
 
 # An edge is ragged if it is tilted by this much, rms, and under this share of it passes the gate,
 # though its inside and its surround differ by this many times their scatter.
-# If its radius is over these pixels, its burrs are smoothed by a level.
+# It is refitted on the first level where its radius is under these pixels.
 cdef double RAGGED_TILT = 0.15
 cdef double RAGGED_SEPARATION = 2
 cdef double CLOSED = 0.8
@@ -85,9 +87,12 @@ cdef inline void set_covariance(Track* track, const double* inverse, double vari
         track.covariance[i] = <float>(variance * inverse[i])
 
 
-cdef inline double stiffness(const Outline* outline) noexcept nogil:
-    """Return the weight, in independent points, that holds an outline round."""
-    return (POINT_ERROR / 2 / (USUAL_OVALITY * outline.radius)) ** 2
+cdef inline double stiffness(const Outline* outline, double variance) noexcept nogil:
+    """Return the weight, in points of this variance, that holds an outline round.
+
+    It gives way to an outline that is oval already.
+    """
+    return variance / (USUAL_OVALITY * outline.radius + ovality(outline)) ** 2
 
 
 cdef bint trust_anchors(Track* track, const Seed* seed) noexcept nogil:
@@ -97,7 +102,9 @@ cdef bint trust_anchors(Track* track, const Seed* seed) noexcept nogil:
     cdef double terms[TERMS]
     cdef int k, row, column
     memset(products, 0, sizeof(products))
-    products[entry(TERMS, 3, 3)] = products[entry(TERMS, 4, 4)] = stiffness(&seed.outline)
+    products[entry(TERMS, 3, 3)] = products[entry(TERMS, 4, 4)] = stiffness(
+        &seed.outline, (POINT_ERROR / 2) ** 2
+    )
     for k in range(seed.count):
         terms_at(&seed.outline, seed.anchors[k].x, seed.anchors[k].y, terms)
         for row in range(TERMS):
@@ -139,7 +146,10 @@ cdef bint grow(Track* track, int unknowns) noexcept nogil:
         )
         pixel_kernels.probe(&track.level.plane, &track.gate, &track.rim.calipers)
         pixel_kernels.sum_rim(&track.rim, unknowns, &sums)
-        variance = step_outline(&sums, unknowns, per_point * stiffness(outline), outline, inverse)
+        variance = sums.squares / sums.weight  # before the step, and after it
+        variance = step_outline(
+            &sums, unknowns, per_point * stiffness(outline, variance), outline, inverse
+        )
         if variance < 0:
             return False
         track.share = sums.weight / sums.visible
@@ -177,6 +187,9 @@ cdef bint confirm_seed(
     memset(finding, 0, sizeof(Finding))
     finding.polarity, finding.strength = seed.polarity, seed.strength
     finding.level, finding.fit = level, -1
+    if seed.count == MOST_ANCHORS and weigh_outline(here, &seed.outline, finding) == Verdict.SHAPE:
+        if finding.support == 1 and finding.tilt < RAGGED_TILT / 2:  # a clean loop need not grow
+            return True
     start_track(
         &track, here, seed.outline, finding, seed.error,
         seed.length / (2 * M_PI * seed.outline.radius),
@@ -195,7 +208,7 @@ cdef bint confirm_guess(
     cdef Finding other
     cdef Seed seed
     cdef int level
-    seed.polarity, seed.strength, finding.score = polarity, 0, -INFINITY
+    seed.polarity, seed.strength, seed.count, finding.score = polarity, 0, 0, -INFINITY
     for level in range(levels.count):
         seed.outline = rescaled(outline, 1 / levels.at[level].scale)
         seed.error, seed.length = error / levels.at[level].scale, 2 * M_PI * seed.outline.radius
@@ -222,10 +235,13 @@ cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
         )
         verdict = grow_and_weigh(&track, &finer)
         if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
-            return not (
+            if (
                 verdict == Verdict.POLYGON and finer.strength > PLAIN * here.noise
                 and finding.outline.radius < CORNERED_RADIUS * 2 * here.scale
-            )
+            ):
+                finding.tilt, finding.support = finer.tilt, finer.support
+                return False
+            break
         finer.evidence, finer.own_score = finding.evidence, finding.own_score
         finer.score = finding.score
         finding[0] = finer
@@ -238,18 +254,21 @@ cdef bint close_ragged(const Levels* levels, Finding* finding) noexcept nogil:
     Burrs and glints tilt an edge, and the stretches that pass the gate then suit a wrong outline.
     So this takes an edge of any tilt, and twice as far off.
     """
-    cdef int level = finding.level
+    cdef int level = 0
     cdef Outline outline = finding.outline
     cdef const Level* here
     cdef Track track
     if finding.support >= CLOSED or finding.tilt < RAGGED_TILT or finding.separation < RAGGED_SEPARATION:
         return False
-    level += outline.radius > RAGGED_RADIUS * levels.at[level].scale and level + 1 < levels.count
+    while outline.radius > RAGGED_RADIUS * levels.at[level].scale and level + 1 < levels.count:
+        level += 1
     here = &levels.at[level]
     outline.oval_cos = outline.oval_sin = 0
     start_track(&track, here, rescaled(outline, 1 / here.scale), finding, WIDEST_PIXELS, 1)
     track.gate.reversal, track.gate.tilt, track.slack = 0, INFINITY, 2
     if not grow(&track, ROUND) or track.share < CLOSED - 0.1:
+        return False
+    if has_a_wave(&track.rim, finding.strength / 2, 0.5, 0):  # a polygon closes as well
         return False
     finding.outline, finding.level = rescaled(track.outline, here.scale), level
     finding.seen, finding.support, finding.ragged = ~0ULL, track.share, True

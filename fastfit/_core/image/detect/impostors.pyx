@@ -21,25 +21,28 @@ cdef double THIRD = 1.0 / 3
 cdef double EXACT = 0.1
 
 
-cdef bint has_corners(const Rim* rim, const Tally* tally, double rounding) noexcept nogil:
-    """Return whether the edge is a polygon's, seen through a blur of `rounding` times its radius.
+cdef bint has_a_wave(const Rim* rim, float weakest, double share, double rounding) noexcept nogil:
+    """Return whether a polygon's corners, blurred by `rounding` radii, explain a share of the tilts.
 
-    Along a straight side the tilt falls as fast as the calipers turn. Rounded corners leave a wave
-    of k periods in the tilts: at a height of k / (kk - 1) it makes the sides straight, and a lower
-    one is only a lump.
+    They leave a wave of k periods. At a height of k / (kk - 1) it makes the sides straight, and a
+    lower one is only a lump.
     """
+    cdef Waves waves = pixel_kernels.find_waves(rim, weakest)
     cdef double height
-    cdef Waves waves
     cdef int k
-    if tally.turning * rim.calipers.count > FLAT * 2 * M_PI * tally.pairs:
-        return True
-    waves = pixel_kernels.find_waves(rim, tally.strength / tally.seen / 2)
     for k in range(3, MOST_PERIODS + 1):
-        if waves.squared_heights[k] > max(PIXEL_WAVE ** 2, 2 * DOMINANT * waves.mean_square):
-            height = DOMINANT * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2)
+        if waves.squared_heights[k] > max(PIXEL_WAVE ** 2, 2 * share * waves.mean_square):
+            height = share * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2)
             if waves.squared_heights[k] > height * height:
                 return True
     return False
+
+
+cdef bint has_corners(const Rim* rim, const Tally* tally, double rounding) noexcept nogil:
+    """Along a straight side the tilt falls as fast as the calipers turn."""
+    return tally.turning * rim.calipers.count > FLAT * 2 * M_PI * tally.pairs or has_a_wave(
+        rim, tally.strength / tally.seen / 2, DOMINANT, rounding
+    )
 
 
 cdef bint is_a_bend(const Level* level, const Finding* finding) noexcept nogil:

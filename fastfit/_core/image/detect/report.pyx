@@ -21,6 +21,9 @@ cnp.import_array()
 
 # Photographs are full of bends and blobs that noise would never make, so this is well above 0.
 cdef double LEAST_SCORE = 9
+# A range of radii spares tests, and says that such shapes are expected. So a score gains this
+# times the logarithm of the factor by which it narrows the search.
+cdef double NARROWING = 1.5
 # Unless asked for: anything smaller is as round as the smoothing makes it.
 cdef double SMALLEST_RADIUS = 2.5
 # One radius stands for those within this many pixels or this share of it, whichever is more.
@@ -57,7 +60,7 @@ cdef class Report:
             self.smallest -= max(NEAR_PIXELS, NEAR_SHARE * self.largest)
             self.largest += max(NEAR_PIXELS, NEAR_SHARE * self.largest)
         widest = max(self.image.source.width, self.image.source.height, SMALLEST_RADIUS)
-        self.credit = log(sizes_within(0, widest, widest) / sizes_within(
+        self.credit = NARROWING * log(sizes_within(0, widest, widest) / sizes_within(
             self.smallest, self.largest, widest
         ))
         least -= self.credit

@@ -13,13 +13,13 @@ from fastfit._core.image.detect.neighbours cimport (
 )
 from fastfit._core.image.detect.significance cimport LEAST_SUPPORT
 from fastfit._core.image.measure.findings cimport SECTORS, Finding, Side, count_sectors
-from fastfit._core.image.measure.outlines cimport distance_outside, ovality, point_at
+from fastfit._core.image.measure.outlines cimport is_near, ovality, point_at
 from fastfit._kernels.pixel_table cimport Outline
 
 # Two outlines follow one edge where they are within this many of its widths, which is just less
 # than a resolved ring's sides, plus this many times what it strays from them.
 cdef double SAME_EDGE_WIDTHS = 2.6
-cdef double SAME_EDGE_MISFITS = 4
+cdef double SAME_EDGE_MISFITS = 6
 
 # A finding must keep this share of what it saw.
 cdef double OWN_SHARE = 0.6
@@ -40,7 +40,7 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
     cdef int sector
     if apart > 4 * max(own.radius, other.radius) ** 2:
         return
-    if finding.strength * finding.width > 2 * better.strength * better.width:
+    if finding.strength * finding.width > 3 * better.strength * better.width:
         near = min(finding.blur, better.blur)  # a faint edge does not claim a strong one beside it
     elif finding.fit >= 0 and better.fit >= 0:
         if finding.polarity != better.polarity or Side.MIDDLE in (finding.side, better.side):
@@ -56,10 +56,9 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
         fabs(own.radius - other.radius) - apart > near + slack
     ):
         return
-    for sector in range(SECTORS):
-        if left[0] >> sector & 1:
-            point_at(own, SECTOR_COS[sector], SECTOR_SIN[sector], &x, &y)
-            left[0] &= ~(<uint64_t>(fabs(distance_outside(other, x, y)) < near) << sector)
+    for sector in range(0, SECTORS if left[0] else 0, 2):  # two at a time is fine enough
+        point_at(own, SECTOR_COS[sector], SECTOR_SIN[sector], &x, &y)
+        left[0] &= ~(<uint64_t>(3 * is_near(other, x, y, near)) << sector)
 
 
 cdef inline int descending(double a, double b) noexcept nogil:
@@ -98,7 +97,7 @@ cdef int drop_duplicates(List* findings) except -1 nogil:
     for i in range(findings.count):
         finding = &items[i]
         left, radius = finding.seen, finding.outline.radius
-        visit_neighbours(&table, finding, radius / 2, radius * 4, 1.5, take_shared, &left)
+        visit_neighbours(&table, finding, radius / 2, radius * 16, 1.5, take_shared, &left)
         own = count_sectors(left) / <double>count_sectors(finding.seen)
         if own > OWN_SHARE and own * finding.support >= LEAST_SUPPORT:
             items[kept] = finding[0]

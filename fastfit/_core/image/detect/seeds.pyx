@@ -1,10 +1,10 @@
 """Guess a circle or an ellipse from a few points of an edge and their normals."""
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport sqrt
 from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport Factors, entry, factorise, substitute
-from fastfit._core.image.measure.outlines cimport ROUND, distance_outside, terms_at
+from fastfit._core.image.measure.outlines cimport ROUND, is_near, unstretch
 from fastfit._kernels.pixel_table cimport PRODUCTS, TERMS
 
 # An anchor's normal lies within 25 degrees of its outline's.
@@ -71,16 +71,16 @@ cdef inline bint solve(
 
 cdef bint follows_anchors(const Seed* seed, double tolerance) noexcept nogil:
     cdef const Facet* anchor
-    cdef double normal[TERMS]
+    cdef double x, y, squared
     cdef int k
     for k in range(seed.count):
         anchor = &seed.anchors[k]
-        if not fabs(distance_outside(&seed.outline, anchor.x, anchor.y)) < tolerance:
-            return False
-    for k in range(seed.count):
-        anchor = &seed.anchors[k]
-        terms_at(&seed.outline, anchor.x, anchor.y, normal)
-        if fabs(normal[0] * anchor.normal_x + normal[1] * anchor.normal_y) < ALIGNED:
+        x, y = anchor.x - seed.outline.x, anchor.y - seed.outline.y
+        unstretch(&seed.outline, &x, &y)
+        squared = unstretch(&seed.outline, &x, &y)
+        if not is_near(&seed.outline, anchor.x, anchor.y, tolerance) & (
+            (x * anchor.normal_x + y * anchor.normal_y) ** 2 > ALIGNED * ALIGNED * squared
+        ):
             return False
     return True
 

@@ -65,10 +65,11 @@ cdef int is_significant(const Batch* batch, Finding* finding) except -1 nogil:
 
 
 cdef int inspect(const Batch* batch, Finding* finding) except -1 nogil:
-    if not (is_significant(batch, finding) and look_closer(batch.levels, finding)):
+    if not is_significant(batch, finding):
         return False
-    if not close_ragged(batch.levels, finding) and is_a_bend(
-        &batch.levels.at[finding.level], finding
+    cdef bint cornerless = look_closer(batch.levels, finding)
+    if not close_ragged(batch.levels, finding) and (
+        not cornerless or is_a_bend(&batch.levels.at[finding.level], finding)
     ):
         return False
     study_edge(batch.levels, finding)
@@ -84,17 +85,16 @@ cdef inline Finding other_side(const Levels* levels, const Finding* finding) noe
 
 cdef int measure_edge(const Batch* batch, Finding* finding) except -1 nogil:
     """Where a ring's sides merge, take the middle of a drawn line, or the outside of a rim."""
-    cdef const Levels* levels = batch.levels
-    cdef Finding other = other_side(levels, finding)
+    cdef Finding other = other_side(batch.levels, finding)
     cdef bint middle = False
     if finding.partner and not finding.resolved:
-        middle = batch.wanted.centerline or is_stroke(&levels.at[finding.level], finding)
+        middle = batch.wanted.centerline or is_stroke(&batch.levels.at[finding.level], finding)
         if not middle and finding.partner > 0:
             finding[0] = other
     return not measure(
-        levels, batch.shape, finding, &other if middle else NULL,
+        batch.levels, batch.shape, finding, &other if middle else NULL,
         <Fit*>batch.fits.items + finding.fit,
-    ) and not is_a_rough_arc(&levels.at[finding.level], finding)
+    ) and not is_a_rough_arc(&batch.levels.at[finding.level], finding)
 
 
 cdef int measure_middle(const Batch* batch, Finding* finding) except -1 nogil:

@@ -33,6 +33,8 @@ cdef double GRID_TILT = 0.04
 cdef double TRIALS = 1.1
 # The chance that a caliper meets an edge of any direction, where all gradients are as strong.
 cdef double ANY_EDGE = 0.25
+# An edge that lies nearer than these pixels, on average, is rarer in proportion.
+cdef double USUAL_OFFSET = 0.08
 # Strong gradients come in contours and not one by one, so their rarity counts to this power.
 cdef double RARITY_POWER = 0.2
 # A blob of texture differs from its surround by up to this many times their own scatter. Past the
@@ -90,12 +92,16 @@ cdef double region_separation(
     return fabs(means[1] - means[0]) / sqrt(variance + 1e-12)
 
 
-cdef void score_finding(const Level* level, const Outline* outline, Finding* finding) noexcept nogil:
+cdef void score_finding(
+    const Level* level, const Outline* outline, double offset, Finding* finding
+) noexcept nogil:
+    """Score a finding whose edge lies this far from its outline, on average."""
     cdef double area = <double>level.plane.width * level.plane.height
     cdef double trials = TRIALS * cbrt(axes_product(outline)) * finding.visible
     cdef double common = share_stronger(level, FADED * finding.strength)
     cdef double own = 2 * finding.width * 2 * M_PI * outline.radius * coverage(finding) / area
     cdef double chance = ANY_EDGE * 2 / M_PI * sqrt(finding.tilt ** 2 + GRID_TILT ** 2)
+    chance *= max(1.0 / 8, min(offset / USUAL_OFFSET, 1.0))
     chance *= max(common / 4, common - own) ** RARITY_POWER
     trials *= min(1.0, sqrt(sqrt(SMOOTHING + 1.0 / 3) / finding.width))  # a soft edge is smoother
     finding.evidence = (
@@ -133,5 +139,5 @@ cdef Verdict weigh_outline(
         return Verdict.WEAK
     finding.seen = sectors_seen(&rim)
     finding.separation = region_separation(level, outline, finding)
-    score_finding(level, outline, finding)
+    score_finding(level, outline, tally.offset / tally.seen, finding)
     return Verdict.SHAPE

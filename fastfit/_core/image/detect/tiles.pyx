@@ -11,16 +11,17 @@ from fastfit._core.image.detect.arcs cimport (
     FEWEST_EDGES,
     TELLING_TURN,
     Arc,
+    anchor_loop,
     cut_into_arcs,
+    fit_loop,
     seed_from_arc,
-    seed_from_loop,
     seed_from_pair,
 )
 from fastfit._core.image.detect.follow cimport confirm_seed
 from fastfit._core.image.detect.seeds cimport Facet, Seed
 from fastfit._core.image.edges.chains cimport MARGIN, Chain, trace_chains
 from fastfit._core.image.measure.findings cimport Finding
-from fastfit._core.image.measure.outlines cimport distance_outside, ovality, rescaled
+from fastfit._core.image.measure.outlines cimport is_near, ovality, rescaled
 from fastfit._core.image.pixels.pyramid cimport Level
 from fastfit._kernels.pixel_table cimport Box, Outline
 
@@ -31,8 +32,9 @@ cdef int OVERLAP = 6
 cdef double NANOSECONDS_PER_PIXEL = 4
 # A seed's radius may be wrong by this factor.
 cdef double SLACK = 1.5
-# A finding claims the edges within these pixels of it, if it is sure or has this much support.
-cdef double CLAIMING_SUPPORT = 0.8
+# A finding claims the edges within these pixels of it, if it is sure or has this much support;
+# on later levels, if both.
+cdef double CLAIMING_SUPPORT = 0.7
 cdef double CLAIMED = 1.2
 # An arc is tried with this many partners at most.
 cdef int MOST_PARTNERS = 2
@@ -78,7 +80,7 @@ cdef bint is_claimed(const Tile* tile, const Facet* anchors, int count) noexcept
         ) > claim.reach:
             continue
         for k in range(count):
-            if not fabs(distance_outside(&claim.outline, anchors[k].x, anchors[k].y)) < CLAIMED:
+            if not is_near(&claim.outline, anchors[k].x, anchors[k].y, CLAIMED):
                 break
         else:
             return True
@@ -86,15 +88,13 @@ cdef bint is_claimed(const Tile* tile, const Facet* anchors, int count) noexcept
 
 
 cdef int try_seed(Tile* tile, const Seed* seed) except -1 nogil:
-    """Return whether the seed now lies on a shape."""
+    """Return whether the seed leads to a shape that claims its edge."""
     cdef double scale = tile.levels.at[tile.level].scale
     cdef Finding finding
     if not tile.wanted.smallest / SLACK <= seed.outline.radius * scale <= (
         tile.wanted.largest * SLACK
     ):
         return False
-    if is_claimed(tile, seed.anchors, seed.count):
-        return True
     if not confirm_seed(tile.levels, tile.level, seed, &finding) or (
         finding.evidence < tile.wanted.least_evidence
     ):
@@ -109,7 +109,9 @@ cdef int try_seed(Tile* tile, const Seed* seed) except -1 nogil:
 cdef int take_chain(const Chain* chain, void* context) except -1 nogil:
     cdef Tile* tile = <Tile*>context
     cdef Seed seed
-    if not (seed_from_loop(chain, &seed) and try_seed(tile, &seed)):
+    if not (anchor_loop(chain, &seed) and (
+        is_claimed(tile, seed.anchors, seed.count) or fit_loop(&seed) and try_seed(tile, &seed)
+    )):
         cut_into_arcs(chain, &tile.arcs)
     return False
 
@@ -172,7 +174,9 @@ cdef int search_tile(void* context, Py_ssize_t index) except -1 nogil:
     trace_chains(&tile.levels.at[tile.level], tile.box, FEWEST_EDGES, take_chain, tile)
     for i in range(tile.arcs.count):
         arc = <Arc*>tile.arcs.items + i
-        if seed_from_arc(arc, &seed) and try_seed(tile, &seed):
+        if seed_from_arc(arc, &seed) and (
+            is_claimed(tile, seed.anchors, seed.count) or try_seed(tile, &seed)
+        ):
             arc.length = 0  # spent
     try_pairs(tile)
     release(&tile.arcs)
@@ -196,7 +200,9 @@ cdef int share_claims(
     for i in range(findings.count):
         claim = claim_of(&items[i], level.scale)
         x, y, reach = claim.outline.x, claim.outline.y, claim.reach + OVERLAP
-        if claim.outline.radius < 1 or items[i].score < tiles.wanted.least_score:
+        if items[i].score < tiles.wanted.least_score or items[i].support < CLAIMING_SUPPORT:
+            continue  # this level may show it better, or show that it is half of something else
+        if claim.outline.radius < 1:
             continue
         for row in range(part_at(height, down, y - reach), part_at(height, down, y + reach) + 1):
             for column in range(

@@ -22,37 +22,46 @@ cdef struct Links:
     Edge* ordered  # one chain
 
 
-cdef void link_row(
-    Links* links, int** rows, int oldest, int first, int stop
-) noexcept nogil:
-    """Give each edge of the middle row the likeliest neighbour ahead of it.
+cdef struct Row:
+    # One of three that are used in turn. They are never cleared, so some entries are stale.
+    int* edges  # by column
+    int* neighbours[8][4]  # for each octant of direction, likeliest first: maps to the edges there
 
-    `rows` map the columns of three rows to edges. They are never cleared: an entry under `oldest`
-    is left over from an earlier row.
-    """
-    cdef const int* neighbours[8][4]  # for each octant of direction, likeliest first
-    cdef const Edge* edge
-    cdef const int** near
+
+cdef inline void tabulate_neighbours(int* above, int* here, int* below, Row* row) noexcept nogil:
     cdef int* beyond
-    cdef int i, k, right, following, found
+    cdef int* behind
+    cdef int k, right
+    row.edges = here
     for k in range(4):
-        right, beyond = 1 - 2 * (k & 1), rows[2 - (k & 2)]
-        neighbours[k][:] = [rows[1] + right, beyond + right, beyond, rows[k & 2] + right]
-        neighbours[4 + k][:] = [beyond, beyond + right, rows[1] + right, beyond - right]
+        right = 1 - 2 * (k & 1)
+        beyond, behind = (above, below) if k & 2 else (below, above)
+        row.neighbours[k][:] = [here + right, beyond + right, beyond, behind + right]
+        row.neighbours[4 + k][:] = [beyond, beyond + right, here + right, beyond - right]
+
+
+cdef void link_row(Links* links, const Row* row, int oldest, int first, int stop) noexcept nogil:
+    """Give each edge of a row the likeliest neighbour ahead of it, from the edge `oldest` on."""
+    cdef const Edge* edges = links.edges
+    cdef uint8_t* entries = links.entries
+    cdef int* following = links.following
+    cdef const int* const* near
+    cdef const Edge* edge
+    cdef int i, k, ahead, found
     for i in range(first, stop):
-        edge = &links.edges[i]
-        near = neighbours[
+        edge = &edges[i]
+        near = <const int* const*>row.neighbours[
             (edge.normal_y > 0)
             + 2 * (edge.normal_x < 0)
             + 4 * (edge.normal_x * edge.normal_x > edge.normal_y * edge.normal_y)
         ]
-        following = 0
+        ahead = 0
         for k in range(3, -1, -1):
             found = near[k][edge.column]
-            following = found if found >= oldest else following
-        following *= agreement(edge, &links.edges[following]) > LINKED
-        links.following[i] = following
-        links.entries[following] += 1
+            ahead = found if found >= oldest else ahead
+        ahead *= agreement(edge, &edges[ahead]) > LINKED
+        following[i] = ahead
+        entries[ahead] += 1
 
 
 cdef inline Scan start_scan(const Level* level, Box box, float* scratch) noexcept nogil:
@@ -91,57 +100,66 @@ cdef void scan_box(
     cdef int width = box.right - box.left
     cdef int height = box.bottom - box.top
     cdef int padded = width + 2 + PACK
-    cdef int* rows[3]
-    cdef int firsts[3]  # the first edge of each
+    cdef int* maps = <int*>scratch + 3 * padded + 1
+    cdef Row rows[3]
+    cdef int firsts[3]  # the first edge of the last three rows
     cdef Scan scan = start_scan(level, box, scratch)
     cdef int y, i, stop
-    memset(scratch + 3 * padded, 0, 3 * padded * sizeof(int))
+    memset(maps - 1, 0, 3 * padded * sizeof(int))
     for i in range(3):
-        rows[i], firsts[i] = <int*>scratch + (3 + i) * padded + 1, 1
+        tabulate_neighbours(
+            maps + (i + 2) % 3 * padded, maps + i * padded, maps + (i + 1) % 3 * padded, &rows[i]
+        )
+        firsts[i] = 1
     memset(links.edges, 0, sizeof(Edge))
     links.following[0] = 0
     stop = 1
     for y in range(height + 1):
-        rows[0], rows[1], rows[2] = rows[1], rows[2], rows[0]
         firsts[0], firsts[1], firsts[2] = firsts[1], firsts[2], stop
         if y < height and stop + width <= most:
             stop += scan_row(level, box, y, &scan, links.edges + stop)
         for i in range(firsts[2], stop):
-            rows[2][links.edges[i].column] = i
+            rows[y % 3].edges[links.edges[i].column] = i
             links.entries[i] = 0
         if firsts[1] < firsts[2]:
-            link_row(links, rows, firsts[0], firsts[1], firsts[2])
+            link_row(links, &rows[(y + 2) % 3], firsts[0], firsts[1], firsts[2])
     links.count = stop - 1
 
 
 cdef int list_starts(Links* links, bint heads) noexcept nogil:
     """List, without a branch, the edges that three more follow: chains' heads, or the others."""
     cdef const int* following = links.following
+    cdef const uint8_t* entries = links.entries
+    cdef int* starts = links.starts
     cdef int listed = 0
-    cdef bint wanted
-    cdef int i
+    cdef int kept = 0
+    cdef int i, edge
     for i in range(1, links.count + 1):
-        if heads:  # but not of a side branch, which would take the main chain's tail from it
-            wanted = (links.entries[i] == 0) & (links.entries[following[i]] == 1)
-        else:
-            wanted = links.entries[i] > 0
-        links.starts[listed] = i
-        listed += wanted & (following[following[following[i]]] != 0)
-    return listed
+        starts[listed] = i
+        listed += entries[i] == 0 if heads else (entries[i] != 0) & (following[i] != 0)
+    for i in range(listed):
+        edge = starts[kept] = starts[i]
+        # The head of a side branch would take the main chain's tail from it.
+        kept += (following[following[following[edge]]] != 0) & (
+            (not heads) | (entries[following[edge]] == 1)
+        )
+    return kept
 
 
 cdef inline void follow(Links* links, int start, Chain* chain) noexcept nogil:
     """Gather the chain from this edge on, cutting each link once it has been followed."""
     cdef int index = start
     cdef int length = 0
-    cdef int following
-    while links.following[index]:
-        links.ordered[length] = links.edges[index]
+    cdef const Edge* edges = links.edges
+    cdef Edge* ordered = links.ordered
+    cdef int* following = links.following
+    cdef int ahead = following[index]
+    while ahead:
+        ordered[length] = edges[index]
         length += 1
-        following = links.following[index]
-        links.following[index] = 0
-        index = following
-    links.ordered[length] = links.edges[index]
+        following[index] = 0
+        index, ahead = ahead, following[ahead]
+    ordered[length] = edges[index]
     chain.closed = index == start
     chain.length = length + (not chain.closed)
 

@@ -1,12 +1,19 @@
 """Measure a finding below a pixel: settle calipers on its edge, and fit their points."""
 
-from libc.math cimport M_PI, fabs, sqrt
+from libc.math cimport M_PI, sqrt
 
 from fastfit._core.base.types cimport Options, Points, default_options
 from fastfit._core.data.points cimport plain_column, start_points
 from fastfit._core.image.edges.calipers cimport CALIPER_SPACING, SMOOTHING, squared_width
 from fastfit._core.image.measure.findings cimport Side, was_seen
-from fastfit._core.image.measure.outlines cimport ROUND, curvature_at, midway, ovality, rescaled
+from fastfit._core.image.measure.outlines cimport (
+    ROUND,
+    curvature_at,
+    largest_change,
+    midway,
+    ovality,
+    rescaled,
+)
 from fastfit._core.image.measure.profiles cimport blends_for, contrast_of
 from fastfit._core.image.measure.rims cimport open_rim, stand_rim, step_outline
 from fastfit._core.image.pixels.pyramid cimport Level
@@ -31,7 +38,8 @@ cdef float FADED_IN_NOISE = 0.4
 cdef double TUKEY_WIDTH = 5
 cdef double LEAST_TOLERANCE = 0.25
 cdef double MOST_TOLERANCE = 2
-# A parabola places a peak without bias only at a sample, so a larger shift calls for new samples.
+# A parabola places a peak without bias only at a sample, so a shift calls for new samples if it
+# exceeds the residuals by these pixels.
 cdef double SETTLED = 0.02
 cdef int MOST_LOOKS = 3
 # The second-order term of blur's pull: 1.25 in theory, and this with the higher ones folded in.
@@ -50,13 +58,6 @@ cdef struct Trace:
     double shared  # how many neighbours share their noise
 
 
-cdef inline double largest_change(const Outline* a, const Outline* b) noexcept nogil:
-    return max(
-        fabs(a.x - b.x), fabs(a.y - b.y), fabs(a.radius - b.radius),
-        fabs(a.oval_cos - b.oval_cos), fabs(a.oval_sin - b.oval_sin),
-    )
-
-
 cdef bint settle(
     const Level* level, const Finding* finding, int blends, int unknowns, Outline* outline, Rim* rim
 ) noexcept nogil:
@@ -71,12 +72,12 @@ cdef bint settle(
     )
     cdef float tolerance = MOST_TOLERANCE
     cdef double inverse[PRODUCTS]
-    cdef double shift = 1
-    cdef double variance
+    cdef bint settled = False
+    cdef double variance, shift
     cdef int look, k, i, _
     cdef Sums sums
     for look in range(MOST_LOOKS):
-        if shift > SETTLED:
+        if not settled:
             outline[0] = moved
             stand_rim(rim, &level.plane, outline, 0)
             pixel_kernels.sample_profiles(
@@ -96,7 +97,8 @@ cdef bint settle(
         if variance < 0:
             return False
         shift = largest_change(&moved, outline)
-        if look and shift <= SETTLED:
+        settled = shift <= SETTLED + sqrt(variance)
+        if look and settled:
             break
         tolerance = min(
             max(LEAST_TOLERANCE, TUKEY_WIDTH * sqrt(variance) + 2 * shift), MOST_TOLERANCE

@@ -1,5 +1,5 @@
 # The geometry of an Outline, which is a circle or an ellipse.
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 
 from fastfit._kernels.pixel_table cimport Outline
 
@@ -46,12 +46,14 @@ cdef inline double axes_product(const Outline* outline) noexcept nogil:
     return outline.radius ** 2 - outline.oval_cos ** 2 - outline.oval_sin ** 2
 
 
-cdef inline double distance_outside(const Outline* outline, double x, double y) noexcept nogil:
-    """Return a point's distance: exact for a circle, and to first order for an ellipse."""
-    cdef double size
+cdef inline bint is_near(const Outline* outline, double x, double y, double limit) noexcept nogil:
+    """Return whether a point is within a limit: exactly for a circle, else to first order."""
+    cdef double squared
     x, y = x - outline.x, y - outline.y
-    size = sqrt(unstretch(outline, &x, &y))
-    return (size - axes_product(outline)) * size / sqrt(unstretch(outline, &x, &y))
+    squared = unstretch(outline, &x, &y)
+    return (sqrt(squared) - axes_product(outline)) ** 2 * squared < (
+        limit * limit * unstretch(outline, &x, &y)
+    )
 
 
 cdef inline void terms_at(const Outline* outline, double x, double y, double* terms) noexcept nogil:
@@ -76,4 +78,11 @@ cdef inline Outline midway(const Outline* a, const Outline* b) noexcept nogil:
     return Outline(
         (a.x + b.x) / 2, (a.y + b.y) / 2, (a.radius + b.radius) / 2,
         (a.oval_cos + b.oval_cos) / 2, (a.oval_sin + b.oval_sin) / 2,
+    )
+
+
+cdef inline double largest_change(const Outline* a, const Outline* b) noexcept nogil:
+    return max(
+        fabs(a.x - b.x), fabs(a.y - b.y), fabs(a.radius - b.radius),
+        fabs(a.oval_cos - b.oval_cos), fabs(a.oval_sin - b.oval_sin),
     )
