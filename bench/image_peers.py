@@ -18,13 +18,19 @@ def as_bytes(image):
     return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
 
 
-def edge_drawing(image):
-    """OpenCV's EDCircles at its defaults; ellipses of axis ratio 0.8 and up count as circles."""
+def edge_drawing_ellipses(image):
+    """OpenCV's EDCircles at its defaults. A row of its own holds a radius or two semi-axes."""
     detector = cv2.ximgproc.createEdgeDrawing()
     detector.detectEdges(as_bytes(image))
     rows = detector.detectEllipses()
     rows = np.reshape([] if rows is None else rows, (-1, 6))
-    axes = rows[:, 2:3] + rows[:, 3:5]
+    return np.column_stack([rows[:, :2], rows[:, 2:3] + rows[:, 3:5], np.radians(rows[:, 5])])
+
+
+def edge_drawing(image):
+    """Ellipses of axis ratio 0.8 and up count as circles."""
+    rows = edge_drawing_ellipses(image)
+    axes = rows[:, 2:4]
     return np.column_stack([rows[:, :2], axes.mean(axis=1)])[axes.min(1) >= 0.8 * axes.max(1)]
 
 

@@ -1,4 +1,4 @@
-"""detect_circles beside OpenCV: on photographs, on rendered discs, and over sizes and types."""
+"""The detectors beside OpenCV: on photographs, on rendered discs, and over sizes and types."""
 
 import time
 from functools import partial
@@ -7,8 +7,8 @@ import labelled
 import numpy as np
 import pytest
 import rings
-from image_peers import edge_drawing, hough_alt
-from pictures import disc, dotted, photograph, textured
+from image_peers import edge_drawing, edge_drawing_ellipses, hough_alt
+from pictures import disc, dotted, half_plane, oval, photograph, textured
 from report import duration, times
 
 import fastfit as ff
@@ -31,7 +31,7 @@ def least_time(call, *arguments, rounds=3, patience=1):
 def test_photograph_scores(data, record_table):
     rows, columns = [], []
     for name in labelled.SETS:
-        images = labelled.load(data, name)
+        images = labelled.held_out(data, name)
         bounded = partial(ff.detect_circles, radius=labelled.radius_range(images))
         scores = [labelled.score(detect, images) for detect in (*DETECTORS.values(), bounded)]
         ours, drawing, hough, given = (f for _, _, f in scores)
@@ -54,6 +54,51 @@ def test_photograph_times(data, record_table):
         rows.append([name, duration(ours), *cells])
     header = ["set", "fastfit", "EdgeDrawing", "ratio", "Hough ALT", "ratio"]
     record_table("photograph-times", header, rows)
+
+
+def test_dots_and_radius(data, record_table):
+    rows = []
+    for image, truth in labelled.load(data, "dots"):
+        bounded = partial(ff.detect_circles, radius=labelled.radius_range([(image, truth)]))
+        rows.append([f"{image.shape[1]} x {image.shape[0]}", len(truth)])
+        for detect in ff.detect_circles, bounded, edge_drawing:
+            share = labelled.share_of_dots(detect(image), truth)
+            rows[-1].append(f"{share:.1%} in {duration(least_time(detect, image))}")
+    header = ["frame", "labels", "fastfit", "given the radii", "EdgeDrawing"]
+    record_table("calibration-dots", header, rows)
+
+
+def test_ellipse_photographs(data, record_table):
+    rows = []
+    detectors = ff.detect_ellipses, edge_drawing_ellipses
+    for name in labelled.ELLIPSE_SETS:
+        images = labelled.held_out(data, name)
+        ours, peer = (labelled.score(detect, images) for detect in detectors)
+        seconds = np.median([[least_time(d, image) for d in detectors] for image, _ in images], 0)
+        scores = (f"{value:.3f}" for value in (*ours, peer[2]))
+        rows.append(
+            [name, len(images), *scores, duration(seconds[0]), times(seconds[1] / seconds[0])]
+        )
+    header = ["set", "images", "precision", "recall", "F", "EdgeDrawing F", "time", "ratio"]
+    record_table("ellipse-photographs", header, rows)
+
+
+def test_rendered_ellipses(record_table):
+    rng = np.random.default_rng(0)
+    rows = []
+    for ratio in 0.8, 0.5, 0.3, 0.2:
+        errors, halves = [], []
+        for a in rng.uniform(30, 70, 40):
+            truth = np.r_[rng.uniform(79, 81, 2), a, a * ratio, rng.uniform(-1.5, 1.5)]
+            cover = oval((160, 160), *truth)
+            errors += [*(np.asarray(ff.detect_ellipses(photograph(cover)))[:1] - truth)]
+            cover *= half_plane(cover.shape, *truth[:2], rng.uniform(0, 7))
+            halves.append((photograph(cover, rng, 2, 0.7), truth[None]))
+        medians = (f"{error:.4f}" for error in np.median(np.abs(errors), axis=0)[[0, 2, 3]])
+        hidden = labelled.score(ff.detect_ellipses, halves)[1]
+        rows.append([ratio, f"{len(errors) / 40:.0%}", *medians, f"{hidden:.0%}"])
+    header = ["axis ratio", "found", "error of x", "of a", "of b", "found when half hidden"]
+    record_table("rendered-ellipses", header, rows)
 
 
 def test_rendered_discs(record_table):

@@ -229,6 +229,42 @@ def test_max_circles_keeps_the_best(three):
         assert np.array_equal(ff.detect_circles(three, max_circles=most), every[:most])
 
 
+def test_polarity_and_contrast(rng):
+    cover = 0.5 + 0.4 * disc(SHAPE, 50.3, 80.6, 20) - 0.2 * disc(SHAPE, 140.2, 70.6, 30)
+    image = photograph(cover, rng, 1, blur=1, contrast=200)
+    assert ff.detect_circles(image, polarity="light").contrast == approx([80], abs=1.5)
+    assert ff.detect_circles(image, polarity="dark").contrast == approx([-40], abs=1.5)
+    assert ff.detect_circles(image / 255, polarity="dark").contrast == approx([-40 / 255], rel=0.04)
+    assert found_in(image, polarity="light", max_circles=1) == near([50.3, 80.6, 20], 0.05)
+
+
+def test_each_circle_names_its_side_of_a_ring():
+    cover = ring(SHAPE, 55, 80, 30, 16) + ring(SHAPE, 150, 50, 20, 2) + disc(SHAPE, 150, 120, 14)
+    circles = ff.detect_circles(photograph(cover))
+    sides = dict(zip(circles.radius.round(), circles.ring_side, strict=True))
+    assert sides == {38: "outer", 22: "inner", 20: "middle", 14: "none"}
+    middles = ff.detect_circles(photograph(cover), rings="centerline", polarity="light")
+    assert sorted(circle.ring_side for circle in middles) == ["middle", "middle", "none"]
+
+
+def faint_discs_found(**options):
+    rng = np.random.default_rng(0)
+    images = [photograph(disc(SHAPE, 90.3, 70.6, 20) + 1, rng, 10, contrast=4) for _ in range(40)]
+    found = np.vstack([ff.detect_circles(image, **options) for image in images])
+    return np.sum(np.abs(found - (90.3, 70.6, 20)).max(axis=1) < 2)
+
+
+def test_a_narrow_radius_or_a_low_min_score_finds_fainter_circles():
+    usual = faint_discs_found()
+    assert faint_discs_found(radius=(18, 22)) >= usual + 5
+    assert faint_discs_found(min_score=4) >= usual + 5
+
+
+def test_min_score_keeps_the_circles_that_reach_it(three):
+    every = ff.detect_circles(three)
+    assert np.array_equal(ff.detect_circles(three, min_score=every.score[1:].mean()), every[:2])
+
+
 def test_masked_pixels_have_no_effect(three, rng):
     mask = np.indices(SHAPE).sum(axis=0) > 100
     found = found_in(three, mask=mask)
@@ -263,6 +299,9 @@ def test_result(three):
         ({"rings": "middle"}, "rings must be"),
         ({"radius": (5, 2)}, "radius bounds"),
         ({"radius": -1}, "radius must be positive"),
+        ({"polarity": "bright"}, "polarity must be"),
+        ({"min_score": -1}, "min_score must be"),
+        ({"min_score": np.nan}, "min_score must be"),
         ({"max_circles": -1}, "max_circles must be at least"),
         ({"mask": np.ones((3, 3))}, "mask must have the image's shape"),
     ],
@@ -272,10 +311,16 @@ def test_bad_options(three, options, message):
         ff.detect_circles(three, **options)
 
 
-# The better of OpenCV's EdgeDrawing and HOUGH_GRADIENT_ALT at their defaults.
-PEERS = dict(zip(labelled.SETS, (0.73, 0.63, 0.57, 0.43, 0.89, 0.97, 0.92), strict=True))
+# The better of OpenCV's EdgeDrawing and HOUGH_GRADIENT_ALT at their defaults; for the bubbles,
+# which both mostly miss, a tenth more.
+PEERS = dict(zip(labelled.SETS, (0.73, 0.63, 0.57, 0.43, 0.89, 0.97, 0.92, 0.49), strict=True))
 
 
 @pytest.mark.parametrize("name", labelled.SETS)
 def test_labelled_photographs(data, name):
     assert labelled.score(ff.detect_circles, labelled.load(data, name))[2] >= PEERS[name]
+
+
+def test_whole_calibration_targets(data):
+    for image, truth in labelled.load(data, "dots"):
+        assert labelled.share_of_dots(ff.detect_circles(image), truth) >= 0.95

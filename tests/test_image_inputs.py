@@ -1,6 +1,7 @@
 """Both detectors on every kind of array, on bad ones, on threads, and short of time or memory."""
 
 import _thread
+import os
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pictures import disc, dotted, photograph, ring, textured
 from pytest import approx
 
 import fastfit as ff
+from fastfit._kernels.dispatch import KERNEL_SETS
 
 TRUTH = np.array([[40.3, 30.6, 17]])
 COVER = disc((64, 77), *TRUTH[0])
@@ -120,7 +122,7 @@ def odd_images(draw):
         x, y, r, width = (draw(st.floats(*span)) for span in ((-9, 80), (-9, 80), (1, 40), (1, 40)))
         drawn = (100 * ring(shape, x, y, r, min(width, 2 * r))).T
         image = np.where(image.flat[0] == image.T, drawn.astype(dtype), image.T).astype(dtype).T
-    if draw(st.booleans()):  # large enough for several tiles, and for the glance at colour
+    if draw(st.booleans()):  # large enough for several tiles, and for the pre-test of colour
         image = np.tile(image.T, (draw(st.integers(1, 7)), draw(st.integers(1, 7)))).T
     return image[:: draw(st.sampled_from([1, -1])), :: draw(st.sampled_from([1, -1, 2]))]
 
@@ -143,6 +145,35 @@ def test_detect_circles_on_anything(image, radius, rings, shown):
     circles = ff.detect_circles(image, radius=radius, rings=rings, mask=mask)
     check_sound(circles)
     assert radius is None or np.all((radius[0] <= circles.radius) & (circles.radius <= radius[1]))
+
+
+@given(odd_images(), st.sampled_from(["edges", "centerline"]), st.none() | st.floats(0, 20))
+def test_detect_ellipses_on_anything(image, rings, min_score):
+    ellipses = ff.detect_ellipses(image, rings=rings, min_score=min_score)
+    assert np.all(ellipses.axes > 0)
+    assert np.isfinite(np.asarray(ellipses)).all()
+    assert np.all(ellipses.score >= (min_score or 0))
+
+
+KERNEL_ANSWER = """
+import numpy as np, fastfit as ff
+print(*np.asarray(ff.detect_ellipses(np.load("image.npy")))[:, :4].ravel())
+"""
+
+
+def test_the_width_of_the_vectors_changes_only_the_rounding(tmp_path, large):
+    np.save(tmp_path / "image.npy", large[:420, :620])
+    answers = [
+        subprocess.check_output(
+            [sys.executable, "-c", KERNEL_ANSWER],
+            cwd=tmp_path,
+            env={**os.environ, "FASTFIT_KERNELS": name},
+        ).split()
+        for name in KERNEL_SETS
+    ]
+    assert len(answers[0]) >= 4 * 6
+    for answer in answers:
+        assert np.float64(answer) == approx(np.float64(answers[0]), abs=1e-3)
 
 
 @given(odd_images(), st.floats(1e-300, 3), st.floats(1e-300, 2), st.floats(0, 0.99))

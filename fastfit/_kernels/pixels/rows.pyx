@@ -142,7 +142,7 @@ cdef inline vec known(vec value, vec otherwise) noexcept nogil:
 
 
 cdef inline void smooth(const float** rows, int count, bint masked, float* out) noexcept nogil:
-    """A masked pixel is NaN. It counts as its neighbour toward the middle, so gaps do not spread."""
+    """A masked pixel is NaN. It counts as the next one inward, so gaps do not spread."""
     cdef const float* far_before = rows[0]
     cdef const float* before = rows[1]
     cdef const float* middle = rows[2]

@@ -5,6 +5,7 @@ and a finding's company is what its own bin and the eight around it hold.
 from libc.math cimport fabs, log, log2
 from libc.string cimport memset
 
+from fastfit._core.image.detect.significance cimport CHANCE_REGION
 from fastfit._core.image.measure.findings cimport Finding
 from fastfit._core.image.measure.outlines cimport ovality
 
@@ -19,6 +20,8 @@ cdef double AMPLE_EVIDENCE = 60
 # be a letter. In a crowd of this many alike it loses none: they are circles in perspective.
 cdef double OVALITY_COST = 90
 cdef double CROWD = 12
+# Shading inside a shape recurs with that shape, so it gets no credit for company, and loses this.
+cdef double NESTING_COST = 8
 
 cdef enum:
     SIZES = 64  # bins, four an octave
@@ -88,23 +91,28 @@ cdef void credit_company(List* findings) noexcept nogil:
                 finding.score = max(finding.score, table[near_bin(finding.kind, k)])
 
 
-cdef void charge_ovality(List* findings) noexcept nogil:
-    """Lower the scores of new findings, whose kinds are known, for not being round."""
+cdef void charge_markings(List* findings) noexcept nogil:
+    """Lower the scores of new circles, whose kinds are known, that may be letters or dimples."""
     cdef Finding* items = <Finding*>findings.items
+    cdef Finding* finding
     cdef float counts[BINS]
     cdef Py_ssize_t i
     memset(counts, 0, sizeof(counts))
     for i in range(findings.count):
         counts[items[i].kind] += 1
     for i in range(findings.count):
-        if items[i].fit < 0:
-            items[i].score -= OVALITY_COST * ovality(&items[i].outline) / items[i].outline.radius * (
-                max(0.0, 1 - total_near(counts, items[i].kind) / CROWD)
-            )
+        finding = &items[i]
+        if finding.fit >= 0:
+            continue
+        if finding.nested and finding.separation < CHANCE_REGION:  # uneven, so no hole
+            finding.score = finding.own_score - NESTING_COST
+        finding.score -= OVALITY_COST * ovality(&finding.outline) / finding.outline.radius * max(
+            0.0, 1 - total_near(counts, finding.kind) / CROWD
+        )
 
 
 cdef void vote_on_rings(const Levels* levels, List* findings) noexcept nogil:
-    """Tell a new ring's sides apart only if that can be done for most rings of its size and width."""
+    """Tell a new ring's sides apart only if most rings of its size and width allow that."""
     cdef Finding* items = <Finding*>findings.items
     cdef Finding* finding
     cdef float votes[BINS]

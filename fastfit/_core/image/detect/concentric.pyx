@@ -48,7 +48,9 @@ cdef inline Outline with_radius(Outline outline, double radius) noexcept nogil:
     return scaled
 
 
-cdef int try_ring(const Levels* levels, Outline middle, float polarity, List* findings) except -1 nogil:
+cdef int try_ring(
+    const Levels* levels, Outline middle, float polarity, List* findings
+) except -1 nogil:
     cdef Finding finding
     cdef Seed seed
     cdef int level

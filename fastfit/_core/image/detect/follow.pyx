@@ -81,7 +81,9 @@ cdef struct Track:
     double share  # of the visible calipers that met the edge, by weight
 
 
-cdef inline void set_covariance(Track* track, const double* inverse, double variance) noexcept nogil:
+cdef inline void set_covariance(
+    Track* track, const double* inverse, double variance
+) noexcept nogil:
     cdef int i
     for i in range(PRODUCTS):
         track.covariance[i] = <float>(variance * inverse[i])
@@ -258,7 +260,9 @@ cdef bint close_ragged(const Levels* levels, Finding* finding) noexcept nogil:
     cdef Outline outline = finding.outline
     cdef const Level* here
     cdef Track track
-    if finding.support >= CLOSED or finding.tilt < RAGGED_TILT or finding.separation < RAGGED_SEPARATION:
+    if finding.support >= CLOSED or finding.tilt < RAGGED_TILT or (
+        finding.separation < RAGGED_SEPARATION
+    ):
         return False
     while outline.radius > RAGGED_RADIUS * levels.at[level].scale and level + 1 < levels.count:
         level += 1

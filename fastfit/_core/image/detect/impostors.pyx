@@ -1,6 +1,6 @@
 """Recognise shapes that are no accident, and yet no ellipse: polygons, and bends in a contour."""
 
-from libc.math cimport M_PI, fabsf, sqrt
+from libc.math cimport M_PI, sqrt
 
 from fastfit._core.image.edges.calipers cimport CALIPER_SPACING
 from fastfit._core.image.measure.findings cimport SECTORS, caliper_of_sector, coverage
@@ -22,7 +22,7 @@ cdef double EXACT = 0.1
 
 
 cdef bint has_a_wave(const Rim* rim, float weakest, double share, double rounding) noexcept nogil:
-    """Return whether a polygon's corners, blurred by `rounding` radii, explain a share of the tilts.
+    """Return whether corners, blurred by `rounding` radii, explain this share of the tilts.
 
     They leave a wave of k periods. At a height of k / (kk - 1) it makes the sides straight, and a
     lower one is only a lump.
@@ -82,6 +82,6 @@ cdef bint is_a_bend(const Level* level, const Finding* finding) noexcept nogil:
 cdef bint is_a_rough_arc(const Level* level, const Finding* finding) noexcept nogil:
     """Any smooth curve that crosses the image is nearly an arc, so a short arc must be exact."""
     return coverage(finding) < THIRD and (
-        finding.support < 1 - THIRD
+        finding.support < THIRD
         or finding.misfit > EXACT + finding.blur * level.noise / finding.strength
     )

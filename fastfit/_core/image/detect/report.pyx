@@ -42,9 +42,11 @@ cdef class Report:
         self, Descriptor descriptor, pixels, mask=None, radius=None, rings="centerline",
         polarity="any", min_score=None,
     ):
-        cdef double least = LEAST_SCORE if min_score is None else real_number(min_score, "min_score")
+        cdef double least = LEAST_SCORE
         cdef double widest
         cdef Options options
+        if min_score is not None:
+            least = real_number(min_score, "min_score")
         if not isinstance(rings, str) or rings not in ("edges", "centerline"):
             raise ValueError(f"rings must be 'edges' or 'centerline', not {rings!r}")
         if not isinstance(polarity, str) or polarity not in SIGNS:
@@ -80,7 +82,7 @@ cdef class Report:
         return sift_and_measure(levels, &self.shape, &self.wanted, &self.findings, &self.fits)
 
     cdef tuple arrays(self, Py_ssize_t most):
-        """Return the fits of the best shapes that were asked for, and their other fields by name."""
+        """Return the fits of the best shapes that were asked for, and their other fields."""
         cdef Finding* findings = <Finding*>self.findings.items
         cdef Fit* fits = <Fit*>self.fits.items
         cdef Py_ssize_t count = 0
@@ -92,7 +94,8 @@ cdef class Report:
                 findings[count] = findings[i]
                 count += 1
         self.findings.count = count
-        records, columns, sides = np.empty(count, FIT), np.empty((3, count)), np.empty(count, np.intp)
+        records, columns = np.empty(count, FIT), np.empty((3, count))
+        sides = np.empty(count, np.intp)
         cdef double* values = <double*>cnp.PyArray_DATA(columns)
         for i in range(count):
             fit = <Fit*>cnp.PyArray_DATA(records) + i

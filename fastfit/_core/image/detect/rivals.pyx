@@ -21,6 +21,8 @@ from fastfit._kernels.pixel_table cimport Outline
 cdef double SAME_EDGE_WIDTHS = 2.6
 cdef double SAME_EDGE_MISFITS = 6
 
+# A shape up to this many times as large as a finding may hold it as a marking.
+cdef double NEST = 6
 # A finding must keep this share of what it saw.
 cdef double OWN_SHARE = 0.6
 cdef double SECTOR_COS[SECTORS]
@@ -40,6 +42,9 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
     cdef int sector
     if apart > 4 * max(own.radius, other.radius) ** 2:
         return
+    apart = sqrt(apart)
+    if 2 * finding.evidence < better.evidence and other.radius < NEST * own.radius:
+        finding.nested |= apart < other.radius - own.radius / 2
     if finding.strength * finding.width > 3 * better.strength * better.width:
         near = min(finding.blur, better.blur)  # a faint edge does not claim a strong one beside it
     elif finding.fit >= 0 and better.fit >= 0:
@@ -51,7 +56,7 @@ cdef void take_shared(Finding* finding, Finding* better, void* state) noexcept n
             near += SAME_EDGE_MISFITS * max(finding.misfit, better.misfit)
     elif finding.polarity != better.polarity:  # the other side of a ring, for all that is known
         return
-    apart, slack = sqrt(apart), ovality(own) + ovality(other)
+    slack = ovality(own) + ovality(other)
     if apart > max(own.radius, other.radius) + slack or (
         fabs(own.radius - other.radius) - apart > near + slack
     ):
@@ -99,7 +104,7 @@ cdef int drop_duplicates(List* findings) except -1 nogil:
         left, radius = finding.seen, finding.outline.radius
         visit_neighbours(&table, finding, radius / 2, radius * 16, 1.5, take_shared, &left)
         own = count_sectors(left) / <double>count_sectors(finding.seen)
-        if own > OWN_SHARE and own * finding.support >= LEAST_SUPPORT:
+        if own == 1 or own > OWN_SHARE and own * finding.support >= LEAST_SUPPORT:
             items[kept] = finding[0]
             enter(&table, kept)
             kept += 1

@@ -54,7 +54,8 @@ cdef list colours_worth_searching(Image image, Pyramid brightness, Wanted wanted
     for channel in range(1, image.channels):
         pyramid.fill(half, channel)
         with nogil:
-            sign = has_edges(finest, CLEAR * finest.weakest) or search_levels(pyramid, &wanted, &none)
+            sign = has_edges(finest, CLEAR * finest.weakest)
+            sign = sign or search_levels(pyramid, &wanted, &none)
         worth += [channel] * sign
     return worth
 

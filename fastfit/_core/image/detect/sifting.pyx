@@ -3,7 +3,7 @@
 from fastfit._core.base.lists cimport append
 from fastfit._core.base.types cimport Fit
 from fastfit._core.base.workers cimport run_tasks
-from fastfit._core.image.detect.company cimport charge_ovality, credit_company, vote_on_rings
+from fastfit._core.image.detect.company cimport charge_markings, credit_company, vote_on_rings
 from fastfit._core.image.detect.follow cimport close_ragged, look_closer
 from fastfit._core.image.detect.impostors cimport is_a_bend, is_a_rough_arc
 from fastfit._core.image.detect.rings cimport pair_rings
@@ -132,7 +132,7 @@ cdef int sift_and_measure(
     take_step(&batch, inspect)
     credit_company(findings)  # again, without the polygons and bends
     if shape.parameters == ROUND:
-        charge_ovality(findings)
+        charge_markings(findings)
     take_step(&batch, is_significant)
     vote_on_rings(levels, findings)
     for i in range(findings.count):

@@ -2,7 +2,7 @@ from fastfit._core.image.measure.findings cimport Finding
 from fastfit._core.image.pixels.pyramid cimport Level
 from fastfit._kernels.pixel_table cimport Gate, Outline
 
-cdef double LEAST_SUPPORT
+cdef double LEAST_SUPPORT, CHANCE_REGION
 
 cdef enum Verdict:
     WEAK

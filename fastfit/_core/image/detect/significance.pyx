@@ -8,7 +8,7 @@ which a share s see it and each would by chance with probability p, Chernoff's b
     score    = evidence - log(places for a shape of its size).
 """
 
-from libc.math cimport M_PI, cbrt, fabs, fabsf, log, log1p, sqrt
+from libc.math cimport M_PI, cbrt, fabs, log, log1p, sqrt
 from libc.stdint cimport uint64_t
 
 from fastfit._core.image.detect.impostors cimport has_corners
@@ -39,7 +39,7 @@ cdef double USUAL_OFFSET = 0.08
 cdef double RARITY_POWER = 0.2
 # A blob of texture differs from its surround by up to this many times their own scatter. Past the
 # second figure, a region is no surer for being cleaner.
-cdef double CHANCE_REGION = 5
+CHANCE_REGION = 5
 cdef double FLAWLESS_REGION = 20
 # A wider edge is judged on a coarser level. If it is as wide there, it is only shading.
 cdef double WIDEST_EDGE = 3.5
@@ -73,7 +73,7 @@ cdef double region_separation(
     const Level* level, const Outline* outline, const Finding* finding
 ) noexcept nogil:
     """Return the contrast of the inside and the surround, over their scatter around the outline."""
-    cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)  # of the edge and its lumps
+    cdef int clear = <int>(2 * finding.width + outline.radius / 5 + 0.5)  # of blur and lumps
     cdef float samples[PACK]
     cdef double means[2]
     cdef double variance = 0
@@ -83,7 +83,9 @@ cdef double region_separation(
     open_rim(&rim, PACK)
     stand_rim(&rim, &level.plane, outline, 0)
     for side in range(2):
-        pixel_kernels.sample_profiles(&level.plane, (2 * side - 1) * clear, 1, &rim.calipers, samples)
+        pixel_kernels.sample_profiles(
+            &level.plane, clear if side else -clear, 1, &rim.calipers, samples
+        )
         if pixel_kernels.weighted_sum(visible, visible, PACK) < PACK:
             return 0
         means[side] = pixel_kernels.weighted_sum(samples, visible, PACK) / PACK
@@ -120,7 +122,7 @@ cdef Verdict weigh_outline(
     cdef double length = 2 * M_PI * outline.radius
     cdef Tally tally
     cdef Rim rim
-    open_rim(&rim, max(2.0 * PACK, min(length / CALIPER_SPACING, SECTORS + length / 8)))
+    open_rim(&rim, max(2.0 * PACK, min(length / CALIPER_SPACING, 2 * PACK + length / 6)))
     stand_rim(&rim, &level.plane, outline, edge_tolerance(outline))
     pixel_kernels.probe(&level.plane, &gate, &rim.calipers)
     tally = pixel_kernels.tally_rim(&rim)

@@ -32,9 +32,9 @@ cdef int OVERLAP = 6
 cdef double NANOSECONDS_PER_PIXEL = 4
 # A seed's radius may be wrong by this factor.
 cdef double SLACK = 1.5
-# A finding claims the edges within these pixels of it, if it is sure or has this much support;
-# on later levels, if both.
-cdef double CLAIMING_SUPPORT = 0.7
+# A finding claims the edges within these pixels of it, if it has this much support. With less, it
+# may be one end of something larger.
+cdef double CLAIMING_SUPPORT = 0.65
 cdef double CLAIMED = 1.2
 # An arc is tried with this many partners at most.
 cdef int MOST_PARTNERS = 2
@@ -88,7 +88,7 @@ cdef bint is_claimed(const Tile* tile, const Facet* anchors, int count) noexcept
 
 
 cdef int try_seed(Tile* tile, const Seed* seed) except -1 nogil:
-    """Return whether the seed leads to a shape that claims its edge."""
+    """Return whether the seed leads to a shape that accounts for it."""
     cdef double scale = tile.levels.at[tile.level].scale
     cdef Finding finding
     if not tile.wanted.smallest / SLACK <= seed.outline.radius * scale <= (
@@ -100,8 +100,8 @@ cdef int try_seed(Tile* tile, const Seed* seed) except -1 nogil:
     ):
         return False
     (<Finding*>append(&tile.found, sizeof(Finding)))[0] = finding
-    if finding.score < tile.wanted.least_score and finding.support < CLAIMING_SUPPORT:
-        return False
+    if finding.support < CLAIMING_SUPPORT:
+        return finding.score > tile.wanted.least_score
     (<Claim*>append(&tile.claims, sizeof(Claim)))[0] = claim_of(&finding, scale)
     return True
 
@@ -201,7 +201,7 @@ cdef int share_claims(
         claim = claim_of(&items[i], level.scale)
         x, y, reach = claim.outline.x, claim.outline.y, claim.reach + OVERLAP
         if items[i].score < tiles.wanted.least_score or items[i].support < CLAIMING_SUPPORT:
-            continue  # this level may show it better, or show that it is half of something else
+            continue  # this level may show it better
         if claim.outline.radius < 1:
             continue
         for row in range(part_at(height, down, y - reach), part_at(height, down, y + reach) + 1):

@@ -73,7 +73,9 @@ cdef inline Scan start_scan(const Level* level, Box box, float* scratch) noexcep
     return scan
 
 
-cdef inline int scan_row(const Level* level, Box box, int y, Scan* scan, Edge* edges) noexcept nogil:
+cdef inline int scan_row(
+    const Level* level, Box box, int y, Scan* scan, Edge* edges
+) noexcept nogil:
     cdef Py_ssize_t start = <Py_ssize_t>(box.top + y) * scan.stride + box.left
     scan.row = level.plane.pixels + start
     scan.brightness = level.brightness + start if level.brightness != NULL else NULL

@@ -29,6 +29,7 @@ cdef struct Finding:
     float own_score  # -log of its number of false alarms (NFA)
     float score  # with the credit for its company
     int kind  # the bin in which it is counted with its like
+    bint nested  # it lies inside a far clearer shape, of a few times its size
     float partner  # how far outside it, on its level, lies the other side of its ring; or 0
     bint resolved  # the two sides can be told apart
     Side side

@@ -1,4 +1,4 @@
-"""Average a finding's calipers into one profile, which shows its edge and whether it is a ring's."""
+"""Average a finding's calipers into one profile, which shows its edge and any ring."""
 
 from libc.math cimport M_PI, fabs, floor, sqrt
 
@@ -75,7 +75,7 @@ cdef void find_partner(const float* slopes, int reach, double own, Profile* prof
     cdef double place, likeness
     cdef int k
     for k in range(2 - reach, reach - 1):
-        if slopes[k] < slopes[k - 1] and slopes[k] <= slopes[k + 1] and profile.radius + k - own > 0.5:
+        if slopes[k - 1] > slopes[k] <= slopes[k + 1] and profile.radius + k - own > 0.5:
             place = summit(slopes, k) - own
             likeness = min(-slopes[k] / profile.strength, -profile.strength / slopes[k])
             if likeness > PARTNER_STRENGTH and likeness / fabs(place) > record:
@@ -234,7 +234,9 @@ cdef bint is_stroke(const Level* level, const Finding* finding) noexcept nogil:
         pixel_kernels.sample_profiles(&level.plane, (i - 1) * clear, 1, &rim.calipers, samples[i])
     for i in range(rim.calipers.count):
         ground = (samples[0][i] + samples[2][i]) / 2
-        if was_seen(finding, rim.calipers.count, i) and ground == ground and rim.calipers.visible[i]:
+        if was_seen(finding, rim.calipers.count, i) and rim.calipers.visible[i] and (
+            ground == ground
+        ):
             depth += fabs(samples[1][i] - ground)
             mismatch += fabs(samples[0][i] - samples[2][i]) - 2 * level.noise
     return mismatch < SAME_GROUND * depth

@@ -108,7 +108,7 @@ cdef void pass_over_no_data(
     cdef double greatest = -ends.highest[0]
     cdef Extremes inner
     forget(&inner)
-    if 4 * note_between(&inner, values, count, least, greatest) > count and not usual_range(
+    if 8 * note_between(&inner, values, count, least, greatest) > count and not usual_range(
         &inner, low, high
     ):  # three values: the no-data value is the far one
         if low[0] - least < greatest - high[0]:
