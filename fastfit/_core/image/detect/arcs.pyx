@@ -5,6 +5,7 @@ from libc.math cimport M_PI, fabs, sqrt
 from fastfit._core.base.lists cimport append
 from fastfit._core.image.detect.seeds cimport MOST_ANCHORS, fit_anchors
 from fastfit._core.image.edges.chains cimport agreement
+from fastfit._core.image.measure.outlines cimport ovality
 from fastfit._core.shapes.circle.algebraic cimport circle_through
 from fastfit._kernels.pixel_table cimport Edge, Outline
 from fastfit._kernels.point_table cimport Model
@@ -20,8 +21,8 @@ cdef float RADIAL = 0.87
 cdef float GROWTH = 1.3
 # The mean distance between the edges of a chain.
 cdef double STEP = 1.11
-# A seed's edges turn by this many radians. One arc may turn less if it is this many pixels long,
-# and its middle stands this many from its chord.
+# A seed's edges turn by this many radians, or half as many for two arcs of a circle. One arc may
+# turn less if it is this many pixels long, and its middle stands this many from its chord.
 TELLING_TURN = 2
 cdef double SHORTEST_ALONE = 12
 cdef double TELLING_SAGITTA = 3
@@ -219,5 +220,5 @@ cdef bint seed_from_pair(const Arc* first, const Arc* second, Seed* seed) noexce
     for k in range(ARC_ANCHORS):
         seed.anchors[ARC_ANCHORS + k] = second.anchors[k]
     return fit_anchors(seed, LEVER, tolerance(seed.length / M_PI)) and (
-        seed.length > TELLING_TURN * seed.outline.radius
+        seed.length > TELLING_TURN * seed.outline.radius / (1 if ovality(&seed.outline) else 2)
     )

@@ -142,6 +142,16 @@ cdef int list_spares(const Tile* tile, const Arc** spares) noexcept nogil:
     return count
 
 
+cdef inline bint is_within_reach(const Arc* a, const Arc* b) noexcept nogil:
+    """Return whether two arcs are long enough to seed an outline that spans their distance."""
+    cdef bint one_circle = (a.polarity == b.polarity) & (
+        (a.x - b.x) ** 2 + (a.y - b.y) ** 2 < a.radius * b.radius
+    )
+    return (a.anchors[1].x - b.anchors[1].x) ** 2 + (a.anchors[1].y - b.anchors[1].y) ** 2 < (
+        (1 + one_circle) * 2 / TELLING_TURN * (a.length + b.length)
+    ) ** 2
+
+
 cdef int try_pairs(Tile* tile) except -1 nogil:
     cdef const Arc* spares[MOST_PAIRED]
     cdef int count = list_spares(tile, spares)
@@ -156,10 +166,7 @@ cdef int try_pairs(Tile* tile) except -1 nogil:
             continue
         for j in range(i + 1, count):
             b = spares[j]
-            if (  # too far apart, they would be too small a part of their outline
-                (a.anchors[1].x - b.anchors[1].x) ** 2 + (a.anchors[1].y - b.anchors[1].y) ** 2
-                < (2 / TELLING_TURN * (a.length + b.length)) ** 2
-            ) and seed_from_pair(a, b, &seed):
+            if is_within_reach(a, b) and seed_from_pair(a, b, &seed):
                 tries += 1
                 if try_seed(tile, &seed) or tries == MOST_PARTNERS:
                     break
