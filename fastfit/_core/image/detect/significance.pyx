@@ -18,7 +18,7 @@ from fastfit._core.image.measure.outlines cimport axes_product, ovality, rescale
 from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.pyramid cimport share_stronger
 from fastfit._core.image.pixels.source cimport pixel_kernels
-from fastfit._core.robust.judge cimport chance_gain
+from fastfit._core.robust.evidence cimport chance_gain
 from fastfit._kernels.pixel_table cimport PACK, Rim, Tally
 
 # An edge may fade to this share of the level's threshold, and of its strength elsewhere.
