@@ -1,0 +1,1 @@
+"""Measure an edge near a place that the caller knows, with calipers across it."""

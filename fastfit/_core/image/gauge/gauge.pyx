@@ -1,0 +1,295 @@
+"""Take one reading: look along the calipers at the finest scale that shows the edge clearly."""
+
+from libc.math cimport INFINITY, M_PI, NAN, ceil, fabs, sqrt
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from fastfit._core.base.lists cimport allocate, release
+from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Status
+from fastfit._core.image.gauge.fitting cimport beats_chance, find_residuals, fit_inliers, fit_trace
+from fastfit._core.image.gauge.nominal cimport is_whole, length_of, move_onto, stand
+from fastfit._core.image.gauge.peaks cimport Bump, Peak, list_peaks, locate, margin_for
+from fastfit._core.image.gauge.picking cimport Pick, pick_edges, pick_pairs, usual_slope
+from fastfit._core.image.gauge.profiles cimport DITHER_VARIANCE, Span, blend, breadth_of, read_profiles
+from fastfit._core.image.measure.outlines cimport ROUND
+from fastfit._kernels.pixel_table cimport PACK
+
+# The filter's deviation doubles from 1 pixel up to this, or to this share of the radius.
+cdef int COARSEST = 8
+cdef double COARSEST_SHARE = 1.0 / 3
+# An edge is clear if its slope is this many times the noise, which places it to a fifth of a scale.
+cdef double CLEAR = 12
+# An edge counts if it has this share of the usual slope.
+cdef float FADED = 0.25
+# Calipers are broadened only while that leaves this many distinct parts for each parameter.
+cdef int FEWEST_PARTS = 2
+# The two sides of a bar are told apart if they are this many of their deviations from each other.
+cdef double RESOLVED = 2.8
+# What interpolation leaves of the pixels' pattern, in pixels. It does not average out.
+cdef double SYSTEMATIC_ERROR = 0.002
+# Interpolation spreads a pixel's noise, which makes a caliper this many pixels broader.
+cdef double SPILL = 0.4
+# Calipers bent to the wrong curve are off by about 0.6 shift / radius^2 pixels. Over this, they are
+# stood again on the fit.
+cdef double MOST_BEND_ERROR = 0.001
+
+
+cdef inline int coarsest_scale(const Gauge* gauge) noexcept nogil:
+    return <int>max(1.0, min(COARSEST, gauge.choice.search, COARSEST_SHARE * gauge.nominal.minor))
+
+
+cdef inline int longest_reach(const Gauge* gauge) noexcept nogil:
+    """Calipers that were stood again reach back over the whole search."""
+    return 2 * <int>ceil(span_of(gauge)) + margin_for(coarsest_scale(gauge))
+
+
+cdef double farthest_read(const Gauge* gauge) noexcept nogil:
+    """Return how far from the nominal shape a pixel may matter."""
+    return span_of(gauge) + margin_for(coarsest_scale(gauge)) + 2
+
+
+cdef inline void* carve(char** memory, size_t size) noexcept nogil:
+    memory[0] += size
+    return memory[0] - size
+
+
+cdef int open_gauge(Gauge* gauge) except -1 nogil:
+    """Make room for the calipers, and stand them on the nominal shape."""
+    cdef size_t room = (gauge.count // PACK + 2) * PACK  # for whole vectors
+    cdef size_t values = (2 * longest_reach(gauge) + 1) * room * sizeof(float)
+    cdef size_t each = (
+        sizeof(Station) + sizeof(Span) + 3 * sizeof(double) + sizeof(int)
+        + gauge.sides * (4 * sizeof(double) + sizeof(int) + 1)
+    )
+    cdef char* memory = <char*>allocate(room * each + 2 * values)
+    cdef Trace* trace
+    cdef int side
+    memset(memory, 0, room * each)
+    gauge.stations = <Station*>carve(&memory, room * sizeof(Station))
+    gauge.profiles.seen = <Span*>carve(&memory, room * sizeof(Span))
+    gauge.scratch = <double*>carve(&memory, 3 * room * sizeof(double))
+    gauge.peaks.starts = <int*>carve(&memory, room * sizeof(int))
+    for side in range(gauge.sides):
+        trace = &gauge.traces[side]
+        trace.count = gauge.profiles.count = gauge.count
+        trace.x = <double*>carve(&memory, 4 * room * sizeof(double))
+        trace.y, trace.slopes, trace.residuals = trace.x + room, trace.x + 2 * room, trace.x + 3 * room
+        trace.peaks = <int*>carve(&memory, room * sizeof(int))
+        trace.inliers = <uint8_t*>carve(&memory, room)
+    gauge.profiles.values = <float*>carve(&memory, values)
+    gauge.peaks.slopes = <float*>carve(&memory, values)
+    stand(&gauge.nominal, gauge.count, gauge.stations)
+    return 0
+
+
+cdef void close_gauge(Gauge* gauge) noexcept nogil:
+    free(gauge.stations)
+    release(&gauge.peaks.all)
+    gauge.stations = NULL
+
+
+cdef inline void mark(const Station* station, double offset, double* x, double* y) noexcept nogil:
+    x[0], y[0] = station.x + offset * station.normal_x, station.y + offset * station.normal_y
+
+
+cdef inline double blur_of(const Gauge* gauge, double variance) noexcept nogil:
+    """Return the part of an edge's variance that also acts along it, and so pulls a curve inward."""
+    return max(variance - gauge.peaks.scale ** 2 - DITHER_VARIANCE, 0)
+
+
+cdef double place_points(Gauge* gauge, Trace* trace) noexcept nogil:
+    """Turn the chosen peaks into points, and return the variance of their slopes across the edge."""
+    cdef double* offsets = gauge.scratch
+    cdef double sharpness = 0, weight = 0, variance, blur
+    cdef Bump bump
+    cdef int i
+    for i in range(gauge.count):
+        offsets[i] = trace.slopes[i] = NAN
+        if trace.peaks[i] >= 0:
+            bump = locate(&gauge.peaks, i, trace.peaks[i])
+            offsets[i], trace.slopes[i] = bump.offset, bump.slope
+            sharpness += bump.sharpness * fabs(bump.slope)
+            weight += fabs(bump.slope)
+    variance = weight / sharpness if weight else 1
+    blur = blur_of(gauge, variance)
+    for i in range(gauge.count):
+        mark(&gauge.stations[i], offsets[i] + pull(blur, &gauge.stations[i]), trace.x + i, trace.y + i)
+    return variance
+
+
+cdef inline double pull(double blur, const Station* station) noexcept nogil:
+    """Return how far blur draws the steepest slope toward the centre of curvature, to first order."""
+    return min(blur * station.curvature, sqrt(blur)) / 2
+
+
+cdef int look_again(Gauge* gauge, Trace* trace, double blur) except -1 nogil:
+    """Let a caliper that chose a speck, or the wrong polarity, take an edge that is on the fit."""
+    cdef const Peak* listed = <const Peak*>gauge.peaks.all.items
+    cdef double x[PACK]
+    cdef double y[PACK]
+    cdef double residual[PACK]
+    cdef bint changed = False
+    cdef Bump bump
+    cdef int i, k
+    memset(x, 0, sizeof(x))
+    memset(y, 0, sizeof(y))
+    for i in range(gauge.count):
+        for k in range(gauge.peaks.starts[i], gauge.peaks.starts[i + 1]):
+            if trace.inliers[i] or k == trace.peaks[i] or (
+                fabs(listed[k].slope) <= gauge.weakest or listed[k].slope * gauge.choice.sign < 0
+            ):
+                continue
+            bump = locate(&gauge.peaks, i, k)
+            mark(&gauge.stations[i], bump.offset + pull(blur, &gauge.stations[i]), x, y)
+            find_residuals(&gauge.shape, &trace.fit.model, x, y, 1, residual)
+            if fabs(residual[0]) <= trace.fit.threshold:
+                trace.x[i], trace.y[i], trace.slopes[i] = x[0], y[0], bump.slope
+                trace.peaks[i], trace.inliers[i], changed = k, True, True
+    return fit_inliers(&gauge.shape, trace, gauge.scratch) if changed else 0
+
+
+cdef int scan(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
+    """List the peaks along calipers that stand up to `shift` from their homes."""
+    cdef double spacing = length_of(&gauge.nominal) / gauge.count
+    cdef int neighbours = 0
+    if gauge.broadening > 1:
+        neighbours = min(
+            <int>(2 * gauge.broadening / spacing + 0.5),
+            gauge.count // (2 * FEWEST_PARTS * gauge.shape.parameters),
+        )
+    gauge.shared = max(1.0, (breadth_of(gauge.stations) + SPILL) / gauge.stations.spacing)
+    gauge.shared += 2 * neighbours
+    gauge.peaks.scale = scale
+    gauge.profiles.reach = <int>ceil(span_of(gauge)) + <int>(shift + 0.5) + margin_for(scale)
+    read_profiles(
+        source, gauge.stations, INFINITY if gauge.nominal.is_straight else gauge.nominal.minor,
+        &gauge.profiles,
+    )
+    if neighbours:
+        blend(&gauge.profiles, neighbours, is_whole(&gauge.nominal), <float*>gauge.scratch)
+    return list_peaks(
+        &gauge.profiles, gauge.stations, span_of(gauge), <int>(gauge.shared + 0.5), source.quantum,
+        &gauge.peaks,
+    )
+
+
+cdef void choose(Gauge* gauge) noexcept nogil:
+    if gauge.sides == 2:
+        pick_pairs(
+            &gauge.peaks, gauge.count, gauge.choice, gauge.weakest, gauge.traces[0].peaks,
+            gauge.traces[1].peaks,
+        )
+    else:
+        pick_edges(
+            &gauge.peaks, gauge.stations, gauge.count, gauge.choice, gauge.weakest,
+            gauge.traces[0].peaks,
+        )
+
+
+cdef int look(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
+    """Find the edges at one scale and fit them; return a Status."""
+    cdef Trace* trace = &gauge.traces[0]
+    cdef double usual, variance
+    cdef int side, status
+    scan(source, gauge, scale, shift)
+    usual = usual_slope(&gauge.peaks, gauge.count, gauge.choice.sign, gauge.scratch)
+    gauge.weakest = FADED * usual
+    choose(gauge)
+    variance = place_points(gauge, trace)
+    gauge.contrast_per_slope = sqrt(2 * M_PI * variance)
+    if gauge.least_contrast:  # only now is it known what slope that is
+        gauge.weakest = gauge.least_contrast / gauge.contrast_per_slope
+        choose(gauge)
+        variance = place_points(gauge, trace)
+    if gauge.sides == 2:
+        place_points(gauge, &gauge.traces[1])
+    # An edge that is softer than the filter is placed less well than its slope suggests.
+    gauge.clarity = usual / gauge.peaks.noise * min(1, 2 * scale * scale / variance)
+    gauge.variance = variance
+    for side in range(gauge.sides):
+        trace = &gauge.traces[side]
+        status = fit_trace(&gauge.shape, gauge.threshold, trace, gauge.scratch)
+        if not status and gauge.sides == 1 and gauge.choice.pick == Pick.STRONGEST:
+            status = look_again(gauge, trace, blur_of(gauge, variance))
+        if status:
+            return status
+        if not beats_chance(&gauge.shape, trace, gauge.peaks.visible, span_of(gauge), gauge.shared):
+            return Status.TOO_FEW
+        trace.fit.variance *= (trace.fit.n - gauge.shape.parameters) / max(
+            trace.fit.n / gauge.shared - gauge.shape.parameters, 1
+        )
+        trace.fit.variance += trace.fit.n * SYSTEMATIC_ERROR ** 2
+        trace.fit.flags |= TESTED | SIGNIFICANT
+    return Status.OK
+
+
+cdef bint is_resolved(const Gauge* gauge) noexcept nogil:
+    cdef const Trace* sides = gauge.traces
+    cdef double x = sides[1].fit.model.x - sides[0].fit.model.x
+    cdef double y = sides[1].fit.model.y - sides[0].fit.model.y
+    return (x * sides.fit.model.normal_x + y * sides.fit.model.normal_y) ** 2 > (
+        RESOLVED ** 2 * gauge.variance
+    )
+
+
+cdef int look_broadly(const Source* source, Gauge* gauge, int broadening) except -1 nogil:
+    """Smooth as much across the edge as along it, unless that would merge a bar's two sides."""
+    cdef int status
+    gauge.broadening = broadening
+    status = look(source, gauge, broadening, 0)
+    while gauge.sides == 2 and gauge.peaks.scale > 1 and (status or not is_resolved(gauge)):
+        status = look(source, gauge, gauge.peaks.scale // 2, 0)
+    return status
+
+
+cdef double stand_on_fit(Gauge* gauge, Station* moved) noexcept nogil:
+    """Give stations on the fitted shape, and return the farthest that one is from its home."""
+    cdef Nominal fitted = gauge.nominal
+    cdef double shift = 0
+    cdef int i
+    move_onto(&fitted, &gauge.traces[0].fit.model, gauge.shape.parameters > ROUND)
+    stand(&fitted, gauge.count, moved)
+    for i in range(gauge.count):
+        moved[i].home = (
+            (gauge.stations[i].x - moved[i].x) * moved[i].normal_x
+            + (gauge.stations[i].y - moved[i].y) * moved[i].normal_y
+        )
+        shift = max(shift, fabs(moved[i].home))
+    return shift
+
+
+cdef int settle(const Source* source, Gauge* gauge) except -1 nogil:
+    """Look once more from the fit, if the calipers were too far off it for their breadth."""
+    cdef Station* moved = <Station*>gauge.peaks.slopes  # which are no longer needed
+    cdef double shift = stand_on_fit(gauge, moved)
+    cdef double curvature = gauge.nominal.major / gauge.nominal.minor ** 2
+    cdef int i
+    if shift > span_of(gauge) or gauge.peaks.scale == 1 and (
+        gauge.nominal.is_straight or 0.6 * shift * curvature * curvature < MOST_BEND_ERROR
+    ):
+        return Status.OK
+    for i in range(gauge.count):
+        gauge.stations[i] = moved[i]
+    return look(source, gauge, gauge.peaks.scale, shift)
+
+
+cdef int take_reading(const Source* source, Gauge* gauge) except -1 nogil:
+    """Return a Status. A failure leaves the edges that the last look found."""
+    cdef double clearest = 0
+    cdef int scale = 1, best = 0
+    cdef int status = Status.TOO_FEW
+    stand(&gauge.nominal, gauge.count, gauge.stations)
+    while scale <= coarsest_scale(gauge) and clearest < CLEAR:
+        status = look_broadly(source, gauge, scale)
+        if not status and gauge.clarity > clearest:
+            best, clearest = scale, gauge.clarity
+        scale *= 2
+    if best and best != gauge.broadening:
+        status = look_broadly(source, gauge, best)
+    if status or gauge.sides == 2:
+        return status
+    if settle(source, gauge):  # the first look stands
+        stand(&gauge.nominal, gauge.count, gauge.stations)
+        look_broadly(source, gauge, best)
+    return Status.OK

@@ -1,0 +1,37 @@
+from fastfit._core.base.lists cimport List
+from fastfit._core.image.gauge.nominal cimport Station
+from fastfit._core.image.gauge.profiles cimport Profiles
+
+
+cdef struct Peak:
+    # An edge that a caliper crosses, to the nearest pixel.
+    int step  # from the caliper's middle
+    float slope  # positive where the inside is lighter
+    float before, after  # the slopes beside it
+
+
+cdef struct Peaks:
+    List all  # caliper by caliper, from the inside outward
+    int* starts  # of each caliper's, and one more
+    float* slopes  # room for as many values as the profiles have
+    int scale  # the standard deviation of the filter, in pixels
+    float noise  # of a slope
+    int visible  # calipers that show their middle
+
+
+cdef struct Bump:
+    # A Gaussian through a peak and its two neighbours.
+    float offset, slope
+    float sharpness  # 1 / variance
+
+
+cdef inline int margin_for(int scale) noexcept nogil:
+    """Return how far a profile must run on past the last place that may hold an edge."""
+    return 3 * scale + 1
+
+
+cdef int list_peaks(
+    const Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Peaks* peaks,
+) except -1 nogil
+cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil

@@ -1,0 +1,143 @@
+"""Find the edges along profiles: peaks of a Gaussian's derivative, placed below a pixel."""
+
+from libc.math cimport expf, fabsf, logf
+
+from fastfit._core.base.lists cimport append
+from fastfit._core.base.selection cimport quantile
+from fastfit._core.image.pixels.source cimport scatter
+
+cdef enum:
+    NOISE_SAMPLES = 64
+
+# The noise is read from second differences between calipers, in which an edge cancels. What is left
+# of it spoils the larger ones, so a low quantile is used: this one is 0.45 sqrt(6) deviations.
+cdef double NOISE_QUANTILE = 0.35
+cdef double NOISE_AT_QUANTILE = 1.11
+# The least noise, in grey levels and as a share of the image's range. With the first, the steps of
+# one level in a smooth 8-bit ramp are no edges.
+cdef float ROUNDING_NOISE = 0.1
+cdef float FLOAT_NOISE = 1e-5
+# An edge is this many times the noise, which 1 caliper in 200 reaches by chance.
+cdef float NOISES = 3.5
+# An opposite edge pushes a peak away if it is within this many deviations. One that is weaker than
+# this share may be the halo of sharpening, which lies on both sides and so cancels.
+cdef float PUSHING_DEVIATIONS = 5
+cdef float PUSHING_SHARE = 0.5
+cdef int UNMIXING_ROUNDS = 8
+# A neighbour of a peak counts as at least this share of it, which no filtered edge falls below.
+cdef float STEEPEST_FALL = 0.05
+
+
+cdef void differentiate(const Profiles* profiles, int scale, float* slopes) noexcept nogil:
+    cdef Py_ssize_t count = profiles.count
+    cdef Py_ssize_t first = 3 * scale * count
+    cdef Py_ssize_t stop = (2 * profiles.reach + 1) * count - first
+    cdef const float* values = profiles.values
+    cdef float gain = 0
+    cdef float tap
+    cdef Py_ssize_t i, k
+    for k in range(1, 3 * scale + 1):
+        gain += 2 * k * k * expf(-0.5 * k * k / (scale * scale))
+    for i in range(first, stop):
+        slopes[i] = 0
+    for k in range(1, 3 * scale + 1):
+        tap = k * expf(-0.5 * k * k / (scale * scale)) / gain
+        for i in range(first, stop):
+            slopes[i] += tap * (values[i - k * count] - values[i + k * count])
+
+
+cdef float slope_noise(const Profiles* profiles, const Peaks* peaks, int lag) noexcept nogil:
+    """Compare calipers `lag` apart, which share no pixels. Texture counts as noise."""
+    cdef int rows = 2 * (profiles.reach - 3 * peaks.scale) + 1
+    cdef double bends[NOISE_SAMPLES]
+    cdef const float* at
+    cdef int known = 0
+    cdef int i, caliper, row
+    for i in range(NOISE_SAMPLES if profiles.count > 2 * lag else 0):
+        scatter(i, profiles.count - 2 * lag, rows, &caliper, &row)
+        row += 3 * peaks.scale
+        at = peaks.slopes + <Py_ssize_t>row * profiles.count + caliper
+        bends[known] = fabsf(at[0] - 2 * at[lag] + at[2 * lag])
+        known += bends[known] == bends[known] and (
+            profiles.seen[caliper].first <= row <= profiles.seen[caliper].last
+        )
+    return quantile(bends, known, NOISE_QUANTILE) / NOISE_AT_QUANTILE
+
+
+cdef int list_peaks(
+    const Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Peaks* peaks,
+) except -1 nogil:
+    """List the peaks that stand out from the noise, within `search` of each caliper's home."""
+    cdef Py_ssize_t count = profiles.count
+    cdef int reach = profiles.reach, margin = margin_for(peaks.scale)
+    cdef int clearance = peaks.scale + 1  # nearer to a mask or a border, an edge is bent by it
+    cdef float weakest, home, slope, before, after
+    cdef const float* slopes
+    cdef int i, step, first, last
+    differentiate(profiles, peaks.scale, peaks.slopes)
+    peaks.noise = max(
+        slope_noise(profiles, peaks, lag), max(ROUNDING_NOISE * quantum, FLOAT_NOISE) / peaks.scale
+    )
+    weakest = NOISES * peaks.noise
+    peaks.all.count = peaks.visible = 0
+    for i in range(count):
+        peaks.starts[i], slopes, home = peaks.all.count, peaks.slopes + i, reach + stations[i].home
+        first = max(margin, profiles.seen[i].first + clearance, <int>(home - search + 0.5))
+        last = min(2 * reach - margin, profiles.seen[i].last - clearance, <int>(home + search + 0.5))
+        peaks.visible += first <= reach <= last
+        for step in range(first, last + 1):
+            slope = slopes[step * count]
+            before, after = slopes[(step - 1) * count], slopes[(step + 1) * count]
+            if (
+                (fabsf(slope) > weakest)
+                & ((slope - before) * slope > 0)
+                & ((slope - after) * slope >= 0)
+            ):
+                (<Peak*>append(&peaks.all, sizeof(Peak)))[0] = Peak(step - reach, slope, before, after)
+    peaks.starts[count] = peaks.all.count
+    return 0
+
+
+cdef inline Bump through(int step, float before, float slope, float after) noexcept nogil:
+    """The logarithm of a Gaussian is a parabola."""
+    cdef float rise = -logf(max(before / slope, STEEPEST_FALL))
+    cdef float fall = -logf(max(after / slope, STEEPEST_FALL))
+    cdef float sharpness = max(rise + fall, <float>1e-6)
+    cdef float shift = min(max((rise - fall) / (2 * sharpness), -1), 1)
+    return Bump(step + shift, slope * (1 + sharpness * shift * shift / 2), sharpness)
+
+
+cdef inline float slope_at(Bump bump, int step) noexcept nogil:
+    return bump.slope * expf(-bump.sharpness * (step - bump.offset) * (step - bump.offset) / 2)
+
+
+cdef inline Bump without(const Peak* peak, Bump other) noexcept nogil:
+    return through(
+        peak.step, peak.before - slope_at(other, peak.step - 1),
+        peak.slope - slope_at(other, peak.step), peak.after - slope_at(other, peak.step + 1),
+    )
+
+
+cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil:
+    """Place a peak. The two edges of a thin bar push each other apart, so each is taken in turn
+    from the other's slopes.
+    """
+    cdef const Peak* listed = <const Peak*>peaks.all.items
+    cdef const Peak* peak = &listed[index]
+    cdef Bump bump = through(peak.step, peak.before, peak.slope, peak.after)
+    cdef float nearest = PUSHING_DEVIATIONS * PUSHING_DEVIATIONS / bump.sharpness
+    cdef const Peak* partner = NULL
+    cdef Bump other
+    cdef int i, _
+    for i in range(max(index - 1, peaks.starts[caliper]), min(index + 2, peaks.starts[caliper + 1])):
+        if listed[i].slope / peak.slope < -PUSHING_SHARE and (
+            (listed[i].step - peak.step) ** 2 < nearest
+        ):
+            partner, nearest = &listed[i], (listed[i].step - peak.step) ** 2
+    if partner != NULL:
+        other = through(partner.step, partner.before, partner.slope, partner.after)
+        for _ in range(UNMIXING_ROUNDS):
+            bump.sharpness = other.sharpness = (bump.sharpness + other.sharpness) / 2
+            bump, other = without(peak, other), without(partner, bump)
+    return bump

@@ -1,0 +1,189 @@
+"""Read the image along calipers. Only the pixels near them are touched, a patch at a time."""
+
+from libc.math cimport INFINITY, NAN, ceil, fabsf, floor
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.image.pixels.source cimport pixel_kernels, read_row
+from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Plane
+
+# A caliper is the mean of parallel scans about a pixel apart, in sets of four. Interpolation shifts
+# an edge by up to 0.02 pixels, with a period of one pixel, so the scans are staggered to cancel it.
+cdef float[4] DITHER = [0.25, -0.25, -0.25, 0.25]
+DITHER_VARIANCE = 0.0625
+# A caliper is as broad as its spacing, up to this many pixels, or this many radians of a curve.
+cdef double BROADEST = 16
+cdef double MOST_TURN = 0.6
+# One patch serves the calipers along this many pixels; more would read much that is never sampled.
+cdef double PATCH_LENGTH = 68
+
+
+cdef double breadth_of(const Station* station) noexcept nogil:
+    return min(station.spacing, BROADEST, MOST_TURN / station.curvature)
+
+
+cdef void place_scans(
+    const Station* stations, int count, int scans, int left, int top, Calipers* out
+) noexcept nogil:
+    """Lay out each caliper's scans along its circle of curvature, scan by scan."""
+    cdef float x, y, nx, ny, pitch, along, turn, cosine, lift
+    cdef int i, scan, at
+    for i in range(count):
+        x, y = stations[i].x - left, stations[i].y - top
+        nx, ny = stations[i].normal_x, stations[i].normal_y
+        pitch = breadth_of(&stations[i]) / scans
+        for scan in range(scans):
+            at, along = scan * count + i, (scan - <float>0.5 * (scans - 1)) * pitch
+            turn = along * stations[i].curvature
+            cosine = 1 - <float>0.5 * turn * turn
+            lift = DITHER[scan & 3] - <float>0.5 * turn * along
+            out.x[at], out.y[at] = x - along * ny + lift * nx, y + along * nx + lift * ny
+            out.normal_x[at], out.normal_y[at] = cosine * nx - turn * ny, cosine * ny + turn * nx
+    out.left = out.top = 0
+    out.count = (count * scans + PACK - 1) // PACK * PACK
+    for at in range(count * scans, out.count):
+        out.x[at] = out.y[at] = out.normal_x[at] = out.normal_y[at] = 0
+
+
+cdef void bound(const Station* stations, int count, int reach, double* box) noexcept nogil:
+    """Give the left, top, right and bottom of all that the calipers sample."""
+    cdef double half, across, wide, high
+    cdef int i
+    box[0] = box[1] = INFINITY
+    box[2] = box[3] = -INFINITY
+    for i in range(count):
+        half = min(stations[i].spacing, BROADEST) / 2
+        across = half + reach * min(half * stations[i].curvature, MOST_TURN / 2)
+        wide = (reach + 1) * fabsf(stations[i].normal_x) + across * fabsf(stations[i].normal_y)
+        high = (reach + 1) * fabsf(stations[i].normal_y) + across * fabsf(stations[i].normal_x)
+        box[0], box[2] = min(box[0], stations[i].x - wide), max(box[2], stations[i].x + wide)
+        box[1], box[3] = min(box[1], stations[i].y - high), max(box[3], stations[i].y + high)
+
+
+cdef bint read_patch(const Source* source, int left, int top, Plane* patch) noexcept nogil:
+    """Fill it in, with NaN beyond the image; return whether a pixel may not be finite."""
+    cdef int first = min(max(-left, 0), patch.width)
+    cdef int stop = max(min(source.width - left, patch.width), first)
+    cdef Source part = source[0]
+    cdef bint suspect = False
+    cdef float* row
+    cdef int x, y, filled
+    part.width = stop - first
+    part.first_row.data += (left + first) * source.first_row.stride
+    for y in range(top, top + patch.height):
+        row, filled = patch.pixels + <Py_ssize_t>(y - top) * patch.stride, first
+        if part.width and 0 <= y < source.height:
+            if source.mask != NULL:  # `read_row` steps through it by the part's width
+                part.mask = source.mask + <Py_ssize_t>y * (source.width - part.width) + left + first
+            suspect |= read_row(&part, y, row + first)
+            filled = stop
+        for x in range(first):
+            row[x] = NAN
+        for x in range(filled, patch.width):
+            row[x] = NAN
+    return suspect
+
+
+cdef int read_run(
+    const Source* source, const Station* stations, int first, int count, int scans, float depth,
+    Profiles* profiles,
+) except -1 nogil:
+    cdef int steps = 2 * profiles.reach + 1
+    cdef float share = <float>1 / scans
+    cdef Calipers calipers
+    cdef double box[4]
+    cdef Plane patch
+    cdef float* samples
+    cdef float* out
+    cdef const float* row
+    cdef Py_ssize_t size, step, i
+    cdef int left, top, scan
+    bound(stations + first, count, profiles.reach, box)
+    left, top = <int>floor(box[0]), <int>floor(box[1])
+    patch.width, patch.height = <int>ceil(box[2]) - left + 1, <int>ceil(box[3]) - top + 1
+    patch.stride = patch.width
+    size = <Py_ssize_t>patch.stride * patch.height + 3 * PACK  # rows are written in whole vectors
+    patch.pixels = <float*>allocate((size + steps * MOST_CALIPERS) * sizeof(float))
+    samples = patch.pixels + size
+    profiles.suspect |= read_patch(source, left, top, &patch)
+    place_scans(stations + first, count, scans, left, top, &calipers)
+    calipers.depth = depth
+    pixel_kernels.sample_profiles(&patch, -profiles.reach, steps, &calipers, samples)
+    for step in range(steps):
+        out = profiles.values + step * profiles.count + first
+        for scan in range(scans // 4):
+            row = samples + step * MOST_CALIPERS + 4 * scan * count
+            for i in range(count):
+                out[i] = (out[i] if scan else 0) + share * (
+                    (row[i] + row[i + count]) + (row[i + 2 * count] + row[i + 3 * count])
+                )
+    free(patch.pixels)
+    return 0
+
+
+cdef Span keep_longest(float* profile, Py_ssize_t stride, int steps) noexcept nogil:
+    """Find the longest stretch without NaN, and carry its end values over the rest."""
+    cdef Span longest = Span(0, -1)
+    cdef int first = 0
+    cdef int step
+    for step in range(steps):
+        if profile[step * stride] != profile[step * stride]:
+            first = step + 1
+        elif step - first > longest.last - longest.first:
+            longest = Span(first, step)
+    for step in range(steps if longest.last >= 0 else 0):
+        profile[step * stride] = profile[min(max(step, longest.first), longest.last) * stride]
+    return longest
+
+
+cdef int read_profiles(
+    const Source* source, const Station* stations, float depth, Profiles* profiles
+) except -1 nogil:
+    """Sample each caliper, no farther inward than `depth`."""
+    cdef int count = profiles.count, steps = 2 * profiles.reach + 1
+    cdef const float* values = profiles.values
+    cdef double spacing = 0
+    cdef int first = 0
+    cdef int hidden = 0
+    cdef int scans, run
+    cdef Py_ssize_t i
+    for i in range(count):
+        spacing += stations[i].spacing
+    spacing /= count
+    scans = 4 * max(1, <int>(min(spacing, BROADEST) / 4 + 0.5))
+    run = <int>max(1.0, min(PATCH_LENGTH / spacing, MOST_CALIPERS // scans))
+    run -= run % 4 if run > 4 else 0  # so that its scans fill whole vectors
+    while first < count:
+        read_run(source, stations, first, min(run, count - first), scans, depth, profiles)
+        first += run
+        check_interrupt()
+    for i in range(<Py_ssize_t>count * steps):
+        hidden |= values[i] != values[i]
+    for i in range(count):
+        profiles.seen[i] = (
+            keep_longest(profiles.values + i, count, steps) if hidden else Span(0, steps - 1)
+        )
+    return 0
+
+
+cdef void blend(Profiles* profiles, int neighbours, bint is_ring, float* row) noexcept nogil:
+    """Average each profile with this many on each side. `row` is room for one value of each."""
+    cdef int count = profiles.count
+    cdef float* out
+    cdef double summed
+    cdef int step, i, known, at
+    for step in range(2 * profiles.reach + 1):
+        out = profiles.values + <Py_ssize_t>step * count
+        memcpy(row, out, count * sizeof(float))
+        summed, known = 0, 0
+        for i in range(-2 * neighbours, count):  # a running sum
+            at = (i + neighbours + count) % count
+            if (is_ring or at == i + neighbours) and row[at] == row[at]:
+                summed, known = summed + row[at], known + 1
+            if i >= 0:
+                out[i] = summed / known if row[i] == row[i] else NAN
+                at = (i - neighbours + count) % count
+                if (is_ring or at == i - neighbours) and row[at] == row[at]:
+                    summed, known = summed - row[at], known - 1
