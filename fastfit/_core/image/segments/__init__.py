@@ -1,0 +1,1 @@
+"""Find the edges of an image as chains of points, and as straight segments."""

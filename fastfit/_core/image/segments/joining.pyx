@@ -1,0 +1,125 @@
+"""Join pieces that continue one another across a gap."""
+
+from libc.math cimport fabs, sqrt
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from fastfit._core.base.lists cimport allocate
+from fastfit._core.base.workers cimport check_interrupt
+from fastfit._core.image.segments.pieces cimport Piece, Point
+
+# Every end of a joined segment's pieces lies within this many pixels of their level from its line.
+# The two sides of the thinnest stroke are over 2 apart.
+cdef double NEAR = 0.8
+# Pieces may overlap by this many pixels of their level, as their ends are rounded.
+cdef double OVERLAP = 4
+# The side of a cell of the grid of ends, in pixels.
+cdef int CELL = 16
+
+
+cdef struct Grid:
+    int columns, rows
+    Py_ssize_t* firsts  # each cell's first end, as 2 piece + side; or -1
+    Py_ssize_t* nexts
+
+
+cdef inline double length(Point a, Point b) noexcept nogil:
+    return sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2)
+
+
+cdef inline int cell(double place, int count) noexcept nogil:
+    return <int>min(max(place / CELL, 0), count - 1)
+
+
+cdef bint is_collinear(const Piece* pieces, Py_ssize_t first, Point a, Point b) noexcept nogil:
+    """Return whether a piece, and all that follow it, lie along the chord from a to b."""
+    cdef double chord = length(a, b)
+    cdef Point end
+    cdef int side
+    while first >= 0:
+        for side in range(2):
+            end = pieces[first].ends[side]
+            if fabs((end.x - a.x) * (b.y - a.y) - (end.y - a.y) * (b.x - a.x)) > (
+                NEAR * pieces[first].scale * chord
+            ):
+                return False
+        first = pieces[first].following
+    return True
+
+
+cdef Py_ssize_t nearest_beyond(
+    const Piece* pieces, const Grid* grid, Py_ssize_t leader, Point back, Point tip, double max_gap
+) noexcept nogil:
+    """Return the nearest end of a free piece that continues a segment past its tip, or -1."""
+    cdef double chord = length(back, tip)
+    cdef double cos = (tip.x - back.x) / chord, sin = (tip.y - back.y) / chord
+    cdef double along = 0, least = max_gap
+    cdef Py_ssize_t best = -1
+    cdef Py_ssize_t end
+    cdef const Piece* piece
+    cdef Point near, far
+    cdef double x, y, gap
+    cdef int row, column
+    while along < least + CELL:  # through the cells along the line
+        x, y = tip.x + along * cos, tip.y + along * sin
+        if not (-CELL < x < (grid.columns + 1) * CELL and -CELL < y < (grid.rows + 1) * CELL):
+            break
+        for row in range(cell(y - CELL, grid.rows), cell(y + CELL, grid.rows) + 1):
+            for column in range(cell(x - CELL, grid.columns), cell(x + CELL, grid.columns) + 1):
+                end = grid.firsts[<Py_ssize_t>row * grid.columns + column]
+                while end >= 0:
+                    piece = &pieces[end // 2]
+                    near, far = piece.ends[end & 1], piece.ends[1 - (end & 1)]
+                    gap = (near.x - tip.x) * cos + (near.y - tip.y) * sin
+                    if (
+                        end // 2 > leader
+                        and piece.leader == end // 2
+                        and -OVERLAP * piece.scale < gap <= least
+                        and (far.x - tip.x) * cos + (far.y - tip.y) * sin > max(gap, 0)
+                        and is_collinear(pieces, end // 2, back, far)
+                        and is_collinear(pieces, leader, back, far)
+                    ):
+                        best, least = end, gap
+                    end = grid.nexts[end]
+        along += CELL
+    return best
+
+
+cdef void extend(Piece* pieces, const Grid* grid, Py_ssize_t leader, double max_gap) noexcept nogil:
+    cdef Point[2] ends = [pieces[leader].ends[0], pieces[leader].ends[1]]
+    cdef Piece* piece
+    cdef Py_ssize_t end
+    cdef int side
+    for side in range(2):
+        while True:
+            end = nearest_beyond(pieces, grid, leader, ends[1 - side], ends[side], max_gap)
+            if end < 0:
+                break
+            piece = &pieces[end // 2]
+            piece.leader, piece.following = leader, pieces[leader].following
+            pieces[leader].following, ends[side] = end // 2, piece.ends[1 - (end & 1)]
+
+
+cdef int join(Pieces* found, double max_gap, int width, int height) except -1 nogil:
+    """Link the pieces of each segment to its leader, which is the one that was found first."""
+    cdef Piece* pieces = <Piece*>found.all.items
+    cdef Grid grid = Grid(width // CELL + 1, height // CELL + 1, NULL, NULL)
+    cdef Py_ssize_t cells = <Py_ssize_t>grid.columns * grid.rows
+    cdef Py_ssize_t i, at
+    cdef Point end
+    grid.firsts = <Py_ssize_t*>allocate((cells + 2 * found.all.count) * sizeof(Py_ssize_t))
+    grid.nexts = grid.firsts + cells
+    memset(grid.firsts, -1, cells * sizeof(Py_ssize_t))
+    for i in range(2 * found.all.count):
+        end = pieces[i // 2].ends[i & 1]
+        at = <Py_ssize_t>cell(end.y, grid.rows) * grid.columns + cell(end.x, grid.columns)
+        grid.nexts[i], grid.firsts[at] = grid.firsts[at], i
+    try:
+        for i in range(found.all.count):
+            if pieces[i].leader == i:
+                extend(pieces, &grid, i, max_gap)
+            if i % 1024 == 0:
+                check_interrupt()
+    finally:
+        free(grid.firsts)
+    return 0

@@ -1,0 +1,8 @@
+from fastfit._core.image.pixels.pyramid cimport Level
+from fastfit._core.image.pixels.source cimport Image
+from fastfit._core.image.segments.claims cimport Claims
+
+ctypedef int (*LevelVisitor)(const Level* level, Claims* claims, void* context) except -1 nogil
+
+cdef int visit_levels(Image image, LevelVisitor visit, void* context) except -1
+cdef double SHARED_PIXELS
