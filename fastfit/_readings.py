@@ -1,6 +1,7 @@
 """Between the measuring functions and the core: nominal shapes go in, and results come out."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ Reading = tuple[NDArray[np.void], NDArray[np.bool_], dict[str, Any]]
 METHOD = "calipers"
 NUMBERS = ("contrast", "coverage", "form_error")
 BY_CALIPER = ("edge_points", "edge_contrasts", "calipers")
+PLAIN = (float, int)
 PAIRS = ("center", "axes", "start", "end")
 
 
@@ -40,6 +42,13 @@ def nominal_rows(**parts: Any) -> Floats:
     if counts:
         columns = [np.broadcast_to(column, (*counts, column.shape[-1])) for column in columns]
     return np.concatenate(columns, axis=-1)
+
+
+def is_point(value: Any) -> TypeGuard[Sequence[float]]:
+    """Return whether it is two plain numbers."""
+    if not (type(value) in (tuple, list) or (type(value) is np.ndarray and value.ndim == 1)):
+        return False
+    return len(value) == 2 and isinstance(value[0], PLAIN) and isinstance(value[1], PLAIN)
 
 
 def is_result(shape: Any, *others: Any) -> bool:

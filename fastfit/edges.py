@@ -42,7 +42,8 @@ def detect_lines(
 ) -> Lines:
     """Find the straight edges in an image, as segments. There are no thresholds to set.
 
-    A drawn stroke gives its two sides, and a curve gives nothing.
+    A drawn line up to about 2 pixels wide gives its middle, and a wider one its two sides. A curve
+    gives nothing.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ def detect_lines(
         Report only segments of at least this many pixels, once they are joined.
     max_gap : float, optional
         Join segments that continue one another across gaps of up to this many pixels, whichever
-        side of each is the brighter. By default only breaks of a few pixels are bridged.
+        side of each is the brighter. The default is 4.
 
     Returns
     -------
@@ -60,7 +61,8 @@ def detect_lines(
         Longest first, and empty if there are none. `endpoints` is (n, 2, 2), with the brighter side
         on the right of the way from the first end to the second, as the image is shown. `contrast`
         is the step in brightness, `coverage` the share of the length that is not a joined gap, and
-        `score` says how far each stands out from chance.
+        `score` says how far each stands out from chance. `is_stroke` marks the middle of a thin
+        line, whose `contrast` is negative if it is dark.
 
     Examples
     --------

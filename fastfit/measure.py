@@ -10,6 +10,7 @@ from fastfit._core.base.errors import DegenerateError
 from fastfit._core.image.gauge.readings import Calipers
 from fastfit._readings import (
     field_of,
+    is_point,
     is_result,
     many,
     measured,
@@ -22,7 +23,7 @@ from fastfit._types import Floats
 from fastfit.circle import Circle
 from fastfit.ellipse import Ellipse
 from fastfit.line import Line
-from fastfit.shapes import Circles, Ellipses, Lines
+from fastfit.shapes import Circles, Ellipses, Lines, Status
 from fastfit.widths import Width, Widths
 
 Polarity = Literal["any", "dark", "light"]
@@ -99,6 +100,9 @@ def measure_circle(
     )  # fmt: skip
     if is_result(center, radius):
         center, radius = field_of(center, "center"), field_of(center, "radius")
+    if isinstance(radius, (float, int)) and is_point(center):  # spare a hot loop the arrays
+        x, y = center
+        return one(Circles, gauge.across_arc(x, y, radius, radius, 0)[0])
     rows = nominal_rows(center=center, radius=radius)
     return measured(Circles, lambda x, y, r: gauge.across_arc(x, y, r, r, 0), rows)
 
@@ -229,6 +233,11 @@ def measure_width(
     -------
     Width, or Widths for many
 
+    Raises
+    ------
+    DegenerateError
+        If too few calipers find both edges, or if blur merges them, as it does under about 3 pixels.
+
     Examples
     --------
     >>> import numpy as np, fastfit as ff
@@ -244,6 +253,8 @@ def measure_width(
     rows = _segments(start, end)
     if rows.ndim == 1:
         right, left = gauge.across_line(*rows.tolist())
+        if right[0]["status"] == Status.DEGENERATE:
+            raise DegenerateError("the bar is too narrow to tell its width from the image's blur")
         edges = one(Lines, right), one(Lines, left)
         fields = widths.between(right, left, gauge.shared)
         if not fields["coverage"]:

@@ -1,6 +1,6 @@
 """Take one reading: look along the calipers at the finest scale that shows the edge clearly."""
 
-from libc.math cimport INFINITY, M_PI, NAN, ceil, fabs, sqrt
+from libc.math cimport INFINITY, M_PI, NAN, ceil, fabs, hypot, sqrt
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -9,34 +9,37 @@ from fastfit._core.base.lists cimport allocate, release
 from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Status
 from fastfit._core.image.gauge.fitting cimport beats_chance, find_residuals, fit_inliers, fit_trace
 from fastfit._core.image.gauge.nominal cimport is_whole, length_of, move_onto, stand
-from fastfit._core.image.gauge.peaks cimport Bump, Peak, list_peaks, locate, margin_for
+from fastfit._core.image.gauge.peaks cimport COARSEST, Bump, Peak, list_peaks, locate, margin_for
 from fastfit._core.image.gauge.picking cimport Pick, pick_edges, pick_pairs, usual_slope
 from fastfit._core.image.gauge.profiles cimport DITHER_VARIANCE, Span, blend, breadth_of, read_profiles
 from fastfit._core.image.measure.outlines cimport ROUND
 from fastfit._kernels.pixel_table cimport PACK
+from fastfit._kernels.point_table cimport Model
 
-# The filter's deviation doubles from 1 pixel up to this, or to this share of the radius.
-cdef int COARSEST = 8
+# The filter's deviation doubles from 1 pixel up to COARSEST, or to this share of the radius.
 cdef double COARSEST_SHARE = 1.0 / 3
 # An edge is clear if its slope is this many times the noise, which places it to a fifth of a scale.
 cdef double CLEAR = 12
+# Along more pixels than this, a clear edge is scanned at every other one. That halves the work, and
+# adds only a fifth to an error that is already under 0.005 pixels, for each scan reads two.
+cdef double AMPLE_LENGTH = 200
 # An edge counts if it has this share of the usual slope.
 cdef float FADED = 0.25
 # Calipers are broadened only while that leaves this many distinct parts for each parameter.
 cdef int FEWEST_PARTS = 2
 # The two sides of a bar are told apart if they are this many of their deviations from each other.
-cdef double RESOLVED = 2.8
+cdef double RESOLVED = 2.55
 # What interpolation leaves of the pixels' pattern, in pixels. It does not average out.
 cdef double SYSTEMATIC_ERROR = 0.002
 # Interpolation spreads a pixel's noise, which makes a caliper this many pixels broader.
 cdef double SPILL = 0.4
 # Calipers bent to the wrong curve are off by about 0.6 shift / radius^2 pixels. Over this, they are
 # stood again on the fit.
-cdef double MOST_BEND_ERROR = 0.001
+cdef double MOST_BEND_ERROR = 0.002
 
 
 cdef inline int coarsest_scale(const Gauge* gauge) noexcept nogil:
-    return <int>max(1.0, min(COARSEST, gauge.choice.search, COARSEST_SHARE * gauge.nominal.minor))
+    return <int>max(1.0, min(<double>COARSEST, gauge.choice.search, COARSEST_SHARE * gauge.nominal.minor))
 
 
 cdef inline int longest_reach(const Gauge* gauge) noexcept nogil:
@@ -152,6 +155,7 @@ cdef int look_again(Gauge* gauge, Trace* trace, double blur) except -1 nogil:
 cdef int scan(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
     """List the peaks along calipers that stand up to `shift` from their homes."""
     cdef double spacing = length_of(&gauge.nominal) / gauge.count
+    cdef bint is_ample = spacing * gauge.count > AMPLE_LENGTH
     cdef int neighbours = 0
     if gauge.broadening > 1:
         neighbours = min(
@@ -163,8 +167,8 @@ cdef int scan(const Source* source, Gauge* gauge, int scale, double shift) excep
     gauge.peaks.scale = scale
     gauge.profiles.reach = <int>ceil(span_of(gauge)) + <int>(shift + 0.5) + margin_for(scale)
     read_profiles(
-        source, gauge.stations, INFINITY if gauge.nominal.is_straight else gauge.nominal.minor,
-        &gauge.profiles,
+        source, gauge.stations, 2 if is_ample and gauge.broadening == 1 else 1,
+        INFINITY if gauge.nominal.is_straight else gauge.nominal.minor, &gauge.profiles,
     )
     if neighbours:
         blend(&gauge.profiles, neighbours, is_whole(&gauge.nominal), <float*>gauge.scratch)
@@ -238,7 +242,9 @@ cdef int look_broadly(const Source* source, Gauge* gauge, int broadening) except
     cdef int status
     gauge.broadening = broadening
     status = look(source, gauge, broadening, 0)
-    while gauge.sides == 2 and gauge.peaks.scale > 1 and (status or not is_resolved(gauge)):
+    while gauge.sides == 2 and (status or not is_resolved(gauge)):
+        if gauge.peaks.scale == 1:
+            return status or Status.IDENTICAL
         status = look(source, gauge, gauge.peaks.scale // 2, 0)
     return status
 
@@ -262,12 +268,21 @@ cdef double stand_on_fit(Gauge* gauge, Station* moved) noexcept nogil:
 cdef int settle(const Source* source, Gauge* gauge) except -1 nogil:
     """Look once more from the fit, if the calipers were too far off it for their breadth."""
     cdef Station* moved = <Station*>gauge.peaks.slopes  # which are no longer needed
-    cdef double shift = stand_on_fit(gauge, moved)
-    cdef double curvature = gauge.nominal.major / gauge.nominal.minor ** 2
+    cdef const Model* fit = &gauge.traces[0].fit.model
+    cdef const Nominal* nominal = &gauge.nominal
+    cdef double curvature = nominal.major / nominal.minor ** 2
+    cdef double shift = fabs(fit.level - nominal.major) + hypot(fit.x - nominal.x, fit.y - nominal.y)
     cdef int i
-    if shift > span_of(gauge) or gauge.peaks.scale == 1 and (
-        gauge.nominal.is_straight or 0.6 * shift * curvature * curvature < MOST_BEND_ERROR
+    if gauge.shape.parameters > ROUND:
+        shift += fabs(fit.minor - nominal.minor) + (nominal.major - nominal.minor) * fabs(
+            fit.normal_x * nominal.sin - fit.normal_y * nominal.cos
+        )
+    if gauge.broadening == 1 and (
+        nominal.is_straight or 0.6 * shift * curvature * curvature < MOST_BEND_ERROR
     ):
+        return Status.OK
+    shift = stand_on_fit(gauge, moved)
+    if shift > span_of(gauge):
         return Status.OK
     for i in range(gauge.count):
         gauge.stations[i] = moved[i]
@@ -279,9 +294,10 @@ cdef int take_reading(const Source* source, Gauge* gauge) except -1 nogil:
     cdef double clearest = 0
     cdef int scale = 1, best = 0
     cdef int status = Status.TOO_FEW
-    stand(&gauge.nominal, gauge.count, gauge.stations)
     while scale <= coarsest_scale(gauge) and clearest < CLEAR:
         status = look_broadly(source, gauge, scale)
+        if status == Status.IDENTICAL and gauge.clarity >= CLEAR:  # a coarser look cannot help
+            return status
         if not status and gauge.clarity > clearest:
             best, clearest = scale, gauge.clarity
         scale *= 2

@@ -2,6 +2,10 @@ from fastfit._core.base.lists cimport List
 from fastfit._core.image.gauge.nominal cimport Station
 from fastfit._core.image.gauge.profiles cimport Profiles
 
+cdef enum:
+    LONGEST_SEARCH = 1000  # pixels, and the widest bar
+    COARSEST = 8  # scale
+
 
 cdef struct Peak:
     # An edge that a caliper crosses, to the nearest pixel.
@@ -31,7 +35,7 @@ cdef inline int margin_for(int scale) noexcept nogil:
 
 
 cdef int list_peaks(
-    const Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Profiles* profiles, const Station* stations, float search, int lag, float quantum,
     Peaks* peaks,
 ) except -1 nogil
 cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil

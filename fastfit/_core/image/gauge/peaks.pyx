@@ -1,6 +1,7 @@
 """Find the edges along profiles: peaks of a Gaussian's derivative, placed below a pixel."""
 
 from libc.math cimport expf, fabsf, logf
+from libc.string cimport memset
 
 from fastfit._core.base.lists cimport append
 from fastfit._core.base.selection cimport quantile
@@ -8,6 +9,7 @@ from fastfit._core.image.pixels.source cimport scatter
 
 cdef enum:
     NOISE_SAMPLES = 64
+    MOST_STEPS = 3 * LONGEST_SEARCH + 3  # in a search to each side of the widest bar
 
 # The noise is read from second differences between calipers, in which an edge cancels. What is left
 # of it spoils the larger ones, so a low quantile is used: this one is 0.45 sqrt(6) deviations.
@@ -34,16 +36,22 @@ cdef void differentiate(const Profiles* profiles, int scale, float* slopes) noex
     cdef Py_ssize_t stop = (2 * profiles.reach + 1) * count - first
     cdef const float* values = profiles.values
     cdef float gain = 0
-    cdef float tap
-    cdef Py_ssize_t i, k
+    cdef float taps[3 * COARSEST + 1]
+    cdef float a, b, c
+    cdef Py_ssize_t i, k, group
     for k in range(1, 3 * scale + 1):
-        gain += 2 * k * k * expf(-0.5 * k * k / (scale * scale))
-    for i in range(first, stop):
-        slopes[i] = 0
-    for k in range(1, 3 * scale + 1):
-        tap = k * expf(-0.5 * k * k / (scale * scale)) / gain
+        taps[k] = k * expf(-0.5 * k * k / (scale * scale))
+        gain += 2 * k * taps[k]
+    memset(slopes + first, 0, (stop - first) * sizeof(float))
+    for group in range(scale):  # of three taps
+        k = 3 * group + 1
+        a, b, c = taps[k] / gain, taps[k + 1] / gain, taps[k + 2] / gain
         for i in range(first, stop):
-            slopes[i] += tap * (values[i - k * count] - values[i + k * count])
+            slopes[i] += (
+                a * (values[i - k * count] - values[i + k * count])
+                + b * (values[i - (k + 1) * count] - values[i + (k + 1) * count])
+                + c * (values[i - (k + 2) * count] - values[i + (k + 2) * count])
+            )
 
 
 cdef float slope_noise(const Profiles* profiles, const Peaks* peaks, int lag) noexcept nogil:
@@ -64,8 +72,23 @@ cdef float slope_noise(const Profiles* profiles, const Peaks* peaks, int lag) no
     return quantile(bends, known, NOISE_QUANTILE) / NOISE_AT_QUANTILE
 
 
+cdef void flag_peaks(
+    const float* slopes, Py_ssize_t stride, Py_ssize_t size, float weakest, int* flags
+) noexcept nogil:
+    cdef float zero = 0  # Cython writes literals as doubles
+    cdef float slope
+    cdef Py_ssize_t i
+    for i in range(size):
+        slope = slopes[i]
+        flags[i] = (
+            (fabsf(slope) > weakest)
+            & ((slope - slopes[i - stride]) * slope > zero)
+            & ((slope - slopes[i + stride]) * slope >= zero)
+        )
+
+
 cdef int list_peaks(
-    const Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Profiles* profiles, const Station* stations, float search, int lag, float quantum,
     Peaks* peaks,
 ) except -1 nogil:
     """List the peaks that stand out from the noise, within `search` of each caliper's home."""
@@ -74,27 +97,33 @@ cdef int list_peaks(
     cdef int clearance = peaks.scale + 1  # nearer to a mask or a border, an edge is bent by it
     cdef float weakest, home, slope, before, after
     cdef const float* slopes
-    cdef int i, step, first, last
+    cdef int steps[MOST_STEPS]
+    cdef int* flags = <int*>profiles.values  # which are not needed once they are differentiated
+    cdef int i, k, step, first, last, found
     differentiate(profiles, peaks.scale, peaks.slopes)
     peaks.noise = max(
         slope_noise(profiles, peaks, lag), max(ROUNDING_NOISE * quantum, FLOAT_NOISE) / peaks.scale
     )
     weakest = NOISES * peaks.noise
+    flag_peaks(
+        peaks.slopes + margin * count, count, (2 * (reach - margin) + 1) * count, weakest,
+        flags + margin * count,
+    )
     peaks.all.count = peaks.visible = 0
     for i in range(count):
         peaks.starts[i], slopes, home = peaks.all.count, peaks.slopes + i, reach + stations[i].home
         first = max(margin, profiles.seen[i].first + clearance, <int>(home - search + 0.5))
         last = min(2 * reach - margin, profiles.seen[i].last - clearance, <int>(home + search + 0.5))
+        found = 0
         peaks.visible += first <= reach <= last
-        for step in range(first, last + 1):
+        for step in range(first, last + 1):  # listed without a branch, which would be unpredictable
+            steps[found] = step
+            found += flags[step * count + i]
+        for k in range(found):
+            step = steps[k]
             slope = slopes[step * count]
             before, after = slopes[(step - 1) * count], slopes[(step + 1) * count]
-            if (
-                (fabsf(slope) > weakest)
-                & ((slope - before) * slope > 0)
-                & ((slope - after) * slope >= 0)
-            ):
-                (<Peak*>append(&peaks.all, sizeof(Peak)))[0] = Peak(step - reach, slope, before, after)
+            (<Peak*>append(&peaks.all, sizeof(Peak)))[0] = Peak(step - reach, slope, before, after)
     peaks.starts[count] = peaks.all.count
     return 0
 

@@ -18,6 +18,6 @@ cdef double DITHER_VARIANCE
 
 cdef double breadth_of(const Station* station) noexcept nogil
 cdef int read_profiles(
-    const Source* source, const Station* stations, float depth, Profiles* profiles
+    const Source* source, const Station* stations, double pitch, float depth, Profiles* profiles
 ) except -1 nogil
 cdef void blend(Profiles* profiles, int neighbours, bint is_ring, float* row) noexcept nogil

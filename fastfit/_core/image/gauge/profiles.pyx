@@ -2,22 +2,27 @@
 
 from libc.math cimport INFINITY, NAN, ceil, fabsf, floor
 from libc.stdlib cimport free
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.image.pixels.source cimport pixel_kernels, read_row
 from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Plane
 
-# A caliper is the mean of parallel scans about a pixel apart, in sets of four. Interpolation shifts
-# an edge by up to 0.02 pixels, with a period of one pixel, so the scans are staggered to cancel it.
-cdef float[4] DITHER = [0.25, -0.25, -0.25, 0.25]
-DITHER_VARIANCE = 0.0625
+# A caliper is the mean of parallel scans, in pairs. Interpolation shifts an edge by up to 0.02
+# pixels, with a period of one pixel, so a pair is staggered by this much each way to cancel it.
+cdef float DITHER = 0.25
+DITHER_VARIANCE = DITHER * DITHER
 # A caliper is as broad as its spacing, up to this many pixels, or this many radians of a curve.
 cdef double BROADEST = 16
 cdef double MOST_TURN = 0.6
 # One patch serves the calipers along this many pixels; more would read much that is never sampled.
-cdef double PATCH_LENGTH = 68
+cdef double PATCH_LENGTH = 136
+# Rows are converted fastest in multiples of this many pixels.
+cdef int ROW_STEP = 32
+
+cdef enum:
+    LONGEST_RUN = MOST_CALIPERS // 2
 
 
 cdef double breadth_of(const Station* station) noexcept nogil:
@@ -28,19 +33,32 @@ cdef void place_scans(
     const Station* stations, int count, int scans, int left, int top, Calipers* out
 ) noexcept nogil:
     """Lay out each caliper's scans along its circle of curvature, scan by scan."""
-    cdef float x, y, nx, ny, pitch, along, turn, cosine, lift
-    cdef int i, scan, at
+    cdef float x[LONGEST_RUN]
+    cdef float y[LONGEST_RUN]
+    cdef float nx[LONGEST_RUN]
+    cdef float ny[LONGEST_RUN]
+    cdef float breadth[LONGEST_RUN]
+    cdef float curvature[LONGEST_RUN]
+    cdef float stagger[LONGEST_RUN]
+    cdef float one = 1, half = 0.5  # Cython writes literals as doubles
+    cdef float share, sign, along, turn, cosine, lift
+    cdef Py_ssize_t i, at
+    cdef int scan
     for i in range(count):
-        x, y = stations[i].x - left, stations[i].y - top
-        nx, ny = stations[i].normal_x, stations[i].normal_y
-        pitch = breadth_of(&stations[i]) / scans
-        for scan in range(scans):
-            at, along = scan * count + i, (scan - <float>0.5 * (scans - 1)) * pitch
-            turn = along * stations[i].curvature
-            cosine = 1 - <float>0.5 * turn * turn
-            lift = DITHER[scan & 3] - <float>0.5 * turn * along
-            out.x[at], out.y[at] = x - along * ny + lift * nx, y + along * nx + lift * ny
-            out.normal_x[at], out.normal_y[at] = cosine * nx - turn * ny, cosine * ny + turn * nx
+        x[i], y[i] = stations[i].x - left, stations[i].y - top
+        nx[i], ny[i] = stations[i].normal_x, stations[i].normal_y
+        breadth[i], curvature[i] = breadth_of(&stations[i]), stations[i].curvature
+        stagger[i] = DITHER if i & 1 else -DITHER  # or at one slant, every pair would be in step
+    for scan in range(scans):
+        share, sign = (scan + half) / scans - half, 1 - ((scan + 1) & 2)
+        for i in range(count):
+            at, along = scan * count + i, share * breadth[i]
+            turn = along * curvature[i]
+            cosine, lift = one - half * turn * turn, sign * stagger[i] - half * turn * along
+            out.x[at] = x[i] - along * ny[i] + lift * nx[i]
+            out.y[at] = y[i] + along * nx[i] + lift * ny[i]
+            out.normal_x[at] = cosine * nx[i] - turn * ny[i]
+            out.normal_y[at] = cosine * ny[i] + turn * nx[i]
     out.left = out.top = 0
     out.count = (count * scans + PACK - 1) // PACK * PACK
     for at in range(count * scans, out.count):
@@ -103,7 +121,7 @@ cdef int read_run(
     bound(stations + first, count, profiles.reach, box)
     left, top = <int>floor(box[0]), <int>floor(box[1])
     patch.width, patch.height = <int>ceil(box[2]) - left + 1, <int>ceil(box[3]) - top + 1
-    patch.stride = patch.width
+    patch.width = patch.stride = (patch.width + ROW_STEP - 1) // ROW_STEP * ROW_STEP
     size = <Py_ssize_t>patch.stride * patch.height + 3 * PACK  # rows are written in whole vectors
     patch.pixels = <float*>allocate((size + steps * MOST_CALIPERS) * sizeof(float))
     samples = patch.pixels + size
@@ -113,12 +131,10 @@ cdef int read_run(
     pixel_kernels.sample_profiles(&patch, -profiles.reach, steps, &calipers, samples)
     for step in range(steps):
         out = profiles.values + step * profiles.count + first
-        for scan in range(scans // 4):
-            row = samples + step * MOST_CALIPERS + 4 * scan * count
+        for scan in range(scans // 2):
+            row = samples + step * MOST_CALIPERS + 2 * scan * count
             for i in range(count):
-                out[i] = (out[i] if scan else 0) + share * (
-                    (row[i] + row[i + count]) + (row[i + 2 * count] + row[i + 3 * count])
-                )
+                out[i] += share * (row[i] + row[i + count])
     free(patch.pixels)
     return 0
 
@@ -139,9 +155,9 @@ cdef Span keep_longest(float* profile, Py_ssize_t stride, int steps) noexcept no
 
 
 cdef int read_profiles(
-    const Source* source, const Station* stations, float depth, Profiles* profiles
+    const Source* source, const Station* stations, double pitch, float depth, Profiles* profiles
 ) except -1 nogil:
-    """Sample each caliper, no farther inward than `depth`."""
+    """Sample each caliper by scans about `pitch` apart, no farther inward than `depth`."""
     cdef int count = profiles.count, steps = 2 * profiles.reach + 1
     cdef const float* values = profiles.values
     cdef double spacing = 0
@@ -152,9 +168,10 @@ cdef int read_profiles(
     for i in range(count):
         spacing += stations[i].spacing
     spacing /= count
-    scans = 4 * max(1, <int>(min(spacing, BROADEST) / 4 + 0.5))
+    scans = 2 * max(1, <int>(min(spacing, BROADEST) / (2 * pitch) + 0.5))
     run = <int>max(1.0, min(PATCH_LENGTH / spacing, MOST_CALIPERS // scans))
-    run -= run % 4 if run > 4 else 0  # so that its scans fill whole vectors
+    run -= run % 8 if run > 8 else 0  # so that its scans fill whole vectors
+    memset(profiles.values, 0, <size_t>count * steps * sizeof(float))
     while first < count:
         read_run(source, stations, first, min(run, count - first), scans, depth, profiles)
         first += run

@@ -22,6 +22,7 @@ from fastfit._core.image.gauge.gauge cimport (
     take_reading,
 )
 from fastfit._core.image.gauge.nominal cimport Nominal, Station, length_of, onto_line
+from fastfit._core.image.gauge.peaks cimport LONGEST_SEARCH
 from fastfit._core.image.gauge.picking cimport Pick
 from fastfit._core.image.pixels.source cimport Image
 from fastfit._core.shapes.descriptor cimport Descriptor
@@ -31,7 +32,6 @@ cnp.import_array()
 
 # Limits, in pixels, far above any use. They bound one reading's memory to about 150 MB.
 cdef double FARTHEST = 1e7
-cdef double LONGEST_SEARCH = 1000
 cdef int MOST_CALIPERS = 4096
 # Calipers stand this many pixels apart by default, within these numbers.
 cdef double SPACING = 4
@@ -58,7 +58,7 @@ cdef int option(dict choices, object value, str name) except? -9:
 cdef double distance(object value, str name) except -1:
     """Return 0 for None."""
     if value is not None and positive_number(value, name) > LONGEST_SEARCH:
-        raise ValueError(f"{name} must be at most {LONGEST_SEARCH:g} pixels, not {value!r}")
+        raise ValueError(f"{name} must be at most {<int>LONGEST_SEARCH} pixels, not {value!r}")
     return 0 if value is None else value
 
 
@@ -194,8 +194,6 @@ cdef class Calipers:
             LONG_SEARCH if gauge.sides == 2 and not gauge.choice.width
             else min(max(SEARCH_SHARE * nominal.minor, SHORT_SEARCH), LONG_SEARCH)
         )
-        close_gauge(gauge)
-        open_gauge(gauge)
         cdef Image image = self.surroundings()
         cdef int channels = 0 if image is None else image.channels
         self.left, self.top, self.scale = 0, 0, 1
@@ -204,6 +202,8 @@ cdef class Calipers:
             gauge.nominal.x -= image.left
             gauge.nominal.y -= image.top
             gauge.least_contrast = self.least_contrast * self.scale
+        close_gauge(gauge)
+        open_gauge(gauge)
         # An edge of colour alone is neither dark nor light.
         for channel in range(min(channels, 1) if gauge.choice.sign else channels):
             image.choose_channel(channel)

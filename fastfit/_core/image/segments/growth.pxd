@@ -20,6 +20,7 @@ cdef struct Track:
     float sign  # +1 if the image brightens with v
     uint8_t facing
     int origin
+    int longest_gap  # that the caller allows
     double level, slope
     Sums sums  # of u - origin, and v
     int first, last  # u of its first and last points
@@ -28,6 +29,7 @@ cdef struct Track:
 
 
 cdef bint grow(Track* track, const Seed* seed, const Claims* claims) noexcept nogil
+cdef void follow_beside(const Track* track, double shift, Track* other) noexcept nogil
 cdef double squared_misfit(const Track* track) noexcept nogil
 cdef void trim(Track* track) noexcept nogil
 cdef double end_of(const Track* track, int step) noexcept nogil

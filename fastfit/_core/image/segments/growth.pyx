@@ -10,8 +10,8 @@ from fastfit._core.image.segments.claims cimport facing, is_claimed
 cdef float NEAR = 1
 cdef float ALIGNED = 0.414
 cdef float FADED = 0.8
-# A gap of this many pixels ends it. Beyond a shorter one it needs this many points in a row.
-cdef int LONGEST_GAP = 5
+# A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a row.
+cdef int LONGEST_GAP = 4
 cdef int RESUMED = 3
 # A point at an end is dropped if it is this many rms residuals off, and this many pixels.
 cdef double STRAY_DEVIATIONS = 2.5
@@ -121,12 +121,13 @@ cdef inline int walk(Track* track, const Claims* claims, int end, int step, int 
     cdef int u = end, start = end, reached = end
     cdef int run = RESUMED
     cdef int border = frame.length - 2 if step > 0 else 1
+    cdef int longest_gap = min(LONGEST_GAP, track.longest_gap)
     cdef bint alive = True
     cdef int _
     while alive:
         probe(track, &frame, u + 1 if step > 0 else u - CHUNK)
         for _ in range(CHUNK):
-            alive &= ((border - u) * step > 0) & ((u - reached) * step - run < LONGEST_GAP)
+            alive &= ((border - u) * step > 0) & ((u - reached) * step - run <= longest_gap)
             u += step
             run = (run + 1) * (track.strengths[u] > 0)
             reached = u if alive & (run >= RESUMED) else reached
@@ -162,6 +163,29 @@ cdef bint grow(Track* track, const Seed* seed, const Claims* claims) noexcept no
         track.last = walk(track, claims, track.last, 1, 0)
         refit(track)
     return True
+
+
+cdef void follow_beside(const Track* track, double shift, Track* other) noexcept nogil:
+    """Record the opposite edge that runs about `shift` along v from a track, over the same u."""
+    cdef Frame frame = frame_of(track)
+    cdef double apart = 0, strength = 0
+    cdef int u = track.first
+    cdef int count = 0
+    cdef bint has_both
+    other.is_steep, other.sign = track.is_steep, -track.sign
+    other.facing = track.facing << 4 | track.facing >> 4
+    other.origin, other.first, other.last = track.origin, track.first, track.last
+    other.level, other.slope = track.level + shift, track.slope
+    while u <= track.last:
+        probe(other, &frame, u)
+        u += CHUNK
+    for u in range(track.first, track.last + 1):
+        has_both = (track.strengths[u] > 0) & (other.strengths[u] > 0)
+        count += has_both
+        apart += has_both * (other.places[u] - track.places[u])
+        strength += has_both * other.strengths[u]
+    other.sums = Sums(count, 0, 0, 0, 0, 0, strength)
+    other.level = track.level + apart / max(count, 1)
 
 
 cdef double squared_misfit(const Track* track) noexcept nogil:
@@ -214,23 +238,3 @@ cdef double end_of(const Track* track, int step) noexcept nogil:
             return u + step * (here - half) / (here - there)
         u, here = u + step, there
     return end + 0.5 * step
-
-#KNOBS
-def knob(n, v):
-    global NEAR, ALIGNED, FADED, LONGEST_GAP, RESUMED, STRAY_DEVIATIONS, STRAY_PIXELS, CORNER
-    if n == 'NEAR':
-        o = NEAR; NEAR = v; return o
-    if n == 'ALIGNED':
-        o = ALIGNED; ALIGNED = v; return o
-    if n == 'FADED':
-        o = FADED; FADED = v; return o
-    if n == 'LONGEST_GAP':
-        o = LONGEST_GAP; LONGEST_GAP = v; return o
-    if n == 'RESUMED':
-        o = RESUMED; RESUMED = v; return o
-    if n == 'STRAY_DEVIATIONS':
-        o = STRAY_DEVIATIONS; STRAY_DEVIATIONS = v; return o
-    if n == 'STRAY_PIXELS':
-        o = STRAY_PIXELS; STRAY_PIXELS = v; return o
-    if n == 'CORNER':
-        o = CORNER; CORNER = v; return o

@@ -9,10 +9,12 @@ from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.image.segments.pieces cimport Piece, Point
 
 # Every end of a joined segment's pieces lies within this many pixels of their level from its line.
-# The two sides of the thinnest stroke are over 2 apart.
+# Two parallel edges are never under 2 apart.
 cdef double NEAR = 0.8
-# Pieces may overlap by this many pixels of their level, as their ends are rounded.
+# Pieces may overlap by this many pixels, as their ends are rounded.
 cdef double OVERLAP = 4
+# Ends are sought this many pixels to each side of a segment's own line.
+cdef double ASIDE = 2
 # The side of a cell of the grid of ends, in pixels.
 cdef int CELL = 16
 
@@ -53,19 +55,21 @@ cdef Py_ssize_t nearest_beyond(
     """Return the nearest end of a free piece that continues a segment past its tip, or -1."""
     cdef double chord = length(back, tip)
     cdef double cos = (tip.x - back.x) / chord, sin = (tip.y - back.y) / chord
-    cdef double along = 0, least = max_gap
+    cdef double along = -OVERLAP, least = max_gap
     cdef Py_ssize_t best = -1
     cdef Py_ssize_t end
     cdef const Piece* piece
     cdef Point near, far
-    cdef double x, y, gap
+    cdef double x, y, half, wide, high, gap
     cdef int row, column
-    while along < least + CELL:  # through the cells along the line
-        x, y = tip.x + along * cos, tip.y + along * sin
+    while along < least:  # through the cells along the line
+        half = min(least - along, CELL) / 2
+        x, y = tip.x + (along + half) * cos, tip.y + (along + half) * sin
+        wide, high = half * fabs(cos) + ASIDE, half * fabs(sin) + ASIDE
         if not (-CELL < x < (grid.columns + 1) * CELL and -CELL < y < (grid.rows + 1) * CELL):
             break
-        for row in range(cell(y - CELL, grid.rows), cell(y + CELL, grid.rows) + 1):
-            for column in range(cell(x - CELL, grid.columns), cell(x + CELL, grid.columns) + 1):
+        for row in range(cell(y - high, grid.rows), cell(y + high, grid.rows) + 1):
+            for column in range(cell(x - wide, grid.columns), cell(x + wide, grid.columns) + 1):
                 end = grid.firsts[<Py_ssize_t>row * grid.columns + column]
                 while end >= 0:
                     piece = &pieces[end // 2]
@@ -74,7 +78,7 @@ cdef Py_ssize_t nearest_beyond(
                     if (
                         end // 2 > leader
                         and piece.leader == end // 2
-                        and -OVERLAP * piece.scale < gap <= least
+                        and -OVERLAP < gap <= least
                         and (far.x - tip.x) * cos + (far.y - tip.y) * sin > max(gap, 0)
                         and is_collinear(pieces, end // 2, back, far)
                         and is_collinear(pieces, leader, back, far)

@@ -11,10 +11,10 @@ cnp.import_array()
 
 # Smoothing makes the points of an edge share their noise over 2 sqrt(pi) pixels of their level.
 SHARED_PIXELS = 3.5
-# Beyond these, an edge is so soft that it is shading.
-cdef double WEAK = 1
-cdef double WEAK1 = 1
-cdef int LEVELS = 3
+# Brightness is searched at full and at quarter size, for the level between shows little that neither
+# does. Cameras and codecs keep colour at half size.
+cdef tuple BRIGHTNESS_LEVELS = (0, 2)
+cdef tuple COLOUR_LEVELS = (1,)
 
 
 cdef int visit_levels(Image image, LevelVisitor visit, void* context) except -1:
@@ -31,18 +31,8 @@ cdef int visit_levels(Image image, LevelVisitor visit, void* context) except -1:
         if channel == 1:
             pyramid = Pyramid(image, brightness)
         pyramid.fill(image, channel)
-        with nogil:  # cameras and codecs keep colour at half the resolution
-            for level in range(channel > 0, min(LEVELS, pyramid.levels.count)):
-                pyramid.levels.at[level].weakest *= WEAK if level == 0 else WEAK1
-                visit(&pyramid.levels.at[level], &claims, context)
+        for level in COLOUR_LEVELS if channel else BRIGHTNESS_LEVELS:
+            if level < pyramid.levels.count:
+                with nogil:
+                    visit(&pyramid.levels.at[level], &claims, context)
     return 0
-
-#KNOBS
-def knob(n, v):
-    global WEAK, WEAK1, LEVELS
-    if n == 'WEAK':
-        o = WEAK; WEAK = v; return o
-    if n == 'WEAK1':
-        o = WEAK1; WEAK1 = v; return o
-    if n == 'LEVELS':
-        o = LEVELS; LEVELS = v; return o

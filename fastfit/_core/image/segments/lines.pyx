@@ -5,7 +5,7 @@ import numpy as np
 from fastfit._core.shapes.columns import FIT
 
 cimport numpy as cnp
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 from fastfit._core.base.arguments cimport real_number
@@ -22,10 +22,13 @@ from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, X, Y
 
 cnp.import_array()
 
+# A crossing line breaks an edge for about this many pixels.
+cdef double USUAL_GAP = 4
+
 
 cdef struct Segment:  # a row of doubles
     Point start, end
-    double length, contrast, coverage, score
+    double length, contrast, coverage, score, is_stroke
 
 
 cdef double pixels_from(object value, str name) except -1:
@@ -37,11 +40,12 @@ cdef double pixels_from(object value, str name) except -1:
 
 cdef void span(const Piece* pieces, Py_ssize_t index, const Fit* fit, Segment* out) noexcept nogil:
     """Find the ends of a leader's pieces along their line, with the brighter side on the right."""
-    cdef double low = INFINITY, high = -INFINITY, covered = 0
+    cdef double low = INFINITY, high = -INFINITY, covered = 0, alike = 0, forward = 0
+    cdef double length
     cdef double places[2]
     cdef const Piece* piece
     cdef int side
-    out.contrast = out.score = 0
+    out.contrast, out.score, out.is_stroke = 0, 0, pieces[index].is_stroke
     while index >= 0:
         piece = &pieces[index]
         for side in range(2):
@@ -52,15 +56,19 @@ cdef void span(const Piece* pieces, Py_ssize_t index, const Fit* fit, Segment* o
                 low, out.start = places[side], piece.ends[side]
             if places[side] > high:
                 high, out.end = places[side], piece.ends[side]
-        covered += abs(places[1] - places[0])
-        out.contrast += piece.contrast * (places[1] - places[0])
+        length = fabs(places[1] - places[0])
+        covered += length
+        if piece.is_stroke == out.is_stroke:
+            alike += length
+            out.contrast += piece.contrast * length
+            forward += places[1] - places[0]
         out.score += piece.score
         index = piece.following
-    if out.contrast < 0:
+    if forward < 0:
         out.start, out.end = out.end, out.start
     onto_line(&fit.model, &out.start.x)
     onto_line(&fit.model, &out.end.x)
-    out.length, out.contrast = high - low, abs(out.contrast) / covered
+    out.length, out.contrast = high - low, out.contrast / alike
     out.coverage = min(covered / out.length, 1)
 
 
@@ -109,21 +117,22 @@ cdef tuple report(const Shape* shape, const Pieces* found, Image image, double s
         "contrast": rows[:, 5] / image.source.scale,
         "coverage": rows[:, 6],
         "score": rows[:, 7],
+        "is_stroke": rows[:, 8] != 0,
     }
 
 
 def detect(Descriptor line not None, pixels, mask, min_length, max_gap, /):
     """Return the segments' fits, longest first, and their other fields by name."""
     cdef double shortest = 0 if min_length is None else pixels_from(min_length, "min_length")
-    cdef double gap = 0 if max_gap is None else pixels_from(max_gap, "max_gap")
+    cdef double gap = USUAL_GAP if max_gap is None else pixels_from(max_gap, "max_gap")
     cdef Image image = Image(pixels, mask)
     cdef Pieces found
     memset(&found, 0, sizeof(found))
+    found.longest_gap = min(gap, image.source.width + image.source.height)
     try:
         visit_levels(image, find_pieces, &found)
-        if max_gap is not None:
-            with nogil:
-                join(&found, gap, image.source.width, image.source.height)
+        with nogil:
+            join(&found, gap, image.source.width, image.source.height)
         return report(&line.shape, &found, image, shortest)
     finally:
         release(&found.all)

@@ -13,6 +13,7 @@ cdef struct Piece:
     Py_ssize_t first  # of its points
     int count
     float scale  # of its level
+    bint is_stroke  # the middle of a thin line, and not a step
     float contrast
     float score
     Py_ssize_t following  # the next piece of the same segment, or -1
@@ -23,6 +24,7 @@ cdef struct Pieces:
     List all
     List points
     List seeds
+    double longest_gap  # within a piece, in pixels
 
 
 cdef int find_pieces(const Level* level, Claims* claims, void* pieces) except -1 nogil

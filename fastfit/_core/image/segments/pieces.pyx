@@ -5,7 +5,6 @@ from libc.stdlib cimport free
 
 from fastfit._core.base.lists cimport allocate, append
 from fastfit._core.base.workers cimport check_interrupt
-from fastfit._core.image.pixels.pyramid cimport share_stronger
 from fastfit._core.image.segments.claims cimport claim, with_neighbours
 from fastfit._core.image.segments.growth cimport (
     CHUNK,
@@ -19,22 +18,25 @@ from fastfit._core.image.segments.growth cimport (
 )
 from fastfit._core.image.segments.levels cimport SHARED_PIXELS
 from fastfit._core.image.segments.seeds cimport Seed, find_seeds
+from fastfit._core.image.segments.strokes cimport other_side, usual_brightness
 
-# A track is an arc if it turns by more radians than a lens bends a line, and if a parabola explains
-# this share of its misfit.
-cdef double TESTS = 1
+# A track is an arc if it bulges by this many pixels, turns by more radians than a lens bends a
+# line, and has this share of its misfit explained by a parabola.
 cdef double LEAST_BULGE = 0.5
-cdef double BULGE_VARIANCE = 4.0 / 45
-cdef double A = 1
-cdef double B = 1
-cdef double C = 2
-cdef double D = 0
 cdef double MOST_TURN = 0.06
 cdef double ARC_SHARE = 0.6
+cdef double BULGE_VARIANCE = 4.0 / 45  # of a parabola of height 1 about its mean
 # The rms misfit, in pixels, of an edge that wanders as it likes within a track's band; and the least
 # that earns credit.
 cdef double CHANCE_MISFIT = 0.6
 cdef double LEAST_MISFIT = 0.03
+# The gradient that a scene's own texture reaches everywhere, as a share of the image's range. The
+# chance of a greater one falls about as its square.
+cdef double TEXTURE_GRADIENT = 0.01
+# In noise, this many times its deviation takes that gradient's place.
+cdef double NOISES = 3
+# Beside an edge, an opposite one under this share of its strength is the halo of sharpening.
+cdef double HALO = 0.4
 # A smoothed edge has done all but 2% of its rise within this many pixels of its level.
 cdef float FLANK = 3
 
@@ -54,20 +56,25 @@ cdef bint is_arc(const Track* track) noexcept nogil:
             products += bow * residual
             squares += bow * bow
             misfit += residual * residual
-    turn = 2 * fabs(products) / squares * (track.last - track.first) / (1 + track.slope ** 2)
-    return turn > MOST_TURN and turn * (track.last - track.first) / 8 > LEAST_BULGE and products * products > ARC_SHARE * squares * misfit
+    turn = 2 * fabs(products) / squares * (track.last - track.first)
+    return (
+        turn > max(MOST_TURN, 8 * LEAST_BULGE / (track.last - track.first))
+        and products * products > ARC_SHARE * squares * misfit
+    )
 
 
-cdef double evidence(const Track* track, double strength) noexcept nogil:
-    """Return minus the log of the NFA: how rare so long, strong and straight a track is, less the
-    log of the number of pairs of ends.
+cdef double evidence(const Track* track) noexcept nogil:
+    """Return minus the log of the NFA: how rarely texture or noise gives so long, strong and
+    straight a track, less the log of the number of places where it could start.
     """
     cdef const Level* level = track.source
-    cdef double misfit = max(sqrt(squared_misfit(track)), LEAST_MISFIT)
-    cdef double chance = misfit / CHANCE_MISFIT * (max(0.01 * A, D * level.weakest) / strength) ** 2
-    cdef double length = track.sums.n * sqrt(1 + track.slope ** 2)
+    cdef double secant = sqrt(1 + track.slope ** 2)
+    cdef double strength = track.sums.strength / track.sums.n * secant
+    cdef double misfit = max(sqrt(squared_misfit(track)) / secant, LEAST_MISFIT)
+    cdef double common = max(TEXTURE_GRADIENT, NOISES * level.noise)
+    cdef double chance = misfit / CHANCE_MISFIT * (common / strength) ** 2
     cdef double pixels = <double>level.plane.width * level.plane.height * level.scale ** 2
-    return -length / SHARED_PIXELS * log(chance) - TESTS * log(pixels)
+    return -track.sums.n * secant / SHARED_PIXELS * log(chance) - log(pixels)
 
 
 cdef void claim_track(const Track* track, Claims* claims) noexcept nogil:
@@ -117,79 +124,73 @@ cdef float contrast_of(const Track* track) noexcept nogil:
     return summed / known
 
 
-cdef int keep(const Track* track, double score, Pieces* pieces) except -1 nogil:
+cdef int keep(const Track* track, const Track* other, double score, Pieces* pieces) except -1 nogil:
+    """Given a stroke's other side, keep the middle."""
     cdef Piece* piece = <Piece*>append(&pieces.all, sizeof(Piece))
     cdef bint is_forward = (track.sign > 0) != track.is_steep
+    cdef double shift = 0 if other == NULL else (other.level - track.level) / 2
     cdef Point* point
-    cdef double end
+    cdef double end, v
     cdef int u, k
     piece.first, piece.following, piece.leader = pieces.points.count, -1, pieces.all.count - 1
     for u in range(track.first, track.last + 1):
-        if track.strengths[u]:
+        if track.strengths[u] and (other == NULL or other.strengths[u]):
             point = <Point*>append(&pieces.points, sizeof(Point))
-            in_image(track, u, track.places[u], &point.x, &point.y)
+            v = track.places[u] if other == NULL else (track.places[u] + other.places[u]) / 2
+            in_image(track, u, v, &point.x, &point.y)
     for k in range(2):
         end = end_of(track, 1 if k == is_forward else -1)
-        in_image(track, end, line_at(track, end), &piece.ends[k].x, &piece.ends[k].y)
+        in_image(track, end, line_at(track, end) + shift, &piece.ends[k].x, &piece.ends[k].y)
     piece.count, piece.scale = pieces.points.count - piece.first, track.source.scale
-    piece.contrast, piece.score = contrast_of(track), score
+    piece.contrast, piece.score, piece.is_stroke = contrast_of(track), score, other != NULL
+    if shift * track.sign < 0:
+        piece.contrast = -piece.contrast
     return 0
 
 
-cdef int try_seed(Track* track, const Seed* seed, Claims* claims, Pieces* pieces) except -1 nogil:
-    cdef double score
-    if not grow(track, seed, claims):
-        return 0
-    if is_arc(track):
+cdef int try_seed(
+    Track* tracks, const Seed* seed, float background, Claims* claims, Pieces* pieces
+) except -1 nogil:
+    """`tracks` is room for one, and for one on each side of it."""
+    cdef Track* track = &tracks[0]
+    cdef const Track* other = NULL
+    cdef double score, ratio
+    if not grow(track, seed, claims) or is_arc(track):
         return 0
     trim(track)
-    score = evidence(track, track.sums.strength / track.sums.n * sqrt(1 + track.slope ** 2))
+    score = evidence(track)
     if not score > 0:
         return 0
     claim_track(track, claims)
-    return keep(track, score, pieces)
+    if track.source.scale == 1:
+        other = other_side(track, tracks + 1, background)
+    if other != NULL:
+        ratio = other.sums.strength / other.sums.n * track.sums.n / track.sums.strength
+        if ratio * HALO > 1:
+            return 0
+        claim_track(other, claims)
+        if ratio < HALO:
+            other = NULL
+    return keep(track, other, score, pieces)
 
 
 cdef int find_pieces(const Level* level, Claims* claims, void* context) except -1 nogil:
     cdef Pieces* pieces = <Pieces*>context
     cdef Py_ssize_t longest = max(level.plane.width, level.plane.height) + 4 * CHUNK
+    cdef float background = usual_brightness(&level.plane)
+    cdef Track tracks[3]
     cdef Py_ssize_t i
-    cdef Track track
     find_seeds(level, &pieces.seeds)
-    cdef float* room = <float*>allocate(2 * longest * sizeof(float))
-    track.source, track.places = level, room + 2 * CHUNK
-    track.strengths = track.places + longest
+    cdef float* room = <float*>allocate(6 * longest * sizeof(float))
+    for i in range(3):
+        tracks[i].source, tracks[i].longest_gap = level, <int>(pieces.longest_gap / level.scale)
+        tracks[i].places = room + 2 * i * longest + 2 * CHUNK
+        tracks[i].strengths = tracks[i].places + longest
     try:
         for i in range(pieces.seeds.count):
-            try_seed(&track, <Seed*>pieces.seeds.items + i, claims, pieces)
+            try_seed(tracks, <Seed*>pieces.seeds.items + i, background, claims, pieces)
             if i % 1024 == 0:
                 check_interrupt()
     finally:
         free(room)
     return 0
-
-#KNOBS
-def knob(n, v):
-    global A, B, C, D, LEAST_BULGE, TESTS, MOST_TURN, ARC_SHARE, CHANCE_MISFIT, LEAST_MISFIT, FLANK
-    if n == 'TESTS':
-        o = TESTS; TESTS = v; return o
-    if n == 'MOST_TURN':
-        o = MOST_TURN; MOST_TURN = v; return o
-    if n == 'ARC_SHARE':
-        o = ARC_SHARE; ARC_SHARE = v; return o
-    if n == 'CHANCE_MISFIT':
-        o = CHANCE_MISFIT; CHANCE_MISFIT = v; return o
-    if n == 'LEAST_MISFIT':
-        o = LEAST_MISFIT; LEAST_MISFIT = v; return o
-    if n == 'FLANK':
-        o = FLANK; FLANK = v; return o
-    if n == 'A':
-        o = A; A = v; return o
-    if n == 'B':
-        o = B; B = v; return o
-    if n == 'C':
-        o = C; C = v; return o
-    if n == 'D':
-        o = D; D = v; return o
-    if n == 'LEAST_BULGE':
-        o = LEAST_BULGE; LEAST_BULGE = v; return o

@@ -70,11 +70,3 @@ cdef int find_seeds(const Level* level, List* seeds) except -1 nogil:
     free(found)
     seeds.items, seeds.room = ordered, seeds.count
     return 0
-
-#KNOBS
-def knob(n, v):
-    global FEWEST_POINTS, STRAIGHT
-    if n == 'FEWEST_POINTS':
-        o = FEWEST_POINTS; FEWEST_POINTS = v; return o
-    if n == 'STRAIGHT':
-        o = STRAIGHT; STRAIGHT = v; return o
