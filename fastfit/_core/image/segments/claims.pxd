@@ -1,13 +1,17 @@
 # Which pixels lie on an edge that is accounted for, so that no other seed or level reports it again.
 #
 # A pixel has a bit for each eighth of a turn that a normal can point to. So a crossing edge, or the
-# other side of a thin stroke, is still free.
+# other side of a thin stroke, is still free. A second set of bits marks arcs, which only coarser
+# levels heed.
 from libc.math cimport fabsf
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint16_t
+
+cdef enum:
+    CURVED = 8  # the shift to the second set
 
 
 cdef struct Claims:
-    uint8_t* bits  # for each pixel of the image
+    uint16_t* bits  # for each pixel of the image
     int width, height
 
 
@@ -39,8 +43,8 @@ cdef inline bint is_claimed(
 ) noexcept nogil:
     """Look across the edge, to `reach` pixels on each side."""
     cdef int sideways = (bit & 0b10011001) != 0
-    cdef uint8_t seen = 0
+    cdef uint16_t seen = 0
     cdef int k
     for k in range(-reach, reach + 1):
         seen |= claims.bits[pixel_at(claims, x + k * sideways, y + k * (1 - sideways))]
-    return seen & bit
+    return (seen | seen >> CURVED) & bit

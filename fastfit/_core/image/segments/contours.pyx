@@ -12,7 +12,7 @@ from fastfit._core.image.edges.chains cimport Chain, trace_chains, whole_box
 from fastfit._core.image.pixels.pyramid cimport Level
 from fastfit._core.image.pixels.source cimport Image
 from fastfit._core.image.segments.claims cimport Claims, claim, facing, is_claimed
-from fastfit._core.image.segments.levels cimport SHARED_PIXELS, visit_levels
+from fastfit._core.image.segments.levels cimport SHARED_PIXELS, SPOTS, is_step, visit_levels
 from fastfit._kernels.pixel_table cimport Edge
 
 cnp.import_array()
@@ -46,10 +46,15 @@ cdef int keep_chain(const Chain* chain, void* context) except -1 nogil:
     cdef Contours* contours = <Contours*>context
     cdef int scale = <int>contours.level.scale
     cdef const Edge* edge
+    cdef Edge spots[SPOTS]
     cdef double* point
     cdef int claimed = 0
     cdef int i
-    if not stands_out(chain, contours.level):
+    for i in range(SPOTS):
+        spots[i] = chain.edges[(2 * i + 1) * <Py_ssize_t>chain.length // (2 * SPOTS)]
+        spots[i].x += chain.left
+        spots[i].y += chain.top
+    if not (stands_out(chain, contours.level) and is_step(contours.level, spots)):
         return 0
     for i in range(chain.length if scale > 1 else 0):
         edge = &chain.edges[i]

@@ -29,6 +29,7 @@ cdef struct Track:
 
 
 cdef bint grow(Track* track, const Seed* seed, const Claims* claims) noexcept nogil
+cdef int count_along(Track* track, int first) noexcept nogil
 cdef void follow_beside(const Track* track, double shift, Track* other) noexcept nogil
 cdef double squared_misfit(const Track* track) noexcept nogil
 cdef void trim(Track* track) noexcept nogil

@@ -165,6 +165,18 @@ cdef bint grow(Track* track, const Seed* seed, const Claims* claims) noexcept no
     return True
 
 
+cdef int count_along(Track* track, int first) noexcept nogil:
+    """Return how many edge points lie on the track's line, in the chunk from this u."""
+    cdef Frame frame = frame_of(track)
+    cdef int count = 0
+    cdef int u
+    if -CHUNK < first < frame.length:
+        probe(track, &frame, first)
+        for u in range(first, first + CHUNK):
+            count += track.strengths[u] > 0
+    return count
+
+
 cdef void follow_beside(const Track* track, double shift, Track* other) noexcept nogil:
     """Record the opposite edge that runs about `shift` along v from a track, over the same u."""
     cdef Frame frame = frame_of(track)

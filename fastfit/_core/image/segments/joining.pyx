@@ -13,6 +13,8 @@ from fastfit._core.image.segments.pieces cimport Piece, Point
 cdef double NEAR = 0.8
 # Pieces may overlap by this many pixels, as their ends are rounded.
 cdef double OVERLAP = 4
+# A coarse piece stops up to this many pixels short of a fine one that it runs into.
+cdef double COARSE_GAP = 8
 # Ends are sought this many pixels to each side of a segment's own line.
 cdef double ASIDE = 2
 # The side of a cell of the grid of ends, in pixels.
@@ -33,7 +35,7 @@ cdef inline int cell(double place, int count) noexcept nogil:
     return <int>min(max(place / CELL, 0), count - 1)
 
 
-cdef bint is_collinear(const Piece* pieces, Py_ssize_t first, Point a, Point b) noexcept nogil:
+cdef bint is_collinear(const Piece* pieces, Py_ssize_t first, Point a, Point b, float scale) noexcept nogil:
     """Return whether a piece, and all that follow it, lie along the chord from a to b."""
     cdef double chord = length(a, b)
     cdef Point end
@@ -42,7 +44,7 @@ cdef bint is_collinear(const Piece* pieces, Py_ssize_t first, Point a, Point b) 
         for side in range(2):
             end = pieces[first].ends[side]
             if fabs((end.x - a.x) * (b.y - a.y) - (end.y - a.y) * (b.x - a.x)) > (
-                NEAR * pieces[first].scale * chord
+                NEAR * max(pieces[first].scale, scale) * chord
             ):
                 return False
         first = pieces[first].following
@@ -55,7 +57,7 @@ cdef Py_ssize_t nearest_beyond(
     """Return the nearest end of a free piece that continues a segment past its tip, or -1."""
     cdef double chord = length(back, tip)
     cdef double cos = (tip.x - back.x) / chord, sin = (tip.y - back.y) / chord
-    cdef double along = -OVERLAP, least = max_gap
+    cdef double along = -OVERLAP, least = max_gap + COARSE_GAP
     cdef Py_ssize_t best = -1
     cdef Py_ssize_t end
     cdef const Piece* piece
@@ -78,10 +80,10 @@ cdef Py_ssize_t nearest_beyond(
                     if (
                         end // 2 > leader
                         and piece.leader == end // 2
-                        and -OVERLAP < gap <= least
+                        and -OVERLAP < gap <= min(least, max_gap + COARSE_GAP * (piece.scale > 1))
                         and (far.x - tip.x) * cos + (far.y - tip.y) * sin > max(gap, 0)
-                        and is_collinear(pieces, end // 2, back, far)
-                        and is_collinear(pieces, leader, back, far)
+                        and is_collinear(pieces, end // 2, back, far, 1)
+                        and is_collinear(pieces, leader, back, far, piece.scale)
                     ):
                         best, least = end, gap
                     end = grid.nexts[end]

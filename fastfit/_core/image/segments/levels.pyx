@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint16_t
 
 from fastfit._core.image.pixels.pyramid cimport Pyramid
 
@@ -15,14 +15,37 @@ SHARED_PIXELS = 3.5
 # does. Cameras and codecs keep colour at half size.
 cdef tuple BRIGHTNESS_LEVELS = (0, 2)
 cdef tuple COLOUR_LEVELS = (1,)
+# Out to this many pixels on each side, a step's mean gradient is under this share of its peak. That
+# allows a deviation of 2.5 pixels.
+cdef float FLANK = 5
+cdef float FLANK_SHARE = 0.6
+
+
+cdef inline float beside(const Level* level, const Edge* spot, float distance) noexcept nogil:
+    cdef Py_ssize_t x = <int>(spot.x + distance * spot.normal_x + <float>0.5)
+    cdef Py_ssize_t y = <int>(spot.y + distance * spot.normal_y + <float>0.5)
+    x, y = min(max(x, 0), level.plane.width - 1), min(max(y, 0), level.plane.height - 1)
+    return level.plane.pixels[y * level.plane.stride + x]
+
+
+cdef bint is_step(const Level* level, const Edge* spots) noexcept nogil:
+    """Tell an edge of this level from shading, and from a soft edge that a coarser one shows whole."""
+    cdef float rise = 0, strength = 0
+    cdef float flanks
+    cdef int i
+    for i in range(SPOTS):
+        flanks = beside(level, &spots[i], FLANK) - beside(level, &spots[i], -FLANK)
+        rise += flanks if flanks == flanks else 0
+        strength += spots[i].strength
+    return rise < FLANK_SHARE * strength * 2 * FLANK
 
 
 cdef int visit_levels(Image image, LevelVisitor visit, void* context) except -1:
     if not image.channels:
         return 0
-    bits = np.zeros((image.source.height, image.source.width), np.uint8)
+    bits = np.zeros((image.source.height, image.source.width), np.uint16)
     cdef Claims claims = Claims(
-        <uint8_t*>cnp.PyArray_DATA(bits), image.source.width, image.source.height
+        <uint16_t*>cnp.PyArray_DATA(bits), image.source.width, image.source.height
     )
     cdef Pyramid brightness = Pyramid(image)
     cdef Pyramid pyramid = brightness

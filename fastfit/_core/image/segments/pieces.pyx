@@ -5,7 +5,8 @@ from libc.stdlib cimport free
 
 from fastfit._core.base.lists cimport allocate, append
 from fastfit._core.base.workers cimport check_interrupt
-from fastfit._core.image.segments.claims cimport claim, with_neighbours
+from fastfit._core.image.segments.bends cimport is_arc
+from fastfit._core.image.segments.claims cimport CURVED, claim, with_neighbours
 from fastfit._core.image.segments.growth cimport (
     CHUNK,
     Track,
@@ -16,16 +17,11 @@ from fastfit._core.image.segments.growth cimport (
     squared_misfit,
     trim,
 )
-from fastfit._core.image.segments.levels cimport SHARED_PIXELS
+from fastfit._core.image.segments.levels cimport SHARED_PIXELS, SPOTS, is_step
 from fastfit._core.image.segments.seeds cimport Seed, find_seeds
 from fastfit._core.image.segments.strokes cimport other_side, usual_brightness
+from fastfit._kernels.pixel_table cimport Edge
 
-# A track is an arc if it bulges by this many pixels, turns by more radians than a lens bends a
-# line, and has this share of its misfit explained by a parabola.
-cdef double LEAST_BULGE = 0.5
-cdef double MOST_TURN = 0.06
-cdef double ARC_SHARE = 0.6
-cdef double BULGE_VARIANCE = 4.0 / 45  # of a parabola of height 1 about its mean
 # The rms misfit, in pixels, of an edge that wanders as it likes within a track's band; and the least
 # that earns credit.
 cdef double CHANCE_MISFIT = 0.6
@@ -35,32 +31,21 @@ cdef double LEAST_MISFIT = 0.03
 cdef double TEXTURE_GRADIENT = 0.01
 # In noise, this many times its deviation takes that gradient's place.
 cdef double NOISES = 3
+# A seed is grown if its length times its gradient is this many times that.
+cdef double LEAST_SEED = 20
 # Beside an edge, an opposite one under this share of its strength is the halo of sharpening.
 cdef double HALO = 0.4
 # A smoothed edge has done all but 2% of its rise within this many pixels of its level.
 cdef float FLANK = 3
 
 
-cdef bint is_arc(const Track* track) noexcept nogil:
-    cdef double mean = track.sums.u / track.sums.n
-    cdef double spread = track.sums.uu / track.sums.n - mean * mean
-    cdef double products = 0, squares = 0, misfit = 0
-    cdef double bow, residual, turn
-    cdef int u
-    if squared_misfit(track) < BULGE_VARIANCE * LEAST_BULGE ** 2:
-        return False
-    for u in range(track.first, track.last + 1):
-        if track.strengths[u]:
-            bow = (u - track.origin - mean) ** 2 - spread
-            residual = track.places[u] - line_at(track, u)
-            products += bow * residual
-            squares += bow * bow
-            misfit += residual * residual
-    turn = 2 * fabs(products) / squares * (track.last - track.first)
-    return (
-        turn > max(MOST_TURN, 8 * LEAST_BULGE / (track.last - track.first))
-        and products * products > ARC_SHARE * squares * misfit
-    )
+cdef inline double common_gradient(const Level* level) noexcept nogil:
+    return max(TEXTURE_GRADIENT, NOISES * level.noise)
+
+
+cdef inline bint is_promising(const Seed* seed, const Level* level) noexcept nogil:
+    """A pre-test: short, weak seeds are many, and seldom grow into a line that has no better one."""
+    return level.scale > 1 or seed.length * seed.strength > LEAST_SEED * common_gradient(level)
 
 
 cdef double evidence(const Track* track) noexcept nogil:
@@ -71,13 +56,27 @@ cdef double evidence(const Track* track) noexcept nogil:
     cdef double secant = sqrt(1 + track.slope ** 2)
     cdef double strength = track.sums.strength / track.sums.n * secant
     cdef double misfit = max(sqrt(squared_misfit(track)) / secant, LEAST_MISFIT)
-    cdef double common = max(TEXTURE_GRADIENT, NOISES * level.noise)
-    cdef double chance = misfit / CHANCE_MISFIT * (common / strength) ** 2
+    cdef double chance = misfit / CHANCE_MISFIT * (common_gradient(level) / strength) ** 2
     cdef double pixels = <double>level.plane.width * level.plane.height * level.scale ** 2
     return -track.sums.n * secant / SHARED_PIXELS * log(chance) - log(pixels)
 
 
-cdef void claim_track(const Track* track, Claims* claims) noexcept nogil:
+cdef bint is_sharp(const Track* track) noexcept nogil:
+    cdef float secant = sqrt(1 + track.slope ** 2)
+    cdef float normal_v = track.sign / secant, normal_u = -track.slope * normal_v
+    cdef float strength = track.sums.strength / track.sums.n * secant
+    cdef Edge spots[SPOTS]
+    cdef float u
+    cdef int i
+    for i in range(SPOTS):
+        u = track.first + (track.last - track.first) * (2 * i + 1) // (2 * SPOTS)
+        spots[i] = Edge(u, line_at(track, u), normal_u, normal_v, strength, 0)
+        if track.is_steep:
+            spots[i] = Edge(spots[i].y, u, normal_v, normal_u, strength, 0)
+    return is_step(track.source, spots)
+
+
+cdef void claim_track(const Track* track, int shift, Claims* claims) noexcept nogil:
     cdef int scale = <int>track.source.scale
     cdef double x, y, v
     cdef int u, k
@@ -86,9 +85,9 @@ cdef void claim_track(const Track* track, Claims* claims) noexcept nogil:
             k = <int>(track.places[u] + <float>0.5)  # 0 in a gap
             claims.bits[
                 <Py_ssize_t>u * claims.width + k if track.is_steep else <Py_ssize_t>k * claims.width + u
-            ] |= with_neighbours(track.facing)
+            ] |= with_neighbours(track.facing) << shift
         return
-    for u in range(track.first, track.last + 1):
+    for u in range(track.first, track.last + 1 if not shift else 0):
         v = track.places[u] if track.strengths[u] else line_at(track, u)
         for k in range(scale):
             in_image(track, u + <double>k / scale, v, &x, &y)
@@ -155,20 +154,24 @@ cdef int try_seed(
     cdef Track* track = &tracks[0]
     cdef const Track* other = NULL
     cdef double score, ratio
-    if not grow(track, seed, claims) or is_arc(track):
+    if not (is_promising(seed, track.source) and grow(track, seed, claims)):
         return 0
+    cdef bint is_curved = is_arc(track, tracks + 1)
     trim(track)
     score = evidence(track)
-    if not score > 0:
+    if not (score > 0 and is_sharp(track)):
         return 0
-    claim_track(track, claims)
+    # Were an arc claimed as a line is, the rest of its curve would come in short straight bits.
+    claim_track(track, CURVED if is_curved else 0, claims)
+    if is_curved:
+        return 0
     if track.source.scale == 1:
         other = other_side(track, tracks + 1, background)
     if other != NULL:
         ratio = other.sums.strength / other.sums.n * track.sums.n / track.sums.strength
         if ratio * HALO > 1:
             return 0
-        claim_track(other, claims)
+        claim_track(other, 0, claims)
         if ratio < HALO:
             other = NULL
     return keep(track, other, score, pieces)

@@ -6,6 +6,7 @@ cdef struct Seed:
     # A straight stretch of a chain, in its level's pixels.
     float x, y  # an edge point in its middle
     float normal_x, normal_y  # toward the bright side
+    float strength
     int length  # in points
 
 

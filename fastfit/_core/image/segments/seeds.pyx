@@ -16,7 +16,7 @@ cdef enum:
     LONGEST = 256  # points: a longer chain is halved first, which keeps the work linear
 
 
-cdef int split(const Chain* chain, int first, int last, List* seeds) except -1 nogil:
+cdef int split(const Chain* chain, int first, int last, int longest, List* seeds) except -1 nogil:
     """Cut at the point farthest from the chord, as Douglas and Peucker do."""
     cdef const Edge* edges = chain.edges
     cdef int length = last - first + 1, middle = (first + last) // 2, cut = middle
@@ -26,13 +26,13 @@ cdef int split(const Chain* chain, int first, int last, List* seeds) except -1 n
     cdef int i
     if length < FEWEST_POINTS:
         return 0
-    for i in range(first + 1, last if length <= LONGEST else 0):
+    for i in range(first + 1, last if length <= longest else 0):
         beside = fabsf((edges[i].x - edges[first].x) * rise - (edges[i].y - edges[first].y) * run)
         cut = i if beside > farthest else cut
         farthest = max(farthest, beside)
-    if length > LONGEST or farthest * farthest >= STRAIGHT * STRAIGHT * (run * run + rise * rise):
-        split(chain, first, cut, seeds)
-        return split(chain, cut, last, seeds)
+    if length > longest or farthest * farthest >= STRAIGHT * STRAIGHT * (run * run + rise * rise):
+        split(chain, first, cut, longest, seeds)
+        return split(chain, cut, last, longest, seeds)
     first, last = first + length // 8, last - length // 8  # the ends may bend into a corner
     run, rise = edges[last].x - edges[first].x, edges[last].y - edges[first].y
     inverse = 1 / sqrtf(run * run + rise * rise)
@@ -41,13 +41,19 @@ cdef int split(const Chain* chain, int first, int last, List* seeds) except -1 n
     if run or rise:
         (<Seed*>append(seeds, sizeof(Seed)))[0] = Seed(
             chain.left + edges[middle].x, chain.top + edges[middle].y, rise * inverse,
-            -run * inverse, length,
+            -run * inverse, (edges[first].strength + edges[middle].strength + edges[last].strength) / 3,
+            length,
         )
     return 0
 
 
 cdef int split_chain(const Chain* chain, void* seeds) except -1 nogil:
-    return split(chain, 0, chain.length - 1, <List*>seeds)
+    return split(chain, 0, chain.length - 1, LONGEST, <List*>seeds)
+
+
+cdef int split_coarse_chain(const Chain* chain, void* seeds) except -1 nogil:
+    """A finer level may have taken parts of it, and each free part needs a seed."""
+    return split(chain, 0, chain.length - 1, 2 * FEWEST_POINTS, <List*>seeds)
 
 
 cdef int find_seeds(const Level* level, List* seeds) except -1 nogil:
@@ -55,7 +61,10 @@ cdef int find_seeds(const Level* level, List* seeds) except -1 nogil:
     cdef Py_ssize_t starts[LONGEST + 2]
     cdef Py_ssize_t i
     seeds.count = 0
-    trace_chains(level, whole_box(level), FEWEST_POINTS, split_chain, seeds)
+    trace_chains(
+        level, whole_box(level), FEWEST_POINTS,
+        split_chain if level.scale == 1 else split_coarse_chain, seeds,
+    )
     cdef Seed* found = <Seed*>seeds.items
     cdef Seed* ordered = <Seed*>allocate(seeds.count * sizeof(Seed))
     for i in range(LONGEST + 2):

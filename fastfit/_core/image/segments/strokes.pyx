@@ -10,9 +10,9 @@ cdef enum:
     SAMPLES = 64  # of the background
 
 # Smoothing leaves the two edges of a line 2.3 pixels apart at the least, and under the second figure
-# if it is up to 2 pixels wide.
+# if it is under 3 pixels wide.
 cdef double USUALLY_APART = 2.5
-cdef double FARTHEST_APART = 3.1
+cdef double FARTHEST_APART = 3.3
 # The other side must run along this share of the track.
 cdef double BESIDE = 0.5
 # It is sought only if the image falls back by this share of the track's gradient.
