@@ -53,7 +53,12 @@ _LAZY = {
         ),
         "fastfit.space_batch",
     ),
-    "detect_circles": "fastfit.image",
+    **dict.fromkeys(("detect_circles", "detect_ellipses"), "fastfit.image"),
+    **dict.fromkeys(("detect_edges", "detect_lines"), "fastfit.edges"),
+    **dict.fromkeys(
+        ("measure_circle", "measure_ellipse", "measure_line", "measure_width"), "fastfit.measure"
+    ),
+    **dict.fromkeys(("Width", "Widths"), "fastfit.widths"),
     "Moments": "fastfit.moments",
     "plot": "fastfit.plotting",
     "rolling_lines": "fastfit.rolling",
@@ -62,9 +67,11 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from fastfit.batch import fit_circles, fit_ellipses, fit_lines
+    from fastfit.edges import detect_edges, detect_lines
     from fastfit.ellipse import Ellipse, fit_ellipse
     from fastfit.find import find_circles, find_ellipses, find_lines
-    from fastfit.image import detect_circles
+    from fastfit.image import detect_circles, detect_ellipses
+    from fastfit.measure import measure_circle, measure_ellipse, measure_line, measure_width
     from fastfit.moments import Moments
     from fastfit.plotting import plot
     from fastfit.polynomial import PolynomialFit, fit_polynomial
@@ -92,6 +99,7 @@ if TYPE_CHECKING:
         fit_spheres,
     )
     from fastfit.svr import SVRCircleDetector
+    from fastfit.widths import Width, Widths
 else:
 
     def __getattr__(name: str) -> Any:
@@ -128,9 +136,14 @@ __all__ = [
     "Sphere",
     "Spheres",
     "Status",
+    "Width",
+    "Widths",
     "__version__",
     "circle_through",
     "detect_circles",
+    "detect_edges",
+    "detect_ellipses",
+    "detect_lines",
     "find_circles",
     "find_ellipses",
     "find_lines",
@@ -148,6 +161,10 @@ __all__ = [
     "fit_polynomials",
     "fit_sphere",
     "fit_spheres",
+    "measure_circle",
+    "measure_ellipse",
+    "measure_line",
+    "measure_width",
     "plot",
     "rolling_lines",
     "set_workers",

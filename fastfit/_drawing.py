@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
 from fastfit._core.data.conversion import float_values
@@ -16,13 +15,15 @@ from fastfit._core.results.many import Shapes
 from fastfit._core.results.single import Result
 from fastfit._curves import Curves
 from fastfit._outlines import Cloud, band_of, cloud_of, is_several, outlines_of
+from fastfit._overlay import draw_over
 from fastfit._types import Floats
+from fastfit.widths import Width, Widths
 
 # Matplotlib's usual ten, less the grey that marks outliers.
 COLOURS = [f"tab:{name}" for name in "blue orange green red purple brown pink olive cyan".split()]  # noqa: SIM905
 # A shape is darker than its points, or it would vanish among them.
 SHADES = [tuple(0.6 * np.array(to_rgb(colour))) for colour in COLOURS]
-OUTLIER_COLOUR, FIT_COLOUR, ON_IMAGE_COLOUR = "0.6", "tab:red", "lime"
+OUTLIER_COLOUR, FIT_COLOUR = "0.6", "tab:red"
 # From here up, points go into a vector file as one bitmap, which keeps it small; and looking
 # for room for the legend would take seconds.
 MANY_POINTS = 20_000
@@ -72,16 +73,16 @@ def _draw_points(ax: Axes, cloud: Cloud, result: Any) -> Legend:
 
 
 def _draw_shapes(ax: Axes, outlines: Floats, result: Any) -> Legend:
-    several, on_image = is_several(result), bool(ax.images)
-    colours = [ON_IMAGE_COLOUR] if on_image else SHADES if several else [FIT_COLOUR]
+    if ax.images:
+        return draw_over(ax, outlines, result)
+    several = is_several(result)
+    colours = SHADES if several else [FIT_COLOUR]
     shapes = LineCollection(list(outlines), colors=colours, linewidths=1.3, zorder=3)
-    if on_image:  # so that it shows on any colour
-        shapes.set_path_effects([withStroke(linewidth=2.3, foreground="black")])
     ax.add_collection(shapes)
     if not several:
         name = f"{result.method} fit" if hasattr(result, "method") else f"degree {result.degree}"
         return [(Line2D([], [], color=colours[0]), name)]
-    if on_image or len(outlines) > len(COLOURS):
+    if len(outlines) > len(COLOURS):
         return []
     names = range(len(outlines)) if result.keys is None else result.keys
     return [(Line2D([], [], color=COLOURS[row]), str(name)) for row, name in enumerate(names)]
@@ -118,6 +119,9 @@ def _show_dates(ax: Axes) -> Affine2D:
 
 def draw(result: Any, points: tuple[Any, ...], image: Any, ax: Any) -> Axes:
     """Do the work of `fastfit.plot`. `points` is (x, y, groups, offsets, axis)."""
+    if isinstance(result, (Width, Widths)):
+        ax = draw(result.edges[0], points, image, ax)
+        return draw(result.edges[1], (None,) * len(points), None, ax)
     if not isinstance(result, (Result, Shapes, Curves)):
         raise TypeError(f"plot takes a fit's result first, not {type(result).__name__}")
     cloud = cloud_of(result, *points)

@@ -46,6 +46,13 @@ class Line(Regression, Result, Geometry):
         "The two ends of a segment that was found, as rows; or None.", is_length=True
     )
     form_error: Extra[float] = FormError()
+    coverage: Extra[float] = Extra("If measured, the share of the calipers that are inliers.")
+    score: Extra[float] = Extra("How strongly an image supports a detected line; or None.")
+    contrast: Extra[float] = Extra("In an image, the brightness on its right less that on its left.")
+    edge_points: Extra[Floats] = Extra("If measured, each caliper's point on the edge, or NaN.", is_length=True)
+    edge_contrasts: Extra[Floats] = Extra("If measured, each caliper's contrast, or NaN.")
+    calipers: Extra[Floats] = Extra("If measured, each caliper's inner and outer end.", is_length=True)
+    is_stroke: Extra[bool] = Extra("If detected, whether it is the middle of a thin line.")
 
     def predict(self, x: ArrayLike) -> Any:
         """Return the line's y at x: a number for a number, and an array for an array."""

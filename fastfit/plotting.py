@@ -10,13 +10,13 @@ from fastfit._types import Labels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from fastfit import PolynomialFit, PolynomialFits
+    from fastfit import PolynomialFit, PolynomialFits, Width, Widths
     from fastfit._core.results.many import Shapes
     from fastfit._core.results.single import Result
 
 
 def plot(
-    result: "Result | Shapes[Any] | PolynomialFit | PolynomialFits",
+    result: "Result | Shapes[Any] | PolynomialFit | PolynomialFits | Width | Widths",
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
     *,
@@ -33,11 +33,12 @@ def plot(
 
     Parameters
     ----------
-    result : one shape or polynomial, or a set of them
+    result : one shape, width or polynomial, or a set of them
     x, y, groups, offsets, axis : optional
         The points, as they were given to the fit. Columns with names label the axes.
     image : array_like, optional
-        Shown beneath, with pixel centres on the integers.
+        Shown beneath, with pixel centres on the integers. Shapes over it are thin and numbered,
+        and measured ones show their calipers.
     ax : matplotlib.axes.Axes, optional
         By default, those of a new pyplot figure.
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Any, final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.data.times import times_of
 from fastfit._core.results.flat import Extra
@@ -48,6 +48,13 @@ class Lines(Regression, Shapes[Line], Geometry, single=Line):
     covariance: Field[Floats]
     endpoints: Extra[Floats]
     form_error: Extra[Floats]
+    coverage: Extra[Floats]
+    score: Extra[Floats]
+    contrast: Extra[Floats]
+    edge_points: Extra[NDArray[np.object_]]
+    edge_contrasts: Extra[NDArray[np.object_]]
+    calipers: Extra[NDArray[np.object_]]
+    is_stroke: Extra[NDArray[np.bool_]]
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return each line's y at x, which runs along a last axis. A vertical line gives NaN."""
@@ -78,6 +85,11 @@ class Circles(Shapes[Circle], single=Circle):
     form_error: Extra[Floats]
     coverage: Extra[Floats]
     score: Extra[Floats]
+    contrast: Extra[Floats]
+    ring_side: Extra[NDArray[np.str_]]
+    edge_points: Extra[NDArray[np.object_]]
+    edge_contrasts: Extra[NDArray[np.object_]]
+    calipers: Extra[NDArray[np.object_]]
 
 
 @final
@@ -94,3 +106,9 @@ class Ellipses(Shapes[Ellipse], single=Ellipse):
     covariance: Field[Floats]
     coverage: Extra[Floats]
     score: Extra[Floats]
+    contrast: Extra[Floats]
+    ring_side: Extra[NDArray[np.str_]]
+    form_error: Extra[Floats]
+    edge_points: Extra[NDArray[np.object_]]
+    edge_contrasts: Extra[NDArray[np.object_]]
+    calipers: Extra[NDArray[np.object_]]

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastfit._core.image import svr, svr_search
+from fastfit._core.image.svr import machine, search
 from fastfit._types import Floats, Seed
 from fastfit.shapes import Circles
 
@@ -17,7 +17,7 @@ PARAMETERS = ("kernel", "C", "sigma", "epsilon", "seed")
 # The published method tunes until its error is under this many pixels.
 GOAL = 1.0
 # Pairs whose errors differ by less than this many pixels are equally good.
-TIE = 0.01
+TIE = 0.02
 
 
 class SVRCircleDetector:
@@ -94,7 +94,7 @@ class SVRCircleDetector:
         kernels take them centred and scaled to run from -1 to 1 along the longer side: with
         p the product of two such places, they are p, (1 + p)^2 and tanh(p / 10).
         """
-        return svr.regress_grid(labels, self._kernel(), *self._pair(), self.epsilon)
+        return machine.regress_grid(labels, self._kernel(), *self._pair(), self.epsilon)
 
     def fit(
         self,
@@ -190,10 +190,10 @@ class SVRCircleDetector:
         return self.kernel
 
     def _detect(self, image: ArrayLike, C: float, sigma: float) -> Circles:
-        records, score, coverage = svr_search.detect_circle(
-            image, self._kernel(), C, sigma, self.epsilon, self.seed
+        fits, fields = search.detect_circle(
+            Circles._descriptor, image, self._kernel(), C, sigma, self.epsilon, self.seed
         )
-        return Circles._of_fits(records, "svr", {"score": score, "coverage": coverage})
+        return Circles._of_fits(fits, "svr", fields)
 
 
 def _checked_circles(circles: ArrayLike, count: int) -> Floats:

@@ -497,7 +497,7 @@ def test_a_bad_image_loses_no_other(run, tmp_path):
         ("gone.png", 3),
     ]
     assert (status, err.count("error:"), err.count("\n")) == (1, 3, 3)
-    assert sorted(path.name for path in tmp_path.glob("out*")) == ["out-2.png", "out-3.png"]
+    assert sorted(path.name for path in tmp_path.glob("out*")) == ["out-in-1.png", "out-in-2.png"]
     assert "15." in run(stack, "detect cut.png in")[1].splitlines()[1]
 
 

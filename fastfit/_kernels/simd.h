@@ -12,7 +12,7 @@ typedef double real;
 #define BY_KIND(floats, doubles) doubles
 #endif
 
-#if defined(__AVX512F__) && !defined(SIMD_NARROW)
+#if defined(__AVX512F__)
 #define SIMD_AVX512
 #include <immintrin.h>
 #define LANES BY_KIND(16, 8)

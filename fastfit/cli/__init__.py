@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fastfit import ConvergenceError
 from fastfit.cli import commands
 from fastfit.cli.arguments import parse
+from fastfit.cli.detect import detect
 from fastfit.cli.output import explain, warn
 
 # As a shell reports a program that these signals ended.
@@ -20,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     options = parse(argv)
     try:
-        status = commands.detect(options) if options.command == "detect" else commands.fit(options)
+        status = detect(options) if options.command == "detect" else commands.fit(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as from `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

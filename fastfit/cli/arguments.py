@@ -101,16 +101,21 @@ SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "origin": {"metavar": "X", "help": "give powers of x - X; default: 0, or the first date"},
     "radius": {"type": radius, "metavar": "R|LOW:HIGH", "help": "a known radius, or bounds on it"},
 }
+DETECTOR_OPTIONS = {
+    **dict.fromkeys(("circle", "ellipse"), ("radius", "rings", "polarity")),
+    "line": ("min_length", "max_gap"),
+}
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _add_outputs(parser: ArgumentParser) -> None:
+def _add_outputs(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every field and digit")
     add("--plot", metavar="OUT.png", help="save a picture; PDF and SVG work too")
+    return add
 
 
 def _add_fit(commands: Any, shape: str, row: Shape) -> None:
@@ -144,25 +149,45 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
     _add_outputs(parser)
 
 
+def _add_detect(commands: Any) -> None:
+    about = "find and measure the circles, ellipses or lines in images"
+    parser = commands.add_parser("detect", help=about, description=about)
+    add = parser.add_argument
+    add("images", nargs="+", metavar="IMAGE", help="a file, a folder, or - for standard input")
+    add("--shape", choices=DETECTOR_OPTIONS, default="circle", help="default: circle")
+    add("--max-shapes", "--max-circles", type=count, metavar="N", help="the first N of each image")
+    add = parser.add_argument_group("circles and ellipses").add_argument
+    add("--radius", type=radius, metavar="R|LOW:HIGH", help="in pixels")
+    add("--rings", choices=("edges", "centerline"), help="what a ring gives; default: edges")
+    add("--polarity", choices=("any", "dark", "light"), help="of the inside; default: any")
+    add = parser.add_argument_group("lines").add_argument
+    add("--min-length", type=float, metavar="PIXELS", help="leave out shorter segments")
+    add("--max-gap", type=float, metavar="PIXELS", help="join segments across such gaps")
+    _add_outputs(parser)("--csv", action="store_true", help="print CSV, with every field and digit")
+
+
+def _check_detect(parser: ArgumentParser, options: Namespace) -> None:
+    for name in (name for names in DETECTOR_OPTIONS.values() for name in names):
+        if getattr(options, name) is not None and name not in DETECTOR_OPTIONS[options.shape]:
+            parser.error(f"{_flag(name)} cannot be used with --shape {options.shape}")
+    if options.json and options.csv:
+        parser.error("give either --json or --csv")
+
+
 def parse(argv: Sequence[str] | None) -> Namespace:
     """Return the options, or exit with one line about what is wrong."""
-    parser = Parser(prog="fastfit", description="Fit shapes to points, and measure circles.")
+    parser = Parser(prog="fastfit", description="Fit shapes to points, and find them in images.")
     parser.add_argument("--version", action="version", version=f"fastfit {fastfit.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     for shape, row in SHAPES.items():
         _add_fit(commands, shape, row)
 
-    about = "measure the circles in images"
-    detect = commands.add_parser("detect", help=about, description=about)
-    add = detect.add_argument
-    add("images", nargs="+", metavar="IMAGE", help="PNG, JPEG or TIFF; - for standard input")
-    add("--radius", type=radius, metavar="R|LOW:HIGH", help="in pixels")
-    add("--max-circles", type=count, metavar="N", help="report the best N of each image")
-    add("--rings", choices=("edges", "centerline"), default="edges", help="what a ring gives")
-    _add_outputs(detect)
+    _add_detect(commands)
 
     options = parser.parse_args(argv)
+    if options.command == "detect":
+        _check_detect(parser, options)
     for name in FIT_ONLY if getattr(options, "find", False) else ():
         if getattr(options, name, None) is not None:
             parser.error(f"{_flag(name)} cannot be used with --find")

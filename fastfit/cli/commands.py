@@ -1,21 +1,16 @@
-"""What each command does: read, call the library, and write."""
+"""What the commands that fit points do: read, call the library, and write."""
 
-import os
-import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 import fastfit
 from fastfit._core.data.times import offsets_from
-from fastfit._extras import needing
 from fastfit.cli.arguments import SHAPES
 from fastfit.cli.output import (
     Record,
     check_plot,
-    explain,
     records_of,
     save_plot,
     warn,
@@ -99,65 +94,3 @@ def fit(options: Namespace) -> int:
         drawn = result if offsets is x else _solve(options, points)
         save_plot(options.plot, labels, points.group_names, drawn, x, y, groups=points.groups)
     return int(points.groups is not None and bool(result.status.all()))
-
-
-def _with_progress(paths: list[str]) -> Iterable[str]:
-    if len(paths) < 2 or not sys.stderr.isatty():
-        return paths
-    with needing("cli"):
-        from tqdm import tqdm
-
-    return tqdm(paths, unit="image", leave=False)  # type: ignore[no-any-return]
-
-
-def _plot_name(pattern: str, number: int, is_only: bool) -> str:
-    stem, suffix = os.path.splitext(pattern)
-    return pattern if is_only else f"{stem}-{number}{suffix}"
-
-
-def _detect_all(options: Namespace, reports: list[Record]) -> None:
-    from fastfit.cli.images import read_pages
-
-    settings = _given(options, "radius", "max_circles", "rings")
-    fastfit.detect_circles(np.zeros((8, 8)), **settings)  # a bad option is not each image's fault
-    for path in _with_progress(options.images):
-        try:
-            for name, pixels in read_pages(path):
-                circles = fastfit.detect_circles(pixels, **settings)
-                reports.append({"image": name, "circles": records_of(circles, {})})
-                if options.plot:
-                    target = _plot_name(options.plot, len(reports), [name] == options.images)
-                    check_plot(target, options.images)
-                    save_plot(target, {"title": name}, [], circles, image=pixels)
-        except (OSError, ValueError, TypeError) as error:
-            reports.append({"image": path, "error": explain(error).removeprefix(f"{path}: ")})
-
-
-def detect(options: Namespace) -> int:
-    """Run ``fastfit detect``."""
-    if options.plot:
-        check_plot(options.plot, options.images)
-    reports: list[Record] = []
-    try:
-        _detect_all(options, reports)
-    finally:  # after Ctrl-C too, the finished images' results are written
-        if reports:
-            _write_reports(reports, options.json)
-    return int(any("error" in report for report in reports))
-
-
-def _write_reports(reports: list[Record], as_json: bool) -> None:
-    if as_json:
-        write_json(reports)
-    else:
-        shown = "center_x", "center_y", "radius", "coverage", "score"
-        write_table([
-            {"image": report["image"], **{name: round(circle[name], 3) for name in shown}}
-            for report in reports
-            for circle in report.get("circles", ())
-        ])  # fmt: skip
-    for report in reports:
-        if "error" in report:
-            warn(f"error: {report['image']}: {report['error']}")
-        elif not (report["circles"] or as_json):
-            warn(f"{report['image']}: no circles")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastfit._extras import needing
+from fastfit.cli.files import refuse_image
 from fastfit.cli.output import warn
 
 Array = NDArray[Any]
@@ -128,6 +129,7 @@ def read_points(options: Namespace) -> Points:
         raise ValueError("give a file, or pipe a table to standard input")
     data = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
     try:
+        refuse_image(data)
         points = (_from_npy if data.startswith(NPY_MAGIC) else _from_text)(data, options)
     except (ValueError, EOFError) as error:
         source = "standard input" if options.file == "-" else options.file

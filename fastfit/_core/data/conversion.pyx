@@ -241,6 +241,11 @@ cdef tuple convert(object values, str name):
     cdef cnp.ndarray array
     if values is None:
         raise TypeError(f"{name} must hold real numbers, not None")
+    if name == "image" and (isinstance(values, (str, bytes)) or hasattr(values, "__fspath__")):
+        raise TypeError(
+            "image must be an array of pixels, not a file's path or bytes: read it first, as with "
+            "cv2.imread or PIL.Image.open, or use the `fastfit detect` command"
+        )
     array = from_plain_numbers(values)
     if array is not None:
         return array, None

@@ -39,7 +39,7 @@ def flat_columns(result: Any, extras: dict[str, Any]) -> dict[str, NDArray[Any]]
             for index, part in enumerate(field.components):
                 columns[f"{stem}_{part}{mark}"] = values[..., index]
     for name, values in extras.items():
-        if np.ndim(values) == np.ndim(result.n):
+        if np.ndim(values) == np.ndim(result.n) and np.asarray(values).dtype != object:
             columns[name] = values
         for index, stem in enumerate(POINT_NAMES.get(name, ())):
             for axis, letter in enumerate("xyz"[: values.shape[-1]]):
