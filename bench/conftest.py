@@ -70,6 +70,9 @@ def pytest_terminal_summary(terminalreporter, exitstatus):
     ratios = [row for rows in sections.values() for row in rows]
     for table in filter(None, [claim, ratios and (report.HEADER, ratios), *TABLES.values()]):
         terminalreporter.write("\n" + report.aligned(*table) + "\n")
+    for race, seconds in results:
+        for miss in report.misses(race, seconds):
+            terminalreporter.write_line(miss)
     if exitstatus != 0:
         return
     finished = {race.key for race, _ in results}

@@ -6,6 +6,7 @@ fastfit's call and a dict of the peers'. Each peer gets the user's own input, an
 must.
 """
 
+import os
 import sys
 import time
 from importlib import import_module
@@ -65,8 +66,12 @@ def main(words):
         for ratio, name, size, ours, peer, theirs in results[:SHOWN]
     ]
     print(report.machine())
-    print(report.aligned(report.HEADER[:-1], rows))
-    print(f"{sum(result[0] < 2 for result in results)} of {len(results)} cases are under 2x")
+    print(report.aligned(report.HEADER, rows))
+    slow = sum(result[0] < 2 for result in results)
+    print(summary := f"{slow} of {len(results)} cases are under 2x.")
+    if not words and "FASTFIT_KERNELS" not in os.environ:
+        table = report.markdown(report.HEADER, rows[: min(slow, SHOWN)])
+        report.write_section("sweep", f"{summary} The slowest are:\n\n{table}")
 
 
 if __name__ == "__main__":

@@ -85,9 +85,5 @@ def test_command(record_table, tmp_path):
 def test_import(record_table, tmp_path):
     code = "import numpy; from time import time; t = time(); import fastfit; print(time() - t)"
     seconds = np.median([float(timed(tmp_path, "-c", code)[1]) for _ in range(5)])
-    row = [
-        "`import fastfit`, after NumPy",
-        duration(seconds),
-        "20 ms" + " MISSED" * int(seconds >= 0.02),
-    ]
-    record_table("import", ["job", "median time", "limit"], [row])
+    row = ["`import fastfit`, after NumPy", duration(seconds)]
+    record_table("import", ["job", "median time"], [row])

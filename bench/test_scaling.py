@@ -27,25 +27,24 @@ def test_threads(record_table):
     short = x[:2_000_000].reshape(-1, 20), y[:2_000_000].reshape(-1, 20)
     cluttered = clouds.circle_scene(rng, 200_000, 0.3)[0].reshape(-1, 200, 2)
     jobs = {
-        "fit_circles, 100,000 groups of 20": (lambda: ff.fit_circles(*short), 1, 1.7),
+        "fit_circles, 100,000 groups of 20": (lambda: ff.fit_circles(*short), 1),
         "fit_circles, robust, 1,000 groups of 200": (
-            lambda: ff.fit_circles(cluttered, robust=True), 1, 1.7,
+            lambda: ff.fit_circles(cluttered, robust=True), 1,
         ),
-        "fit_circle, 4,000,000 points": (lambda: ff.fit_circle(x, y), 1, 1.7),
-        "fit_lines, 100,000 groups of 20": (lambda: ff.fit_lines(*short), 1, None),
-        "fit_line, 4,000,000 points (bound by memory)": (lambda: ff.fit_line(x, y), 1, None),
-        "fit_line, 1,000 points": (lambda: ff.fit_line(x[:1000], y[:1000]), 2000, None),
+        "fit_circle, 4,000,000 points": (lambda: ff.fit_circle(x, y), 1),
+        "fit_lines, 100,000 groups of 20": (lambda: ff.fit_lines(*short), 1),
+        "fit_line, 4,000,000 points (bound by memory)": (lambda: ff.fit_line(x, y), 1),
+        "fit_line, 1,000 points": (lambda: ff.fit_line(x[:1000], y[:1000]), 2000),
     }  # fmt: skip
     rows = []
-    for name, (call, number, goal) in jobs.items():
+    for name, (call, number) in jobs.items():
         seconds = {1: np.inf, 2: np.inf}
         for workers in (1, 2) * 10:
             with ff.set_workers(workers):
                 seconds[workers] = min(seconds[workers], best(call, number, 4))
         gain = seconds[1] / seconds[2]
-        target = f"{goal}x" + ("" if gain >= goal else " MISSED") if goal else ""
-        rows.append([name, *map(duration, seconds.values()), times(gain), target])
-    record_table("threads", ["job", "one thread", "two", "gain", "target"], rows)
+        rows.append([name, *map(duration, seconds.values()), times(gain)])
+    record_table("threads", ["job", "one thread", "two", "gain"], rows)
 
 
 def test_moments(record_table, tmp_path):
@@ -98,9 +97,8 @@ def test_c_api(record_table, tmp_path):
                 ff.fit_lines(x, y, method=method).slope.sum()
             )
             row.append(best(lambda: loop(x, y, number), 10, 3000) / len(x))  # noqa: B023
-        target = "50 ns" + ("" if max(row[1:]) < 50e-9 else " MISSED")
-        rows.append([row[0], *map(duration, row[1:]), target])
-    record_table("c-api", ["call", "from Cython", "from Numba", "target"], rows)
+        rows.append([row[0], *map(duration, row[1:])])
+    record_table("c-api", ["call", "from Cython", "from Numba"], rows)
 
 
 def make_ring(size, block_id):

@@ -7,6 +7,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgb
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
@@ -14,7 +15,7 @@ from fastfit._core.data.conversion import float_values
 from fastfit._core.results.many import Shapes
 from fastfit._core.results.single import Result
 from fastfit._curves import Curves
-from fastfit._outlines import Cloud, band_of, cloud_of, is_several, outlines_of
+from fastfit._outlines import Cloud, band_of, cloud_of, dimension_of, is_several, outlines_of
 from fastfit._overlay import draw_over
 from fastfit._types import Floats
 from fastfit.widths import Width, Widths
@@ -27,6 +28,7 @@ OUTLIER_COLOUR, FIT_COLOUR = "0.6", "tab:red"
 # From here up, points go into a vector file as one bitmap, which keeps it small; and looking
 # for room for the legend would take seconds.
 MANY_POINTS = 20_000
+THICK = 1.3  # in points
 SECONDS_A_DAY = 86_400
 
 Legend = list[tuple[Any, str]]
@@ -77,8 +79,12 @@ def _draw_shapes(ax: Axes, outlines: Floats, result: Any) -> Legend:
         return draw_over(ax, outlines, result)
     several = is_several(result)
     colours = SHADES if several else [FIT_COLOUR]
-    shapes = LineCollection(list(outlines), colors=colours, linewidths=1.3, zorder=3)
-    ax.add_collection(shapes)
+    if outlines.shape[-1] == 2:
+        ax.add_collection(LineCollection(list(outlines), colors=colours, linewidths=THICK, zorder=3))
+    else:  # axes in space find their limits from lines, but not from collections with gaps
+        for first, colour in enumerate(colours[: len(outlines)]):
+            wires = np.insert(outlines[first :: len(colours)], 0, np.nan, axis=1).reshape(-1, 3)
+            ax.plot(*wires.T, color=colour, linewidth=THICK, zorder=3)
     if not several:
         name = f"{result.method} fit" if hasattr(result, "method") else f"degree {result.degree}"
         return [(Line2D([], [], color=colours[0]), name)]
@@ -103,8 +109,8 @@ def _name_axes(ax: Axes, x: Any, y: Any, kind: str) -> None:
         names = [getattr(values, "name", None) for values in (x, y)]
     if kind == "m" and names:
         names[0] = f"{names[0]} (s)" if isinstance(names[0], str) else "seconds"
-    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
-        if isinstance(name, str) and not axis.get_label_text():
+    for axis, name in zip((ax.xaxis, ax.yaxis, getattr(ax, "zaxis", None)), names, strict=False):
+        if isinstance(name, str) and axis and not axis.get_label_text():
             axis.set_label_text(name, parse_math=False)
 
 
@@ -115,6 +121,26 @@ def _show_dates(ax: Axes) -> Affine2D:
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
     epoch = dates.date2num(np.datetime64("1970-01-01"))
     return Affine2D().scale(1 / SECONDS_A_DAY, 1).translate(epoch, 0)
+
+
+def add_axes(figure: Figure, result: Any) -> Axes:
+    """Add the kind of axes that a result needs."""
+    in_space = isinstance(result, (Result, Shapes)) and dimension_of(result) == 3
+    return figure.add_subplot(projection="3d" if in_space else None)
+
+
+def _draw_in_space(ax: Axes, result: Any, cloud: Cloud, table: Any, image: Any) -> Axes:
+    if ax.name != "3d":
+        raise ValueError('a shape in space needs axes made with projection="3d"')
+    if image is not None:
+        raise ValueError("a shape in space cannot be drawn over an image")
+    legend = _draw_points(ax, cloud, result)
+    legend += _draw_shapes(ax, outlines_of(result, cloud, None), result)
+    _name_axes(ax, table, None, "")
+    ax.set_aspect("equal", adjustable="datalim")
+    if legend:
+        _add_legend(ax, legend, MANY_POINTS)
+    return ax
 
 
 def draw(result: Any, points: tuple[Any, ...], image: Any, ax: Any) -> Axes:
@@ -128,8 +154,10 @@ def draw(result: Any, points: tuple[Any, ...], image: Any, ax: Any) -> Axes:
     if ax is None:
         from matplotlib import pyplot  # it picks a window system, which given axes do not need
 
-        ax = pyplot.figure(layout="constrained").add_subplot()
+        ax = add_axes(pyplot.figure(layout="constrained"), result)
     axes: Axes = ax
+    if dimension_of(result) == 3:
+        return _draw_in_space(axes, result, cloud, points[0], image)
     if image is not None:
         _show_image(axes, image)
         axes.set_autoscale_on(False)

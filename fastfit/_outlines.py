@@ -18,14 +18,14 @@ from fastfit._types import Floats
 class Cloud(NamedTuple):
     """The points that can be drawn."""
 
-    points: Floats  # (n, 2)
+    points: Floats  # (n, 2), or (n, 3) in space
     rows: NDArray[np.intp]  # of each point's shape, or -1
     inliers: NDArray[np.bool_]
 
     def bounds(self, count: int) -> tuple[Floats, Floats]:
         """Return the box around each of so many shapes' inliers; NaN if it has none."""
         used = self.inliers & (self.rows >= 0)
-        low, high = np.full((2, 2, count), np.nan)
+        low, high = np.full((2, self.points.shape[1], count), np.nan)
         for axis, values in enumerate(self.points[used].T):
             np.fmin.at(low[axis], self.rows[used], values)
             np.fmax.at(high[axis], self.rows[used], values)
@@ -34,6 +34,10 @@ class Cloud(NamedTuple):
 
 def is_several(result: Any) -> bool:
     return hasattr(result, "status")
+
+
+def dimension_of(result: Any) -> int:
+    return 2 if isinstance(result, Curves) else int(result._descriptor.dimension)
 
 
 def _in_seconds(x: Any) -> Any:
@@ -60,13 +64,16 @@ def _rows_of_points(result: Any, found: Any) -> NDArray[np.intp]:
 
 def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any) -> Cloud:
     """Match the points, in any form that a fit takes, to the result's shapes and inliers."""
+    dimension = dimension_of(result)
     if x is None:
         if not (y is None and groups is None and offsets is None):
             raise ValueError("y, groups and offsets need x")
-        return Cloud(np.empty((0, 2)), np.empty(0, np.intp), np.empty(0, bool))
+        return Cloud(np.empty((0, dimension)), np.empty(0, np.intp), np.empty(0, bool))
     axis = choose_axis(x, y, axis)
     found = arrange(_in_seconds(x), y, {}, groups, offsets, axis, "omit")
-    points = np.stack(found.columns, axis=-1, dtype=float).reshape(-1, 2)
+    if len(found.columns) != dimension:
+        raise ValueError(f"the result's points have {dimension} coordinates, but these do not")
+    points = np.stack(found.columns, axis=-1, dtype=float).reshape(-1, dimension)
     flags = getattr(result, "inliers", None)
     if flags is not None and axis is not None:
         flags = np.moveaxis(flags, axis, -1)
@@ -77,14 +84,14 @@ def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any) 
     if order is not None:
         inliers = inliers[order]
         rows = rows if getattr(result, "labels", None) is None else rows[order]
-    shown = np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
+    shown = np.isfinite(points).all(axis=1)
     for mask in found.masks:
         shown &= ~mask.ravel()
     return Cloud(points[shown], rows[shown], inliers[shown])
 
 
 def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
-    """Return (shapes, vertices, 2). `view` is a box for the shapes that have no points."""
+    """Return (shapes, vertices, coordinates). `view` is a box for the shapes that have no points."""
     if len(cloud.points):
         view = np.array([cloud.points.min(axis=0), cloud.points.max(axis=0)])
     low, high = cloud.bounds(result.status.size if is_several(result) else 1)

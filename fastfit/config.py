@@ -9,7 +9,7 @@ import numpy as np
 from fastfit._core.base import workers
 from fastfit._kernels.dispatch import KERNEL_SET
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Far above any machine's cores; more would only exhaust the process.
 MOST_WORKERS = 1024

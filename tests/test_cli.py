@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+import solids
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -515,3 +516,22 @@ def test_progress_bar_on_a_terminal(run, monkeypatch):
     assert run(IMAGES["PNG"], "detect in in in")[2] == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "0/3" in run(IMAGES["PNG"], "detect in in in")[2]
+
+
+@pytest.mark.parametrize("name", ["line", "plane", "circle", "sphere", "cylinder"])
+def test_shapes_in_space(run, rng, tmp_path, name):
+    points = getattr(solids, name)(rng, 60, 0.01)[0]
+    table = pd.DataFrame(points, columns=["X", "Y", "Z"]).assign(part=np.arange(60) % 2)
+    command = f"{name} in --json" + " --columns x,y,z" * (name in ("line", "circle"))
+    status, shape, err = run(table.to_csv(index=False), f"{command} --plot out.png")
+    assert status == 0, err
+    assert shape["rms"] == approx(getattr(ff, f"fit_{name}")(points).rms)
+    assert (tmp_path / "out.png").stat().st_size
+    halves = run(table.to_csv(index=False), f"{command} --group-by part --robust")[1]
+    assert [half["group"] for half in halves] == ["0", "1"]
+
+
+def test_a_plane_needs_three_columns(run):
+    assert "need three columns" in run(CLEAN, "plane in")[2]
+    assert "must name 3 columns" in run(CLEAN, "plane in --columns x,y")[2]
+    assert "normal_x" in run("0 0 1\n4 0 1\n0 3 1\n4 3 1", "plane in")[1]

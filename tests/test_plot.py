@@ -9,6 +9,7 @@ import numpy as np
 import ovals
 import pandas as pd
 import pytest
+import solids
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from pytest import approx
@@ -190,3 +191,20 @@ def test_polynomials_along_an_axis():
     for sign, curve, dots in zip((1, -1), ax.collections[0].get_segments(), ax.lines, strict=True):
         for across, up in curve.T, dots.get_xydata().T:
             np.testing.assert_allclose(up, sign * across**2, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["line", "plane", "circle", "sphere", "cylinder"])
+def test_wires_in_space_lie_on_their_shape(rng, name):
+    points = getattr(solids, name)(rng, 200, 0.01)[0]
+    shape = getattr(ff, f"fit_{name}")(points)
+    for given in ([points], []):
+        ax = ff.plot(shape, *given, ax=Figure().add_subplot(projection="3d"))
+        ax.figure.savefig(io.BytesIO(), format="raw", dpi=30)
+        *marks, wires = (np.transpose(line.get_data_3d()) for line in ax.lines)
+        assert list(map(as_set, marks)) == list(map(as_set, given))
+        assert np.nanmax(np.abs(shape.residuals(wires[np.isfinite(wires[:, 0])]))) < 1e-9
+    both = np.stack([points, points + 5])
+    ax = ff.plot(getattr(ff, f"fit_{name}s")(both), both, ax=Figure().add_subplot(projection="3d"))
+    assert len(ax.lines) == 4
+    with pytest.raises(ValueError, match='projection="3d"'):
+        ff.plot(shape, points, ax=Figure().add_subplot())

@@ -41,6 +41,11 @@ def point(text: str) -> tuple[float, float]:
     return x, y
 
 
+def direction(text: str) -> tuple[float, float, float]:
+    x, y, z = map(float, text.split(","))
+    return x, y, z
+
+
 def count(text: str) -> int:
     if int(text) < 0:
         raise ArgumentTypeError("must not be negative")
@@ -48,8 +53,8 @@ def count(text: str) -> int:
 
 
 def columns(text: str) -> list[str]:
-    if text.count(",") != 1:
-        raise ArgumentTypeError("give two names or numbers, such as time,volts or 2,3")
+    if text.count(",") not in (1, 2):
+        raise ArgumentTypeError("give two names or numbers, such as time,volts; in space, three")
     return text.split(",")
 
 
@@ -76,6 +81,7 @@ class Shape(NamedTuple):
     default: str
     options: tuple[str, ...]  # of SHAPE_OPTIONS
     takes_dates: bool = False
+    dimensions: tuple[int, ...] = (2,)  # the first, unless --columns names as many as another
 
 
 SHAPES = {
@@ -85,10 +91,14 @@ SHAPES = {
         "ols",
         ("through", "sigma_x", "sigma_y", "errors", "lags", "level"),
         True,
+        (2, 3),
     ),
-    "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",)),
+    "circle": Shape("a circle", get_args(CircleMethod), "geometric", ("radius",), False, (2, 3)),
     "ellipse": Shape("an ellipse", get_args(EllipseMethod), "geometric", ()),
     "polynomial": Shape("a polynomial", (), "", ("degree", "origin", "sigma_y"), True),
+    "plane": Shape("a plane", (), "", (), False, (3,)),
+    "sphere": Shape("a sphere", (), "", ("radius",), False, (3,)),
+    "cylinder": Shape("a cylinder", (), "", ("radius", "direction"), False, (3,)),
 }
 SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "through": {"type": point, "metavar": "X,Y", "help": "a point that the line must pass through"},
@@ -99,6 +109,7 @@ SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "level": {"type": float, "help": "for theil-sen: its interval's confidence; default: 0.95"},
     "degree": {"type": count, "required": True, "metavar": "N", "help": "the highest power"},
     "origin": {"metavar": "X", "help": "give powers of x - X; default: 0, or the first date"},
+    "direction": {"type": direction, "metavar": "X,Y,Z", "help": "of the axis, if it is known"},
     "radius": {"type": radius, "metavar": "R|LOW:HIGH", "help": "a known radius, or bounds on it"},
 }
 DETECTOR_OPTIONS = {
@@ -137,8 +148,9 @@ def _add_fit(commands: Any, shape: str, row: Shape) -> None:
     add("--seed", type=count, default=0, help="for --robust and --find")
     for name in row.options:
         add(_flag(name), **SHAPE_OPTIONS[name])
+    axes = "|".join(",".join("XYZ"[:size]) for size in row.dimensions)
     table = parser.add_argument_group("table", "A COLUMN is a name, or a number from 1.")
-    table.add_argument("--columns", type=columns, metavar="X,Y", help="the two COLUMNs to fit")
+    table.add_argument("--columns", type=columns, metavar=axes, help="the COLUMNs to fit")
     table.add_argument("--group-by", metavar="COLUMN", help=f"fit one {shape} for each value in it")
     table.add_argument("--delimiter", type=delimiter, help="a character, tab or space")
     table.add_argument("--decimal", choices=".,", metavar="MARK", help="a point or a comma")
@@ -174,6 +186,13 @@ def _check_detect(parser: ArgumentParser, options: Namespace) -> None:
         parser.error("give either --json or --csv")
 
 
+def _settle_dimension(parser: Parser, options: Namespace) -> None:
+    known = SHAPES[options.command].dimensions[: 1 if options.find else None]
+    options.dimension = len(options.columns) if options.columns else known[0]
+    if options.dimension not in known:
+        parser.error(f"--columns must name {known[0]} columns here, not {options.dimension}")
+
+
 def parse(argv: Sequence[str] | None) -> Namespace:
     """Return the options, or exit with one line about what is wrong."""
     parser = Parser(prog="fastfit", description="Fit shapes to points, and find them in images.")
@@ -191,6 +210,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     for name in FIT_ONLY if getattr(options, "find", False) else ():
         if getattr(options, name, None) is not None:
             parser.error(f"{_flag(name)} cannot be used with --find")
+    if options.command in SHAPES:
+        _settle_dimension(parser, options)
     if getattr(options, "threshold", None) is not None and not (options.robust or options.find):
         parser.error("--threshold needs --robust or --find")
     return options

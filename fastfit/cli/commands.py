@@ -24,6 +24,12 @@ def _given(options: Namespace, *names: str) -> Record:
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
+def _cloud(*coordinates: Any) -> Any:
+    if coordinates[0].dtype.kind in "mM":
+        raise ValueError("points in space need three columns of numbers, but the first holds times")
+    return np.column_stack(coordinates)
+
+
 def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
     shape = SHAPES[options.command]
     settings = _given(options, "threshold", "method", "nan_policy", "seed", *shape.options)
@@ -32,11 +38,12 @@ def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
     if options.find:
         return getattr(fastfit, f"find_{options.command}s")(**settings)
     settings["robust"] = options.robust
-    if shape.default and "sigma_x" not in settings:  # which chooses its own method
+    cloud = [_cloud(*map(settings.pop, "xyz"))] if "z" in settings else []
+    if shape.default and not (cloud or "sigma_x" in settings):  # they choose their own method
         settings.setdefault("method", shape.default)
     if points.groups is not None:
-        return getattr(fastfit, f"fit_{options.command}s")(**settings, groups=points.groups)
-    return getattr(fastfit, f"fit_{options.command}")(**settings)
+        return getattr(fastfit, f"fit_{options.command}s")(*cloud, **settings, groups=points.groups)
+    return getattr(fastfit, f"fit_{options.command}")(*cloud, **settings)
 
 
 def _from_origin(options: Namespace, x: Any) -> tuple[Any, Record]:
@@ -81,16 +88,18 @@ def fit(options: Namespace) -> int:
     if options.plot:
         check_plot(options.plot, [options.file])
     points = read_points(options)
-    x, y = points.values["x"], points.values["y"]
+    axes = "xyz"[: options.dimension]
+    x, y, *z = (points.values[axis] for axis in axes)
     offsets, about_x = _from_origin(options, x)
     result = _solve(options, points, x=offsets)
-    source = {f"{axis}_column": points.titles[axis] for axis in "xy"} | about_x
+    source = {f"{axis}_column": points.titles[axis] for axis in axes} | about_x
     if options.find or points.groups is not None:
         _write_many(result, source, points.group_names, options.json)
     else:
         _write_one(result, source, options.json)
     if options.plot:
-        labels = {f"{axis}label": points.titles[axis] for axis in "xy"}
+        labels = {f"{axis}label": points.titles[axis] for axis in axes}
         drawn = result if offsets is x else _solve(options, points)
-        save_plot(options.plot, labels, points.group_names, drawn, x, y, groups=points.groups)
+        given = [_cloud(x, y, *z)] if z else [x, y]
+        save_plot(options.plot, labels, points.group_names, drawn, *given, groups=points.groups)
     return int(points.groups is not None and bool(result.status.all()))

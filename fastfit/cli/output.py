@@ -18,7 +18,8 @@ Record = dict[str, Any]
 DIGITS = 10
 ERROR_DIGITS = 4
 # Text leaves out the fields that say again what others do; --json has them all.
-HIDDEN = ("point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y", "chi2", "dof")
+HIDDEN = ("chi2", "dof")
+SAID_BY_SLOPE = ("angle", "point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y")
 PERIODS = {"slope_per_day": 86_400, "slope_per_year": 365.25 * 86_400}  # in seconds
 STATISTICS = ("rms", "p_value", "form_error", "threshold", "coverage", "score")
 
@@ -80,7 +81,7 @@ def _cell(name: str, value: Any) -> str:
 
 def _shown(names: list[str]) -> list[str]:
     """Return the fields for a table of text, each followed by its standard error."""
-    hidden = (*HIDDEN, "angle") if "slope" in names else HIDDEN
+    hidden = (*HIDDEN, *SAID_BY_SLOPE) if "slope" in names else HIDDEN
     values = [name for name in names if not (name in hidden or name.endswith("_stderr"))]
     return [each for name in values for each in (name, f"{name}_stderr")]
 
@@ -126,8 +127,10 @@ def save_plot(
     """Draw as `fastfit.plot` does; `labels` are for the axes, such as ``xlabel``."""
     from matplotlib.figure import Figure
 
+    from fastfit._drawing import add_axes
+
     figure = Figure((7, 5.5), dpi=130, layout="constrained")
-    ax = fastfit.plot(*arguments, **options, ax=figure.add_subplot())
+    ax = fastfit.plot(*arguments, **options, ax=add_axes(figure, arguments[0]))
     for name, text in labels.items():
         getattr(ax, f"set_{name}")(printable(text), parse_math=False)
     for entry in legend.get_texts() if (legend := ax.get_legend()) and group_names else ():

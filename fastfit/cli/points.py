@@ -50,24 +50,27 @@ def find_column(names: list[str], wanted: str) -> int:
 def choose_columns(
     names: list[str], numeric: list[int], dated: list[int], options: Namespace
 ) -> dict[str, int]:
-    """Return the index of x, y, and whichever other columns the options name."""
+    """Return the index of each coordinate, and whichever other columns the options name."""
     asked = {role: getattr(options, role, None) for role in (*EXTRA_COLUMNS, "group_by")}
     chosen = {role: find_column(names, name) for role, name in asked.items() if name is not None}
     free = [index for index in numeric if index not in chosen.values()]
-    if len(free) == 1:  # dates are x where only y is a number
+    axes = "xyz"[: options.dimension]
+    needed = "two" if len(axes) == 2 else "three"
+    if len(free) == 1 and len(axes) == 2:  # dates are x where only y is a number
         free[:0] = [index for index in dated if index not in chosen.values()]
-    if options.columns or {"x", "y"} <= {name.casefold() for name in names}:
-        free = [find_column(names, name) for name in options.columns or "xy"]
-    elif len(free) > 2:
+    if options.columns or {*axes} <= {name.casefold() for name in names}:
+        free = [find_column(names, name) for name in options.columns or axes]
+    elif len(free) > len(axes):
         raise ValueError(
-            f"{len(free)} columns hold numbers ({_listed(names, free)}); choose two with --columns"
+            f"{len(free)} columns hold numbers ({_listed(names, free)}); "
+            f"choose {needed} with --columns"
         )
-    elif len(free) < 2:
+    elif len(free) < len(axes):
         raise ValueError(
-            f"x and y need two columns of numbers, but there {'is one' if free else 'are none'}; "
-            "check --delimiter and --columns"
+            f"{', '.join(axes[:-1])} and {axes[-1]} need {needed} columns of numbers, but there "
+            f"{('are none', 'is one', 'are two')[len(free)]}; check --delimiter and --columns"
         )
-    return {"x": free[0], "y": free[1], **chosen}
+    return dict(zip(axes, free, strict=True)) | chosen
 
 
 def _titles(names: list[str], chosen: dict[str, int]) -> dict[str, str]:
@@ -78,7 +81,7 @@ def _from_npy(data: bytes, options: Namespace) -> Points:
     if options.delimiter or options.decimal or options.skip_rows:
         raise ValueError("--delimiter, --decimal and --skip-rows are for text, and this is .npy")
     array = np.load(io.BytesIO(data), allow_pickle=False)
-    if array.shape[1:] == (1, 2):
+    if array.shape[1:] in ((1, 2), (1, 3)):
         array = array[:, 0]
     if array.ndim != (1 if array.dtype.names else 2):
         raise ValueError(f"the array must have a row for each point, not shape {array.shape}")
