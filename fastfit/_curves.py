@@ -12,15 +12,13 @@ from fastfit._core.results.scaling import checked_factor
 from fastfit._core.shapes.polynomial.powers import power_rows
 from fastfit._types import Floats
 
-Weighting = Literal["", "weights", "sigmas"]
-
 
 class Details(NamedTuple):
     """What a fit holds beside its series, the range of x, `rms` and `n`."""
 
     root_weight: Any = None  # sqrt(sum(w))
     factor: Any = None  # the R of the design's QR, over its first entry
-    weighting: Weighting = ""
+    weighting: str = ""  # or "weights", or "sigmas"
     origin: Any = 0.0  # in seconds: the range of times is counted from it
     kind: str = ""  # NumPy's letter for the kind of times that x held
     inliers: Any = None
@@ -28,7 +26,7 @@ class Details(NamedTuple):
     inflation: Any = 1.0  # of the errors, for having chosen the inliers
 
 
-def weights_of(weights: Any, sigma_y: Any) -> tuple[Any, Weighting, float]:
+def weights_of(weights: Any, sigma_y: Any) -> tuple[Any, str, float]:
     """Return the weights, where they came from, and the sigma that a weight of one stands for."""
     if sigma_y is None:
         return weights, "" if weights is None else "weights", 1.0

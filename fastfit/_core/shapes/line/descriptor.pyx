@@ -225,9 +225,9 @@ cdef class LineDescriptor(Descriptor):
         return 0 if errors is None else choose_errors(options, method, errors)
 
     cdef uint64_t derivable(self, const Options* options, Extras extras) noexcept:
-        if Method.THEIL_SEN <= options.method <= Method.HAC:
-            return 0 if options.method == Method.THEIL_SEN else self.of_ranks
-        if extras != UNWEIGHTED or options.robust or options.method == Method.ZONE:
+        if options.method >= Method.ZONE:
+            return 0 if options.method < Method.HC3 else self.of_ranks
+        if extras != UNWEIGHTED or options.robust:
             return self.optional_columns
         if options.method == Method.OLS and not options.has_through:
             return self.optional_columns | self.of_weights | self.of_direction
