@@ -47,7 +47,10 @@ def solid(name, form, n):
     points = form(points)
     peers = {
         "line": {"cv2": lambda: cv2.fitLine(packed([points]), cv2.DIST_L2, 0, 0.01, 0.01)},
-        "plane": {"cv2": lambda: cv2.PCACompute(points, None), "NumPy": lambda: plane_by_eigh(points)},
+        "plane": {
+            "cv2": lambda: cv2.PCACompute(points, None),
+            "NumPy": lambda: plane_by_eigh(points),
+        },
         "sphere": {"leastsq": lambda: solids.fit_sphere(points, origin + 0.1, 2.1)},
         "cylinder": {"leastsq": lambda: solids.fit_cylinder(points, origin + 0.1, direction, 2.1)},
     }

@@ -47,7 +47,9 @@ def test_caliper_accuracy(record_table):
 def test_caliper_times(record_table):
     rows = []
     for radius in (20, 50, 80):
-        crop = parts.exposed(parts.disc((200, 200), (100.3, 99.6), radius), np.random.default_rng(0))
+        crop = parts.exposed(
+            parts.disc((200, 200), (100.3, 99.6), radius), np.random.default_rng(0)
+        )
         images = crop, np.pad(crop, (0, 4800), "edge")
         calls = [partial(ff.measure_circle, image, (101, 99), radius + 1) for image in images]
         small, large, detect = least_times([*calls, partial(ff.detect_circles, crop)], 100)

@@ -80,7 +80,9 @@ def _draw_shapes(ax: Axes, outlines: Floats, result: Any) -> Legend:
     several = is_several(result)
     colours = SHADES if several else [FIT_COLOUR]
     if outlines.shape[-1] == 2:
-        ax.add_collection(LineCollection(list(outlines), colors=colours, linewidths=THICK, zorder=3))
+        ax.add_collection(
+            LineCollection(list(outlines), colors=colours, linewidths=THICK, zorder=3)
+        )
     else:  # axes in space find their limits from lines, but not from collections with gaps
         for first, colour in enumerate(colours[: len(outlines)]):
             wires = np.insert(outlines[first :: len(colours)], 0, np.nan, axis=1).reshape(-1, 3)

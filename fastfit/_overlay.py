@@ -46,8 +46,13 @@ def _draw_calipers(ax: Axes, result: Any) -> list[tuple[Any, str]]:
     _add_lines(ax, ends[~has_edge], GAP, linewidths=THIN, zorder=2)
     ax.plot(*points[inliers].T, ".", color=CALIPER, markersize=2.5, markeredgewidth=0, zorder=4)
     strays = points[has_edge & ~inliers]
-    (cross,) = ax.plot(*strays.T, "x", color=OUTLIER, markersize=3.5, markeredgewidth=THIN, zorder=4)
-    flaws = [(cross, "off the fit", len(strays)), (Line2D([], [], color=GAP), "no edge", (~has_edge).sum())]
+    (cross,) = ax.plot(
+        *strays.T, "x", color=OUTLIER, markersize=3.5, markeredgewidth=THIN, zorder=4
+    )
+    flaws = [
+        (cross, "off the fit", len(strays)),
+        (Line2D([], [], color=GAP), "no edge", (~has_edge).sum()),
+    ]
     return [(symbol, name) for symbol, name, count in flaws if count]
 
 
@@ -57,4 +62,8 @@ def draw_over(ax: Axes, outlines: Floats, result: Any) -> list[tuple[Any, str]]:
     shapes.set_path_effects([withStroke(linewidth=RIM, foreground="black", alpha=0.5)])
     if isinstance(result, Shapes):
         _draw_numbers(ax, outlines)
-    return _draw_calipers(ax, result) if len(outlines) and getattr(result, "calipers", None) is not None else []
+    return (
+        _draw_calipers(ax, result)
+        if len(outlines) and getattr(result, "calipers", None) is not None
+        else []
+    )

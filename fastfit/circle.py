@@ -30,9 +30,13 @@ class Circle(Result):
     contrast: Extra[float] = Extra("If detected, the brightness inside less that outside.")
     ring_side: Extra[str] = Extra('If detected, "outer", "inner" or "middle" of a ring, or "none".')
     form_error: Extra[float] = FormError()
-    edge_points: Extra[Floats] = Extra("If measured, each caliper's point on the edge, or NaN.", is_length=True)
+    edge_points: Extra[Floats] = Extra(
+        "If measured, each caliper's point on the edge, or NaN.", is_length=True
+    )
     edge_contrasts: Extra[Floats] = Extra("If measured, each caliper's contrast, or NaN.")
-    calipers: Extra[Floats] = Extra("If measured, each caliper's inner and outer end.", is_length=True)
+    calipers: Extra[Floats] = Extra(
+        "If measured, each caliper's inner and outer end.", is_length=True
+    )
 
     @property
     def votes(self) -> int | None:

@@ -29,10 +29,16 @@ class Ellipse(Result):
     score: Extra[float] = Extra("How strongly an image supports a detected ellipse; or None.")
     contrast: Extra[float] = Extra("If detected, the brightness inside less that outside.")
     ring_side: Extra[str] = Extra('If detected, "outer", "inner" or "middle" of a ring, or "none".')
-    form_error: Extra[float] = Extra("If measured, the inliers' largest residual less the least.", is_length=True)
-    edge_points: Extra[Floats] = Extra("If measured, each caliper's point on the edge, or NaN.", is_length=True)
+    form_error: Extra[float] = Extra(
+        "If measured, the inliers' largest residual less the least.", is_length=True
+    )
+    edge_points: Extra[Floats] = Extra(
+        "If measured, each caliper's point on the edge, or NaN.", is_length=True
+    )
     edge_contrasts: Extra[Floats] = Extra("If measured, each caliper's contrast, or NaN.")
-    calipers: Extra[Floats] = Extra("If measured, each caliper's inner and outer end.", is_length=True)
+    calipers: Extra[Floats] = Extra(
+        "If measured, each caliper's inner and outer end.", is_length=True
+    )
 
 
 def fit_ellipse(

@@ -48,10 +48,16 @@ class Line(Regression, Result, Geometry):
     form_error: Extra[float] = FormError()
     coverage: Extra[float] = Extra("If measured, the share of the calipers that are inliers.")
     score: Extra[float] = Extra("How strongly an image supports a detected line; or None.")
-    contrast: Extra[float] = Extra("In an image, the brightness on its right less that on its left.")
-    edge_points: Extra[Floats] = Extra("If measured, each caliper's point on the edge, or NaN.", is_length=True)
+    contrast: Extra[float] = Extra(
+        "In an image, the brightness on its right less that on its left."
+    )
+    edge_points: Extra[Floats] = Extra(
+        "If measured, each caliper's point on the edge, or NaN.", is_length=True
+    )
     edge_contrasts: Extra[Floats] = Extra("If measured, each caliper's contrast, or NaN.")
-    calipers: Extra[Floats] = Extra("If measured, each caliper's inner and outer end.", is_length=True)
+    calipers: Extra[Floats] = Extra(
+        "If measured, each caliper's inner and outer end.", is_length=True
+    )
     is_stroke: Extra[bool] = Extra("If detected, whether it is the middle of a thin line.")
 
     def predict(self, x: ArrayLike) -> Any:

@@ -123,6 +123,8 @@ def test_overlays_show_calipers():
         ax = ff.plot(result, image=PIXELS, ax=Figure().add_subplot())
         assert sum(len(lines.get_segments()) for lines in ax.collections[1:]) == count
         assert "no edge" in [text.get_text() for text in ax.get_legend().get_texts()]
-    ax = ff.plot(ff.measure_width(PIXELS, (9, 70), (99, 70)), image=PIXELS, ax=Figure().add_subplot())
+    ax = ff.plot(
+        ff.measure_width(PIXELS, (9, 70), (99, 70)), image=PIXELS, ax=Figure().add_subplot()
+    )
     sides = [ax.collections[k].get_segments()[0][0, 1] for k in (0, 3)]
     assert sides == approx([74, 66], abs=0.1)

@@ -19,7 +19,9 @@ def lengths(lines):
 
 def rectangle(angle, half=(70, 40)):
     """Return its coverage, and its corners."""
-    cover = bar(SHAPE, MIDDLE, angle, 2 * half[1]) * bar(SHAPE, MIDDLE, angle + np.pi / 2, 2 * half[0])
+    cover = bar(SHAPE, MIDDLE, angle, 2 * half[1]) * bar(
+        SHAPE, MIDDLE, angle + np.pi / 2, 2 * half[0]
+    )
     corners = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * half @ [1, 1j] * np.exp(1j * angle)
     return cover, corners + MIDDLE @ [1, 1j]
 
@@ -58,7 +60,9 @@ def test_a_circle_is_not_a_polygon(rng, radius, noise):
 
 
 def test_a_slot_keeps_its_straight_sides(rng):
-    cover = parts.region(SHAPE, lambda x, y: 30 - np.hypot(np.maximum(abs(x - 120) - 50, 0), y - 99.7))
+    cover = parts.region(
+        SHAPE, lambda x, y: 30 - np.hypot(np.maximum(abs(x - 120) - 50, 0), y - 99.7)
+    )
     lines = ff.detect_lines(exposed(cover, rng))
     assert lengths(lines) == approx([105, 105], abs=7)
     assert sorted(lines.point[:, 1]) == approx([69.7, 129.7], abs=0.05)
@@ -96,12 +100,18 @@ def test_a_chessboard_gives_whole_lines(rng):
     assert lengths(ff.detect_lines(image)) == approx([238] * 4 + [198] * 5, abs=3)
 
 
-@pytest.mark.parametrize(("blur", "contrast", "noise"), [(5, 100, 2), (1, 10, 8), (1, 25, 8), (2.5, 60, 3)])
+@pytest.mark.parametrize(
+    ("blur", "contrast", "noise"), [(5, 100, 2), (1, 10, 8), (1, 25, 8), (2.5, 60, 3)]
+)
 def test_soft_and_faint_edges_are_found_whole(rng, blur, contrast, noise):
     whole = 0
     for angle in rng.uniform(-0.5, 0.5, 10):
-        lines = ff.detect_lines(exposed(right_of(SHAPE, MIDDLE, angle, 0, blur), rng, contrast, noise))
-        whole += len(lines) == 1 and lengths(lines)[0] > 200 and abs(lines.residuals([MIDDLE])) < 0.5
+        lines = ff.detect_lines(
+            exposed(right_of(SHAPE, MIDDLE, angle, 0, blur), rng, contrast, noise)
+        )
+        whole += (
+            len(lines) == 1 and lengths(lines)[0] > 200 and abs(lines.residuals([MIDDLE])) < 0.5
+        )
     assert whole >= 8
 
 
@@ -148,5 +158,8 @@ def test_any_small_image_is_safe(rng):
         shape = rng.integers(1, 70, 2)
         image = rng.random(shape // 9 + 1).repeat(9, 0).repeat(9, 1)[: shape[0], : shape[1]]
         mask = rng.random(shape) > rng.choice([0, 0.2])
-        for points in (ff.detect_lines(image, mask=mask).endpoints, *ff.detect_edges(image, mask=mask)):
+        for points in (
+            ff.detect_lines(image, mask=mask).endpoints,
+            *ff.detect_edges(image, mask=mask),
+        ):
             assert ((points > -2) & (points < shape[::-1] + 1)).all()

@@ -84,7 +84,10 @@ def test_space(name, data, cloud, policy, robust):
 
 @pytest.mark.parametrize(
     ("fit", "method"),
-    [(ff.fit_line, "zone"), *((ff.fit_circle, name) for name in ("zone", "enclosing", "inscribed"))],
+    [
+        (ff.fit_line, "zone"),
+        *((ff.fit_circle, name) for name in ("zone", "enclosing", "inscribed")),
+    ],
 )
 @given(given_points=point_sets(), policy=POLICY)
 def test_form(fit, method, given_points, policy):
@@ -96,7 +99,12 @@ def test_form(fit, method, given_points, policy):
     point_sets(),
     POLICY,
     st.sampled_from(
-        [{"method": "theil-sen"}, {"errors": "hc3"}, {"errors": "hac"}, {"errors": "hac", "lags": 9}]
+        [
+            {"method": "theil-sen"},
+            {"errors": "hc3"},
+            {"errors": "hac"},
+            {"errors": "hac", "lags": 9},
+        ]
     ),
 )
 def test_trends(given_points, policy, options):

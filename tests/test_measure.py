@@ -129,7 +129,9 @@ def test_a_thin_crescent(rng, arc):
 
 def test_an_arc_of_an_ellipse_is_seen_from_its_centre():
     image = parts.oval(SHAPE, CENTER, (50, 20), 0.5)
-    ellipse = ff.measure_ellipse(image, CENTER, (20, 50), 0.5 + np.pi / 2, arc=(-1, 2.8), calipers=300)
+    ellipse = ff.measure_ellipse(
+        image, CENTER, (20, 50), 0.5 + np.pi / 2, arc=(-1, 2.8), calipers=300
+    )
     assert bearings(ellipse.edge_points[[0, -1]]) == approx([-1, 2.8], abs=0.02)
     assert [*ellipse.axes, ellipse.angle] == approx([50, 20, 0.5], abs=0.03)
 
@@ -210,7 +212,9 @@ def test_widths_in_a_comb(rng):
     assert [width(52), width(58), width(57, polarity="light")] == approx([7, 6, 7], abs=0.03)
     assert width(52, pick="first", polarity="light") == approx(9, abs=0.03)
     assert width(54, width=32, search=3) == approx(33, abs=0.03)
-    many = ff.measure_width(image, [(10, 40), (10, 110), (10, 66)], [(120, 40), (120, 110), (120, 66)])
+    many = ff.measure_width(
+        image, [(10, 40), (10, 110), (10, 66)], [(120, 40), (120, 110), (120, 66)]
+    )
     assert np.asarray(many) == approx([5, np.nan, 9], abs=0.03, nan_ok=True)
     assert many.to_dict()["status"].tolist() == [0, 1, 0] and len(many[1:]) == 2
     assert pickle.loads(pickle.dumps(many))[2].width == width(66)
@@ -257,7 +261,9 @@ def test_any_type_of_image(convert):
 
 def test_only_nearby_pixels_are_read():
     huge = np.broadcast_to(np.clip(np.arange(40_000) - 30_000.25, -0.5, 0.5), (40_000, 40_000))
-    assert ff.measure_line(huge, (30_001, 50), (30_001, 300)).point[0] == approx(30_000.25, abs=0.05)
+    assert ff.measure_line(huge, (30_001, 50), (30_001, 300)).point[0] == approx(
+        30_000.25, abs=0.05
+    )
 
 
 def test_the_border_and_hidden_pixels_are_no_edges():

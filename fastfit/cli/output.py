@@ -19,7 +19,15 @@ DIGITS = 10
 ERROR_DIGITS = 4
 # Text leaves out the fields that say again what others do; --json has them all.
 HIDDEN = ("chi2", "dof")
-SAID_BY_SLOPE = ("angle", "point_x", "point_y", "direction_x", "direction_y", "normal_x", "normal_y")
+SAID_BY_SLOPE = (
+    "angle",
+    "point_x",
+    "point_y",
+    "direction_x",
+    "direction_y",
+    "normal_x",
+    "normal_y",
+)
 PERIODS = {"slope_per_day": 86_400, "slope_per_year": 365.25 * 86_400}  # in seconds
 STATISTICS = ("rms", "p_value", "form_error", "threshold", "coverage", "score")
 
