@@ -91,7 +91,7 @@ def fit_lines(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Lines:
-    """Fit a line to each group of points. Each row equals `fit_line` on that group.
+    """Fit a line to each group of points, as `fit_line` would, to within rounding.
 
     Parameters
     ----------
@@ -166,7 +166,7 @@ def fit_circles(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Circles:
-    """Fit a circle to each group of points. Each row equals `fit_circle` on that group.
+    """Fit a circle to each group of points, as `fit_circle` would, to within rounding.
 
     Parameters
     ----------
@@ -206,7 +206,7 @@ def fit_ellipses(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Ellipses:
-    """Fit an ellipse to each group of points. Each row equals `fit_ellipse` on that group.
+    """Fit an ellipse to each group of points, as `fit_ellipse` would, to within rounding.
 
     Parameters
     ----------

@@ -155,7 +155,7 @@ def fit_polynomials(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> PolynomialFits:
-    """Fit a polynomial to each group of points. Each row equals `fit_polynomial` on that group.
+    """Fit a polynomial to each group of points, as `fit_polynomial` would, to within rounding.
 
     Parameters
     ----------

@@ -87,7 +87,7 @@ def fit_planes(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Planes:
-    """Fit a plane to each group of points. Each row equals `fit_plane` on that group.
+    """Fit a plane to each group of points, as `fit_plane` would, to within rounding.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
     `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for
@@ -117,7 +117,7 @@ def fit_spheres(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Spheres:
-    """Fit a sphere to each group of points. Each row equals `fit_sphere` on that group.
+    """Fit a sphere to each group of points, as `fit_sphere` would, to within rounding.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
     `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for
@@ -148,7 +148,7 @@ def fit_cylinders(
     nan_policy: NanPolicy = "raise",
     seed: Seed = 0,
 ) -> Cylinders:
-    """Fit a cylinder to each group of points. Each row equals `fit_cylinder` on that group.
+    """Fit a cylinder to each group of points, as `fit_cylinder` would, to within rounding.
 
     The points have shape (..., n, 3), or are a list of groups, or are flat with `groups` or
     `offsets`. Those and `axis` are as for `fit_lines`, and the other options as for

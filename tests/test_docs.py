@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import subprocess
 import sys
 
@@ -37,6 +38,11 @@ def test_manual(page, tmp_path, monkeypatch):
     check("\n".join(blocks), page.name)
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_the_reference_is_up_to_date():
+    writer = runpy.run_path(str(ROOT / "docs" / "write_reference.py"))
+    assert writer["PAGE"].read_text(encoding="utf-8") == writer["reference"]()
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)

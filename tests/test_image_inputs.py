@@ -93,7 +93,7 @@ def test_bad_pixel_is_named(detect, ground, bad):
         (np.zeros(9), ValueError, "must have shape"),
         (np.zeros((3, 20, 20)), ValueError, "must have shape"),
         (np.zeros((9, 9), complex), TypeError, "complex"),
-        ("coins.png", TypeError, "text"),
+        ("coins.png", TypeError, "read it first"),
         (None, TypeError, "not None"),
         (np.broadcast_to(np.uint8(0), (20_000, 20_000)), ValueError, "the limit is 268,435,456"),
     ],

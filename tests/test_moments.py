@@ -165,7 +165,9 @@ def test_points_that_fix_no_shape():
 
 
 @pytest.mark.parametrize(("noise", "scale"), [(0.1, 1), (1e-9, 1), (0.1, 1e-140), (0.1, 1e140)])
-def test_chunks_in_space(rng, noise, scale):
+@pytest.mark.parametrize("seed", range(5))
+def test_chunks_in_space(seed, noise, scale):
+    rng = np.random.default_rng(seed)
     points, weights = scale * solids.plane(rng, 3000, noise)[0], rng.uniform(0, 2, 3000)
     cuts = [0, 1, 3, 3, 40, 2000]
     chunks = zip(np.split(points, cuts), np.split(weights, cuts), strict=True)

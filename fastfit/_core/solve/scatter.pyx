@@ -6,7 +6,7 @@ sliver, they are summed again in the frame that the sums gave.
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs, ldexp, sqrt
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from fastfit._core.base.symmetric cimport entry
 from fastfit._core.base.types cimport Status
@@ -278,15 +278,17 @@ cdef Scale natural_scale(const Scatter* scatter) noexcept nogil:
 
 
 cdef void merge_scatters(Scatter* total, const Scatter* other) noexcept nogil:
-    """Add the narrower scatter on the wider one's axes, where its terms are all positive."""
+    """Add both scatters' axes and the gap between them, twice: the first sum finds the new axes,
+    on which a thin spread is then a sum of small positive terms."""
     cdef Scatter part = other[0]
     cdef double moments[6]
-    cdef double gap[3]
-    cdef double local[4][3]
-    cdef double sizes[4]
+    cdef double terms[7][3]
+    cdef double sizes[7]
+    cdef double local[3]
+    cdef double* gap = terms[6]
     cdef double share
     cdef Scale scale, rival
-    cdef int i, j, k
+    cdef int i, j, k, _
     if not (total.count and part.count):
         total[0] = total[0] if total.count else part
         return
@@ -294,24 +296,25 @@ cdef void merge_scatters(Scatter* total, const Scatter* other) noexcept nogil:
     scale = Scale(max(scale.x, rival.x), max(scale.x, rival.x), max(scale.weight, rival.weight))
     rescale(total, scale)
     rescale(&part, scale)
-    if part.spread[0] > total.spread[0]:
+    if part.weight > total.weight:  # the centroid then moves the lesser way
         part, total[0] = total[0], part
     share = part.weight / (total.weight + part.weight)
     for k in range(3):
         gap[k] = (part.frame.origin[k] - total.frame.origin[k]) + (
             part.frame.offset[k] - total.frame.offset[k]
         )
-        sizes[k] = part.spread[k]
-    sizes[3] = total.weight * share
-    for i in range(3):
-        for k in range(4):
-            local[k][i] = inner(total.frame.axes[i], &gap[0] if k == 3 else &part.frame.axes[k][0])
-    for i in range(3):
-        for j in range(i, 3):
-            moments[entry(3, i, j)] = total.spread[i] if i == j else 0
-            for k in range(4):
-                moments[entry(3, i, j)] += sizes[k] * local[k][i] * local[k][j]
-    diagonalise(moments, total.spread, total.frame.axes)
+        sizes[k], sizes[3 + k] = total.spread[k], part.spread[k]
+    sizes[6] = total.weight * share
+    memcpy(terms[0], total.frame.axes, sizeof(total.frame.axes))
+    memcpy(terms[3], part.frame.axes, sizeof(part.frame.axes))
+    for _ in range(2):
+        memset(moments, 0, sizeof(moments))
+        for k in range(7):
+            for i in range(3):
+                local[i] = inner(total.frame.axes[i], terms[k])
+                for j in range(i + 1):
+                    moments[entry(3, j, i)] += sizes[k] * local[i] * local[j]
+        diagonalise(moments, total.spread, total.frame.axes)
     for k in range(3):
         total.spread[k] = max(total.spread[k], 0.0)
     add_multiple(total.frame.offset, share, gap)

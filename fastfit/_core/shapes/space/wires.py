@@ -27,7 +27,8 @@ def reach(point: Floats, along: Floats, low: Floats, high: Floats, bare: Floats 
     middle = np.sum(((low + high)[:, None] / 2 - point) * along, axis=-1, keepdims=True)
     half = np.sum((high - low)[:, None] / 2 * np.abs(along), axis=-1, keepdims=True)
     half = np.where(np.isnan(half), bare, half)
-    return (np.nan_to_num(middle) + half * np.array([[-1], [1]])) * along
+    ends: Floats = (np.nan_to_num(middle) + half * np.array([[-1], [1]])) * along
+    return ends
 
 
 def joined(*wires: Floats) -> Floats:
