@@ -77,7 +77,7 @@ def as_complex(segments):
 
 
 def shared_length(found, truth):
-    """Return the length along which each segment keeps within 2 pixels and 10 degrees of a label."""
+    """Return the length that each segment keeps within 2 pixels and 10 degrees of a label."""
     start, end = truth
     length = abs(end - start)
     # In each label's own frame, the real part runs along it and the imaginary part across.

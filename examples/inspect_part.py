@@ -1,4 +1,4 @@
-"""Inspect a flange from a noisy picture: its bore, concentricity, a flat's angle, a slot and a chip.
+"""Inspect a flange in a picture: its bore, concentricity, a flat's angle, a slot and a chip.
 
 Give a file name, such as part.png, to save a picture of the calipers too.
 """
@@ -48,8 +48,9 @@ print(f"slot           {slot.scaled(MM).width:.4f} mm, drawn as 0.81")
 depths = -rim.residuals(rim.edge_points)
 deepest = np.nanargmax(depths)
 x, y = rim.edge_points[deepest] - rim.center
+bearing = np.degrees(np.arctan2(y, x))
 print(
-    f"chip           {MM * depths[deepest]:.2f} mm deep at {np.degrees(np.arctan2(y, x)):.0f} degrees,"
+    f"chip           {MM * depths[deepest]:.2f} mm deep at {bearing:.0f} degrees,"
     f" under {np.count_nonzero(~rim.inliers)} calipers; drawn as 0.30 at -135"
 )
 

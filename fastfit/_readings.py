@@ -1,6 +1,7 @@
 """Between the measuring functions and the core: nominal shapes go in, and results come out."""
 
 from collections.abc import Sequence
+from math import isnan
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -108,8 +109,8 @@ def many(kind: Any, readings: list[Reading]) -> Any:
 
 def read_each(across: Any, rows: Floats, side_count: int = 1) -> Any:
     """Yield each row's readings. NaN marks a shape that failed before, and it fails again."""
-    for row, is_lost in zip(rows.tolist(), np.isnan(rows).any(axis=1), strict=True):
-        yield [failure()] * side_count if is_lost else across(*row)
+    for row in rows.tolist():
+        yield [failure()] * side_count if any(map(isnan, row)) else across(*row)
 
 
 def measured(kind: Any, across: Any, rows: Floats) -> Any:

@@ -42,7 +42,7 @@ def detect_lines(
 ) -> Lines:
     """Find the straight edges in an image, as segments. There are no thresholds to set.
 
-    A drawn line under about 3 pixels wide gives its middle, and a wider one its two sides. A curve
+    A drawn line up to about 2 pixels wide gives its middle, and a wider one its two sides. A curve
     gives nothing.
 
     Parameters

@@ -78,7 +78,7 @@ def measure_circle(
     -------
     Circle, or Circles for many
         With an entry for each caliper in `edge_points`, `edge_contrasts` (both NaN where it found
-        no edge), `inliers` and `calipers`; and the inliers' `contrast`, `coverage` and `form_error`.
+        no edge), `inliers` and `calipers`; and with `contrast`, `coverage` and `form_error`.
 
     Raises
     ------
@@ -236,7 +236,7 @@ def measure_width(
     Raises
     ------
     DegenerateError
-        If too few calipers find both edges, or if blur merges them, as it does under about 3 pixels.
+        If too few calipers find both edges, or if blur merges them, as under about 3 pixels.
 
     Examples
     --------

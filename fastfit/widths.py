@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +26,11 @@ class _Bar:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-    def scaled(self: Any, factor: float) -> Self:  # type: ignore[misc]
+    def scaled(self: Any, factor: float) -> Any:
         """Return the result with every length multiplied, as from pixels to millimetres."""
         edges = tuple(edge.scaled(factor) for edge in self.edges)
         lengths = {name: getattr(self, name) * factor for name in (*LENGTHS, "widths")}
-        return replace(self, edges=edges, **lengths)  # type: ignore[no-any-return]
+        return replace(self, edges=edges, **lengths)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers by name, as for `pandas.DataFrame`."""

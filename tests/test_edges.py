@@ -86,7 +86,7 @@ def test_a_wide_stroke_gives_its_sides(rng):
 
 def test_max_gap_joins_collinear_pieces(rng):
     dashes = (COLUMNS % 40 < 28) & (COLUMNS >= 40) & (COLUMNS < 200)
-    image = exposed(bar(SHAPE, MIDDLE, 0, 1.5) * dashes, rng)
+    image = exposed(bar(SHAPE, MIDDLE, 0, 1) * dashes, rng)
     assert lengths(ff.detect_lines(image, max_gap=10)) == approx([28] * 4, abs=0.6)
     (joined,) = ff.detect_lines(image, max_gap=14, min_length=100)
     assert np.sort(joined.endpoints[:, 0]) == approx([39.5, 187.5], abs=0.4)
@@ -110,7 +110,9 @@ def test_soft_and_faint_edges_are_found_whole(rng, blur, contrast, noise):
             exposed(right_of(SHAPE, MIDDLE, angle, 0, blur), rng, contrast, noise)
         )
         whole += (
-            len(lines) == 1 and lengths(lines)[0] > 200 and abs(lines.residuals([MIDDLE])) < 0.5
+            len(lines) == 1
+            and lengths(lines)[0] > 200
+            and abs(lines[0].residuals([MIDDLE])[0]) < 0.5
         )
     assert whole >= 8
 

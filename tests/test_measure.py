@@ -53,7 +53,7 @@ def test_errors_are_small_and_as_claimed(rng, trial, size, exposure, limit):
     assert 0.65 < np.sqrt(np.mean((errors / claimed) ** 2)) < 1.4
 
 
-@pytest.mark.parametrize("angle", [0, np.arcsin(0.25), np.pi / 4, np.pi / 2])
+@pytest.mark.parametrize("angle", [0, 0.25, np.pi / 4, np.pi / 2])
 @pytest.mark.parametrize("length", [60, 220])
 def test_a_line_does_not_lock_to_the_pixels(angle, length):
     along = np.array([np.cos(angle), np.sin(angle)]) * length / 2
@@ -124,7 +124,7 @@ def test_a_thin_crescent(rng, arc):
     circle = ff.measure_circle(image, (70, 65), 41, arc=arc, polarity="light", search=3)
     assert numbers(circle) == approx(TRUTH, abs=0.3 if arc else 0.6)
     if arc:
-        assert bearings(circle.edge_points[[0, -1]]) % (2 * np.pi) == approx([2, 4], abs=0.08)
+        assert bearings(circle.calipers[[0, -1], 1]) % (2 * np.pi) == approx([2, 4], abs=0.08)
 
 
 def test_an_arc_of_an_ellipse_is_seen_from_its_centre():

@@ -21,7 +21,9 @@ cdef void find_residuals(
     const Shape* shape, const Model* model, const double* x, const double* y, int count, double* out
 ) noexcept nogil
 cdef int fit_inliers(const Shape* shape, Trace* trace, double* scratch) except -1 nogil
-cdef int fit_trace(const Shape* shape, double threshold, Trace* trace, double* scratch) except -1 nogil
+cdef int fit_trace(
+    const Shape* shape, double threshold, Trace* trace, double* scratch
+) except -1 nogil
 cdef bint beats_chance(
     const Shape* shape, const Trace* trace, int visible, double search, double shared
 ) noexcept nogil

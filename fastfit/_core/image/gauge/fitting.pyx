@@ -69,7 +69,7 @@ cdef bint flag_inliers(Trace* trace) noexcept nogil:
 cdef int fit_trace(
     const Shape* shape, double threshold, Trace* trace, double* scratch
 ) except -1 nogil:
-    """Fit the edges and flag the inliers. `threshold` may be 0; `scratch` has 3 for each caliper."""
+    """Fit the edges and flag the inliers. `threshold` may be 0; `scratch` has 3 a caliper."""
     cdef Options options
     cdef Points points
     cdef int i, status
@@ -96,7 +96,7 @@ cdef int fit_trace(
 cdef bint beats_chance(
     const Shape* shape, const Trace* trace, int visible, double search, double shared
 ) noexcept nogil:
-    """Compare the share of calipers whose edge is near the fit with that band's share of the search.
+    """Compare the share of calipers whose edge is near the fit with chance in the search.
 
     `shared` calipers count as one.
     """

@@ -9,9 +9,17 @@ from fastfit._core.base.lists cimport allocate, release
 from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Status
 from fastfit._core.image.gauge.fitting cimport beats_chance, find_residuals, fit_inliers, fit_trace
 from fastfit._core.image.gauge.nominal cimport is_whole, length_of, move_onto, stand
-from fastfit._core.image.gauge.peaks cimport COARSEST, Bump, Peak, list_peaks, locate, margin_for
+from fastfit._core.image.gauge.peaks cimport (
+    COARSEST,
+    RESOLVED,
+    Bump,
+    Peak,
+    list_peaks,
+    locate,
+    margin_for,
+)
 from fastfit._core.image.gauge.picking cimport Pick, pick_edges, pick_pairs, usual_slope
-from fastfit._core.image.gauge.profiles cimport DITHER_VARIANCE, Span, blend, breadth_of, read_profiles
+from fastfit._core.image.gauge.profiles cimport Span, blend, breadth_of, read_profiles
 from fastfit._core.image.measure.outlines cimport ROUND
 from fastfit._kernels.pixel_table cimport PACK
 from fastfit._kernels.point_table cimport Model
@@ -23,33 +31,44 @@ cdef double CLEAR = 12
 # Along more pixels than this, a clear edge is scanned at every other one. That halves the work, and
 # adds only a fifth to an error that is already under 0.005 pixels, for each scan reads two.
 cdef double AMPLE_LENGTH = 200
+# However short the search, edges within this many pixels are listed, for they may push the one
+# sought.
+cdef double SHORTEST_LISTING = 5
 # An edge counts if it has this share of the usual slope.
 cdef float FADED = 0.25
 # Calipers are broadened only while that leaves this many distinct parts for each parameter.
 cdef int FEWEST_PARTS = 2
-# The two sides of a bar are told apart if they are this many of their deviations from each other.
-cdef double RESOLVED = 2.55
+# Interpolation shifts an edge by up to 0.02 pixels, with a period of one pixel. Neighbouring
+# calipers stand this far to opposite sides, so that their shifts cancel.
+cdef float STAGGER = 0.25
 # What interpolation leaves of the pixels' pattern, in pixels. It does not average out.
 cdef double SYSTEMATIC_ERROR = 0.002
-# Interpolation spreads a pixel's noise, which makes a caliper this many pixels broader.
+# Interpolation spreads a pixel's noise, which makes a caliper this many pixels broader, and at
+# least this broad.
 cdef double SPILL = 0.4
+cdef double NARROWEST = 1.5
 # Calipers bent to the wrong curve are off by about 0.6 shift / radius^2 pixels. Over this, they are
 # stood again on the fit.
 cdef double MOST_BEND_ERROR = 0.002
 
 
 cdef inline int coarsest_scale(const Gauge* gauge) noexcept nogil:
-    return <int>max(1.0, min(<double>COARSEST, gauge.choice.search, COARSEST_SHARE * gauge.nominal.minor))
+    cdef double widest = min(gauge.choice.search, COARSEST_SHARE * gauge.nominal.minor)
+    return <int>max(1.0, min(<double>COARSEST, widest))
+
+
+cdef inline double listed_span(const Gauge* gauge) noexcept nogil:
+    return max(span_of(gauge), SHORTEST_LISTING if gauge.sides == 1 else 0)
 
 
 cdef inline int longest_reach(const Gauge* gauge) noexcept nogil:
     """Calipers that were stood again reach back over the whole search."""
-    return 2 * <int>ceil(span_of(gauge)) + margin_for(coarsest_scale(gauge))
+    return 2 * <int>ceil(listed_span(gauge)) + margin_for(coarsest_scale(gauge))
 
 
 cdef double farthest_read(const Gauge* gauge) noexcept nogil:
     """Return how far from the nominal shape a pixel may matter."""
-    return span_of(gauge) + margin_for(coarsest_scale(gauge)) + 2
+    return listed_span(gauge) + margin_for(coarsest_scale(gauge)) + 2
 
 
 cdef inline void* carve(char** memory, size_t size) noexcept nogil:
@@ -77,7 +96,8 @@ cdef int open_gauge(Gauge* gauge) except -1 nogil:
         trace = &gauge.traces[side]
         trace.count = gauge.profiles.count = gauge.count
         trace.x = <double*>carve(&memory, 4 * room * sizeof(double))
-        trace.y, trace.slopes, trace.residuals = trace.x + room, trace.x + 2 * room, trace.x + 3 * room
+        trace.y, trace.slopes = trace.x + room, trace.x + 2 * room
+        trace.residuals = trace.x + 3 * room
         trace.peaks = <int*>carve(&memory, room * sizeof(int))
         trace.inliers = <uint8_t*>carve(&memory, room)
     gauge.profiles.values = <float*>carve(&memory, values)
@@ -97,32 +117,41 @@ cdef inline void mark(const Station* station, double offset, double* x, double* 
 
 
 cdef inline double blur_of(const Gauge* gauge, double variance) noexcept nogil:
-    """Return the part of an edge's variance that also acts along it, and so pulls a curve inward."""
-    return max(variance - gauge.peaks.scale ** 2 - DITHER_VARIANCE, 0)
+    """Return the part of an edge's variance that also acts along it, and pulls a curve inward."""
+    return max(variance - gauge.peaks.scale ** 2, 0)
 
 
 cdef double place_points(Gauge* gauge, Trace* trace) noexcept nogil:
-    """Turn the chosen peaks into points, and return the variance of their slopes across the edge."""
+    """Turn the chosen peaks into points, and return the variance of a slope across the edge."""
     cdef double* offsets = gauge.scratch
     cdef double sharpness = 0, weight = 0, variance, blur
+    cdef double* merged = gauge.scratch + gauge.count
+    cdef int balance = 0
     cdef Bump bump
     cdef int i
     for i in range(gauge.count):
+        merged[i] = False
         offsets[i] = trace.slopes[i] = NAN
         if trace.peaks[i] >= 0:
             bump = locate(&gauge.peaks, i, trace.peaks[i])
             offsets[i], trace.slopes[i] = bump.offset, bump.slope
             sharpness += bump.sharpness * fabs(bump.slope)
             weight += fabs(bump.slope)
+            merged[i] = bump.is_merged
+            balance += -1 if bump.is_merged else 1
+    for i in range(gauge.count if balance > 0 and gauge.sides == 1 else 0):
+        if merged[i]:  # as at a crescent's tips, where the other side pushes the edge outward
+            trace.peaks[i], offsets[i], trace.slopes[i] = -1, NAN, NAN
     variance = weight / sharpness if weight else 1
     blur = blur_of(gauge, variance)
     for i in range(gauge.count):
-        mark(&gauge.stations[i], offsets[i] + pull(blur, &gauge.stations[i]), trace.x + i, trace.y + i)
+        offsets[i] += pull(blur, &gauge.stations[i])
+        mark(&gauge.stations[i], offsets[i], trace.x + i, trace.y + i)
     return variance
 
 
 cdef inline double pull(double blur, const Station* station) noexcept nogil:
-    """Return how far blur draws the steepest slope toward the centre of curvature, to first order."""
+    """Return how far blur draws the steepest slope toward the centre of curvature."""
     return min(blur * station.curvature, sqrt(blur)) / 2
 
 
@@ -139,14 +168,14 @@ cdef int look_again(Gauge* gauge, Trace* trace, double blur) except -1 nogil:
     memset(y, 0, sizeof(y))
     for i in range(gauge.count):
         for k in range(gauge.peaks.starts[i], gauge.peaks.starts[i + 1]):
-            if trace.inliers[i] or k == trace.peaks[i] or (
+            if trace.inliers[i] or k == trace.peaks[i] or not listed[k].is_sought or (
                 fabs(listed[k].slope) <= gauge.weakest or listed[k].slope * gauge.choice.sign < 0
             ):
                 continue
             bump = locate(&gauge.peaks, i, k)
             mark(&gauge.stations[i], bump.offset + pull(blur, &gauge.stations[i]), x, y)
             find_residuals(&gauge.shape, &trace.fit.model, x, y, 1, residual)
-            if fabs(residual[0]) <= trace.fit.threshold:
+            if fabs(residual[0]) <= trace.fit.threshold and not bump.is_merged:
                 trace.x[i], trace.y[i], trace.slopes[i] = x[0], y[0], bump.slope
                 trace.peaks[i], trace.inliers[i], changed = k, True, True
     return fit_inliers(&gauge.shape, trace, gauge.scratch) if changed else 0
@@ -162,10 +191,10 @@ cdef int scan(const Source* source, Gauge* gauge, int scale, double shift) excep
             <int>(2 * gauge.broadening / spacing + 0.5),
             gauge.count // (2 * FEWEST_PARTS * gauge.shape.parameters),
         )
-    gauge.shared = max(1.0, (breadth_of(gauge.stations) + SPILL) / gauge.stations.spacing)
+    gauge.shared = max(1.0, max(breadth_of(gauge.stations) + SPILL, NARROWEST) / spacing)
     gauge.shared += 2 * neighbours
-    gauge.peaks.scale = scale
-    gauge.profiles.reach = <int>ceil(span_of(gauge)) + <int>(shift + 0.5) + margin_for(scale)
+    gauge.peaks.scale, gauge.profiles.stagger = scale, 0 if neighbours else STAGGER
+    gauge.profiles.reach = <int>ceil(listed_span(gauge)) + <int>(shift + 0.5) + margin_for(scale)
     read_profiles(
         source, gauge.stations, 2 if is_ample and gauge.broadening == 1 else 1,
         INFINITY if gauge.nominal.is_straight else gauge.nominal.minor, &gauge.profiles,
@@ -173,8 +202,8 @@ cdef int scan(const Source* source, Gauge* gauge, int scale, double shift) excep
     if neighbours:
         blend(&gauge.profiles, neighbours, is_whole(&gauge.nominal), <float*>gauge.scratch)
     return list_peaks(
-        &gauge.profiles, gauge.stations, span_of(gauge), <int>(gauge.shared + 0.5), source.quantum,
-        &gauge.peaks,
+        &gauge.profiles, gauge.stations, span_of(gauge), listed_span(gauge),
+        <int>(gauge.shared + 0.5), source.quantum, &gauge.peaks,
     )
 
 
@@ -271,8 +300,9 @@ cdef int settle(const Source* source, Gauge* gauge) except -1 nogil:
     cdef const Model* fit = &gauge.traces[0].fit.model
     cdef const Nominal* nominal = &gauge.nominal
     cdef double curvature = nominal.major / nominal.minor ** 2
-    cdef double shift = fabs(fit.level - nominal.major) + hypot(fit.x - nominal.x, fit.y - nominal.y)
+    cdef double shift = hypot(fit.x - nominal.x, fit.y - nominal.y)
     cdef int i
+    shift += fabs(fit.level - nominal.major)
     if gauge.shape.parameters > ROUND:
         shift += fabs(fit.minor - nominal.minor) + (nominal.major - nominal.minor) * fabs(
             fit.normal_x * nominal.sin - fit.normal_y * nominal.cos

@@ -12,6 +12,7 @@ cdef struct Peak:
     int step  # from the caliper's middle
     float slope  # positive where the inside is lighter
     float before, after  # the slopes beside it
+    bint is_sought  # within the search. The others are listed for the push that they give.
 
 
 cdef struct Peaks:
@@ -19,6 +20,7 @@ cdef struct Peaks:
     int* starts  # of each caliper's, and one more
     float* slopes  # room for as many values as the profiles have
     int scale  # the standard deviation of the filter, in pixels
+    float stagger  # of the profiles
     float noise  # of a slope
     int visible  # calipers that show their middle
 
@@ -27,6 +29,7 @@ cdef struct Bump:
     # A Gaussian through a peak and its two neighbours.
     float offset, slope
     float sharpness  # 1 / variance
+    bint is_merged  # with an opposite edge, too closely to be taken apart
 
 
 cdef inline int margin_for(int scale) noexcept nogil:
@@ -34,8 +37,10 @@ cdef inline int margin_for(int scale) noexcept nogil:
     return 3 * scale + 1
 
 
+cdef double RESOLVED
+
 cdef int list_peaks(
-    Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Profiles* profiles, const Station* stations, float search, float beyond, int lag, float quantum,
     Peaks* peaks,
 ) except -1 nogil
 cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil

@@ -5,6 +5,7 @@ from libc.string cimport memset
 
 from fastfit._core.base.lists cimport append
 from fastfit._core.base.selection cimport quantile
+from fastfit._core.image.gauge.profiles cimport stagger_of
 from fastfit._core.image.pixels.source cimport scatter
 
 cdef enum:
@@ -26,6 +27,8 @@ cdef float NOISES = 3.5
 cdef float PUSHING_DEVIATIONS = 5
 cdef float PUSHING_SHARE = 0.5
 cdef int UNMIXING_ROUNDS = 8
+# The two are told apart if they are this many of their deviations from each other.
+RESOLVED = 2.55
 # A neighbour of a peak counts as at least this share of it, which no filtered edge falls below.
 cdef float STEEPEST_FALL = 0.05
 
@@ -88,10 +91,10 @@ cdef void flag_peaks(
 
 
 cdef int list_peaks(
-    Profiles* profiles, const Station* stations, float search, int lag, float quantum,
+    Profiles* profiles, const Station* stations, float search, float beyond, int lag, float quantum,
     Peaks* peaks,
 ) except -1 nogil:
-    """List the peaks that stand out from the noise, within `search` of each caliper's home."""
+    """List the peaks that stand out from the noise, within `beyond` of each caliper's home."""
     cdef Py_ssize_t count = profiles.count
     cdef int reach = profiles.reach, margin = margin_for(peaks.scale)
     cdef int clearance = peaks.scale + 1  # nearer to a mask or a border, an edge is bent by it
@@ -101,6 +104,8 @@ cdef int list_peaks(
     cdef int* flags = <int*>profiles.values  # which are not needed once they are differentiated
     cdef int i, k, step, first, last, found
     differentiate(profiles, peaks.scale, peaks.slopes)
+    peaks.stagger = profiles.stagger
+    lag += lag & 1 if profiles.stagger else 0
     peaks.noise = max(
         slope_noise(profiles, peaks, lag), max(ROUNDING_NOISE * quantum, FLOAT_NOISE) / peaks.scale
     )
@@ -112,8 +117,9 @@ cdef int list_peaks(
     peaks.all.count = peaks.visible = 0
     for i in range(count):
         peaks.starts[i], slopes, home = peaks.all.count, peaks.slopes + i, reach + stations[i].home
-        first = max(margin, profiles.seen[i].first + clearance, <int>(home - search + 0.5))
-        last = min(2 * reach - margin, profiles.seen[i].last - clearance, <int>(home + search + 0.5))
+        first = max(margin, profiles.seen[i].first + clearance, <int>(home - beyond + 0.5))
+        last = min(2 * reach - margin, profiles.seen[i].last - clearance)
+        last = min(last, <int>(home + beyond + 0.5))
         found = 0
         peaks.visible += first <= reach <= last
         for step in range(first, last + 1):  # listed without a branch, which would be unpredictable
@@ -123,7 +129,9 @@ cdef int list_peaks(
             step = steps[k]
             slope = slopes[step * count]
             before, after = slopes[(step - 1) * count], slopes[(step + 1) * count]
-            (<Peak*>append(&peaks.all, sizeof(Peak)))[0] = Peak(step - reach, slope, before, after)
+            (<Peak*>append(&peaks.all, sizeof(Peak)))[0] = Peak(
+                step - reach, slope, before, after, fabsf(step - home) <= search + <float>0.5
+            )
     peaks.starts[count] = peaks.all.count
     return 0
 
@@ -134,7 +142,7 @@ cdef inline Bump through(int step, float before, float slope, float after) noexc
     cdef float fall = -logf(max(after / slope, STEEPEST_FALL))
     cdef float sharpness = max(rise + fall, <float>1e-6)
     cdef float shift = min(max((rise - fall) / (2 * sharpness), -1), 1)
-    return Bump(step + shift, slope * (1 + sharpness * shift * shift / 2), sharpness)
+    return Bump(step + shift, slope * (1 + sharpness * shift * shift / 2), sharpness, False)
 
 
 cdef inline float slope_at(Bump bump, int step) noexcept nogil:
@@ -159,7 +167,8 @@ cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil:
     cdef const Peak* partner = NULL
     cdef Bump other
     cdef int i, _
-    for i in range(max(index - 1, peaks.starts[caliper]), min(index + 2, peaks.starts[caliper + 1])):
+    cdef int stop = min(index + 2, peaks.starts[caliper + 1])
+    for i in range(max(index - 1, peaks.starts[caliper]), stop):
         if listed[i].slope / peak.slope < -PUSHING_SHARE and (
             (listed[i].step - peak.step) ** 2 < nearest
         ):
@@ -169,4 +178,6 @@ cdef Bump locate(const Peaks* peaks, int caliper, int index) noexcept nogil:
         for _ in range(UNMIXING_ROUNDS):
             bump.sharpness = other.sharpness = (bump.sharpness + other.sharpness) / 2
             bump, other = without(peak, other), without(partner, bump)
+        bump.is_merged = (bump.offset - other.offset) ** 2 * bump.sharpness < RESOLVED ** 2
+    bump.offset += stagger_of(peaks.stagger, caliper)
     return bump

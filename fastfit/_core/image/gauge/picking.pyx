@@ -12,7 +12,7 @@ cdef float INNER_SHARE = 0.5
 
 
 cdef inline float strength(const Peak* peak, int sign) noexcept nogil:
-    return sign * peak.slope if sign else fabsf(peak.slope)
+    return peak.is_sought * (sign * peak.slope if sign else fabsf(peak.slope))
 
 
 cdef float usual_slope(const Peaks* peaks, int count, int sign, double* scratch) noexcept nogil:

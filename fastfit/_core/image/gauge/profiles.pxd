@@ -9,12 +9,15 @@ cdef struct Span:
 cdef struct Profiles:
     # The image along each caliper, at steps of one pixel from -reach to reach.
     int count, reach
+    float stagger  # how far out the even calipers stand, and how far in the odd ones
     float* values  # a row of `count` for each step
     Span* seen
     bint suspect  # some pixel that was read may not be finite
 
 
-cdef double DITHER_VARIANCE
+cdef inline float stagger_of(float stagger, int caliper) noexcept nogil:
+    return -stagger if caliper & 1 else stagger
+
 
 cdef double breadth_of(const Station* station) noexcept nogil
 cdef int read_profiles(

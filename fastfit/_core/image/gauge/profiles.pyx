@@ -9,11 +9,8 @@ from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.image.pixels.source cimport pixel_kernels, read_row
 from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Plane
 
-# A caliper is the mean of parallel scans, in pairs. Interpolation shifts an edge by up to 0.02
-# pixels, with a period of one pixel, so a pair is staggered by this much each way to cancel it.
-cdef float DITHER = 0.25
-DITHER_VARIANCE = DITHER * DITHER
-# A caliper is as broad as its spacing, up to this many pixels, or this many radians of a curve.
+# A caliper is the mean of parallel scans, in pairs. It is as broad as its spacing, up to this many
+# pixels, or this many radians of a curve.
 cdef double BROADEST = 16
 cdef double MOST_TURN = 0.6
 # One patch serves the calipers along this many pixels; more would read much that is never sampled.
@@ -30,7 +27,7 @@ cdef double breadth_of(const Station* station) noexcept nogil:
 
 
 cdef void place_scans(
-    const Station* stations, int count, int scans, int left, int top, Calipers* out
+    const Station* stations, int count, int scans, float shift, int left, int top, Calipers* out
 ) noexcept nogil:
     """Lay out each caliper's scans along its circle of curvature, scan by scan."""
     cdef float x[LONGEST_RUN]
@@ -41,20 +38,20 @@ cdef void place_scans(
     cdef float curvature[LONGEST_RUN]
     cdef float stagger[LONGEST_RUN]
     cdef float one = 1, half = 0.5  # Cython writes literals as doubles
-    cdef float share, sign, along, turn, cosine, lift
+    cdef float share, along, turn, cosine, lift
     cdef Py_ssize_t i, at
     cdef int scan
     for i in range(count):
         x[i], y[i] = stations[i].x - left, stations[i].y - top
         nx[i], ny[i] = stations[i].normal_x, stations[i].normal_y
         breadth[i], curvature[i] = breadth_of(&stations[i]), stations[i].curvature
-        stagger[i] = DITHER if i & 1 else -DITHER  # or at one slant, every pair would be in step
+        stagger[i] = -shift if i & 1 else shift
     for scan in range(scans):
-        share, sign = (scan + half) / scans - half, 1 - ((scan + 1) & 2)
+        share = (scan + half) / scans - half
         for i in range(count):
             at, along = scan * count + i, share * breadth[i]
             turn = along * curvature[i]
-            cosine, lift = one - half * turn * turn, sign * stagger[i] - half * turn * along
+            cosine, lift = one - half * turn * turn, stagger[i] - half * turn * along
             out.x[at] = x[i] - along * ny[i] + lift * nx[i]
             out.y[at] = y[i] + along * nx[i] + lift * ny[i]
             out.normal_x[at] = cosine * nx[i] - turn * ny[i]
@@ -126,7 +123,9 @@ cdef int read_run(
     patch.pixels = <float*>allocate((size + steps * MOST_CALIPERS) * sizeof(float))
     samples = patch.pixels + size
     profiles.suspect |= read_patch(source, left, top, &patch)
-    place_scans(stations + first, count, scans, left, top, &calipers)
+    place_scans(
+        stations + first, count, scans, stagger_of(profiles.stagger, first), left, top, &calipers
+    )
     calipers.depth = depth
     pixel_kernels.sample_profiles(&patch, -profiles.reach, steps, &calipers, samples)
     for step in range(steps):

@@ -8,7 +8,8 @@ from fastfit._core.image.segments.growth cimport CHUNK, count_along, line_at, sq
 # misfit.
 cdef double MOST_TURN = 0.06
 cdef double ARC_SHARE = 0.5
-# It bulges by the first of these, in pixels; or by the second, if the edge runs on along the parabola.
+# It bulges by the first of these, in pixels; or by the second, if the edge runs on along the
+# parabola.
 cdef double PLAIN_BULGE = 0.6
 cdef double SLIGHT_BULGE = 0.15
 cdef double BULGE_VARIANCE = 4.0 / 45  # of a parabola of height 1 about its mean
@@ -21,9 +22,9 @@ cdef bint runs_on(
     cdef int skipped = (track.last - track.first) // 4
     cdef int first = track.last + 1 + skipped if step > 0 else track.first - skipped - CHUNK
     cdef int origin = first + CHUNK // 2 - step * (CHUNK // 4)
-    cdef double along = origin - middle
+    cdef double along = origin - middle, spread = (track.last - track.first) ** 2 / 12.0
     spare.is_steep, spare.sign, spare.origin = track.is_steep, track.sign, origin
-    spare.level = line_at(track, origin) + bend * (along ** 2 - (track.last - track.first) ** 2 / 12.0)
+    spare.level = line_at(track, origin) + bend * (along ** 2 - spread)
     spare.slope = track.slope + 2 * bend * along
     return count_along(spare, first) >= CHUNK // 2
 

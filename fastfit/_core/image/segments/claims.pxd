@@ -1,4 +1,5 @@
-# Which pixels lie on an edge that is accounted for, so that no other seed or level reports it again.
+# Which pixels lie on an edge that is accounted for, so that no other seed or level reports it
+# again.
 #
 # A pixel has a bit for each eighth of a turn that a normal can point to. So a crossing edge, or the
 # other side of a thin stroke, is still free. A second set of bits marks arcs, which only coarser

@@ -32,7 +32,7 @@ cdef struct Contours:
 
 
 cdef bint stands_out(const Chain* chain, const Level* level) noexcept nogil:
-    """Noise exceeds a gradient g with chance exp(-g^2 / 2 noise^2), and a chain may start anywhere."""
+    """Noise exceeds a gradient g with chance exp(-g^2 / 2 noise^2), at any of many places."""
     cdef double squares = 0
     cdef int i
     for i in range(chain.length):
@@ -67,7 +67,8 @@ cdef int keep_chain(const Chain* chain, void* context) except -1 nogil:
     for i in range(chain.length):
         edge = &chain.edges[i]
         point = <double*>append(&contours.points, 2 * sizeof(double))
-        point[0], point[1] = scale * (chain.left + <double>edge.x), scale * (chain.top + <double>edge.y)
+        point[0] = scale * (chain.left + <double>edge.x)
+        point[1] = scale * (chain.top + <double>edge.y)
         claim(contours.claims, point[0], point[1], facing(edge.normal_x, edge.normal_y))
     (<Py_ssize_t*>append(&contours.stops, sizeof(Py_ssize_t)))[0] = contours.points.count
     return check_interrupt()

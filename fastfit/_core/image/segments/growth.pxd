@@ -19,6 +19,7 @@ cdef struct Track:
     bint is_steep  # u is y
     float sign  # +1 if the image brightens with v
     uint8_t facing
+    bint is_faint
     int origin
     int longest_gap  # that the caller allows
     double level, slope

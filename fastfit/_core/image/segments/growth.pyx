@@ -3,16 +3,20 @@
 from libc.math cimport fabs, fabsf, sqrt
 
 from fastfit._core.image.segments.claims cimport facing, is_claimed
+from fastfit._kernels.pixel_table cimport Plane
 
-# A point belongs to the edge if it is within this many pixels of the line, along v; if its normal is
-# within 22.5 degrees of the line's, as in LSD; and if it has this share of the least gradient that
-# starts a chain, as in Canny's hysteresis.
+# A point belongs to the edge if it is within this many pixels of the line, along v; if its normal
+# is within 22.5 degrees of the line's, as in LSD; and if it has this share of the least gradient
+# that starts a chain, as in Canny's hysteresis.
 cdef float NEAR = 1
 cdef float ALIGNED = 0.414
 cdef float FADED = 0.8
-# A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a row.
+# A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a
+# row.
 cdef int LONGEST_GAP = 4
 cdef int RESUMED = 3
+# Noise hides stretches of an edge under this many times as strong, so its gaps may be doubled.
+cdef float FAINT = 8
 # A point at an end is dropped if it is this many rms residuals off, and this many pixels.
 cdef double STRAY_DEVIATIONS = 2.5
 cdef double STRAY_PIXELS = 0.1
@@ -27,10 +31,10 @@ cdef struct Frame:
 
 
 cdef inline Frame frame_of(const Track* track) noexcept nogil:
-    cdef const Level* level = track.source
+    cdef const Plane* plane = &track.source.plane
     if track.is_steep:
-        return Frame(level.plane.pixels, level.plane.stride, 1, level.plane.height, level.plane.width)
-    return Frame(level.plane.pixels, 1, level.plane.stride, level.plane.width, level.plane.height)
+        return Frame(plane.pixels, plane.stride, 1, plane.height, plane.width)
+    return Frame(plane.pixels, 1, plane.stride, plane.width, plane.height)
 
 
 cdef inline bint is_inside(const Frame* frame, int u, double v) noexcept nogil:
@@ -112,16 +116,18 @@ cdef inline bint is_taken(const Track* track, const Claims* claims, int u) noexc
     return is_claimed(claims, x, y, track.facing, 2 * scale - 2)
 
 
-cdef inline int walk(Track* track, const Claims* claims, int end, int step, int most) noexcept nogil:
+cdef inline int walk(
+    Track* track, const Claims* claims, int end, int step, int most
+) noexcept nogil:
     """Follow the edge on from the u of one end, and return the new end.
 
-    The line is fitted again as it goes, but not within the first `most` pixels, which are the seed's.
+    The line is fitted again as it goes, but not within the first `most` pixels, the seed's own.
     """
     cdef Frame frame = frame_of(track)
     cdef int u = end, start = end, reached = end
     cdef int run = RESUMED
     cdef int border = frame.length - 2 if step > 0 else 1
-    cdef int longest_gap = min(LONGEST_GAP, track.longest_gap)
+    cdef int longest_gap = min(LONGEST_GAP, track.longest_gap) * (1 + track.is_faint)
     cdef bint alive = True
     cdef int _
     while alive:
@@ -151,6 +157,7 @@ cdef bint grow(Track* track, const Seed* seed, const Claims* claims) noexcept no
     track.facing, track.origin = facing(seed.normal_x, seed.normal_y), <int>(u + 0.5)
     track.level = (seed.x if track.is_steep else seed.y) + track.slope * (track.origin - u)
     track.sums = Sums(0, 0, 0, 0, 0, 0, 0)
+    track.is_faint = seed.strength < FAINT * track.source.noise
     track.places[track.origin] = track.level
     if is_taken(track, claims, track.origin):
         return False
@@ -228,14 +235,14 @@ cdef inline float strength_on_line(const Track* track, const Frame* frame, int u
     """Return the gradient square to the line, up to a factor; NaN where it is masked."""
     cdef double v = line_at(track, u)
     cdef const float* at = frame.pixels + u * frame.along + <int>v * frame.across
-    cdef const float* beside = at + frame.across
+    cdef const float* far = at + frame.across
     cdef float low = rise(frame, at) - track.slope * (at[frame.along] - at[-frame.along])
-    cdef float high = rise(frame, beside) - track.slope * (beside[frame.along] - beside[-frame.along])
+    cdef float high = rise(frame, far) - track.slope * (far[frame.along] - far[-frame.along])
     return track.sign * (low + (v - <int>v) * (high - low))
 
 
 cdef double end_of(const Track* track, int step) noexcept nogil:
-    """Return the u at which the edge has fallen to half its strength, which is a square corner's."""
+    """Return the u at which the edge has fallen to half its strength, as at a square corner."""
     cdef Frame frame = frame_of(track)
     cdef int end = track.last if step > 0 else track.first
     cdef int u = end - step * min(CORNER // 2, (track.last - track.first) // 2)

@@ -35,7 +35,9 @@ cdef inline int cell(double place, int count) noexcept nogil:
     return <int>min(max(place / CELL, 0), count - 1)
 
 
-cdef bint is_collinear(const Piece* pieces, Py_ssize_t first, Point a, Point b, float scale) noexcept nogil:
+cdef bint is_collinear(
+    const Piece* pieces, Py_ssize_t first, Point a, Point b, float scale
+) noexcept nogil:
     """Return whether a piece, and all that follow it, lie along the chord from a to b."""
     cdef double chord = length(a, b)
     cdef Point end

@@ -1,4 +1,4 @@
-"""Go through the levels on which edges are sought: sharp ones first, then soft ones, then colour."""
+"""Go through the levels on which edges are sought: sharp ones, then soft ones, then colour."""
 
 import numpy as np
 
@@ -11,8 +11,8 @@ cnp.import_array()
 
 # Smoothing makes the points of an edge share their noise over 2 sqrt(pi) pixels of their level.
 SHARED_PIXELS = 3.5
-# Brightness is searched at full and at quarter size, for the level between shows little that neither
-# does. Cameras and codecs keep colour at half size.
+# Brightness is searched at full and at quarter size, for the level between shows little that
+# neither does. Cameras and codecs keep colour at half size.
 cdef tuple BRIGHTNESS_LEVELS = (0, 2)
 cdef tuple COLOUR_LEVELS = (1,)
 # Out to this many pixels on each side, a step's mean gradient is under this share of its peak. That
@@ -29,7 +29,7 @@ cdef inline float beside(const Level* level, const Edge* spot, float distance) n
 
 
 cdef bint is_step(const Level* level, const Edge* spots) noexcept nogil:
-    """Tell an edge of this level from shading, and from a soft edge that a coarser one shows whole."""
+    """Tell an edge of this level from shading, and from a soft edge that a coarser one shows."""
     cdef float rise = 0, strength = 0
     cdef float flanks
     cdef int i

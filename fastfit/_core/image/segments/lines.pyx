@@ -75,13 +75,14 @@ cdef void span(const Piece* pieces, Py_ssize_t index, const Fit* fit, Segment* o
 cdef int fit_pieces(
     const Shape* shape, const Pieces* found, Py_ssize_t index, Point* scratch, Fit* fit
 ) except -1 nogil:
+    cdef const Point* listed = <const Point*>found.points.items
     cdef const Piece* piece
     cdef Py_ssize_t count = 0
     cdef Options options
     cdef Points points
     while index >= 0:
         piece = <const Piece*>found.all.items + index
-        memcpy(scratch + count, <Point*>found.points.items + piece.first, piece.count * sizeof(Point))
+        memcpy(scratch + count, listed + piece.first, piece.count * sizeof(Point))
         count, index = count + piece.count, piece.following
     default_options(&options)
     start_points(&points, PLANE, UNWEIGHTED, count)

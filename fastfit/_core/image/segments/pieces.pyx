@@ -22,8 +22,8 @@ from fastfit._core.image.segments.seeds cimport Seed, find_seeds
 from fastfit._core.image.segments.strokes cimport other_side, usual_brightness
 from fastfit._kernels.pixel_table cimport Edge
 
-# The rms misfit, in pixels, of an edge that wanders as it likes within a track's band; and the least
-# that earns credit.
+# The rms misfit, in pixels, of an edge that wanders as it likes within a track's band; and the
+# least that earns credit.
 cdef double CHANCE_MISFIT = 0.6
 cdef double LEAST_MISFIT = 0.03
 # The gradient that a scene's own texture reaches everywhere, as a share of the image's range. The
@@ -31,8 +31,10 @@ cdef double LEAST_MISFIT = 0.03
 cdef double TEXTURE_GRADIENT = 0.01
 # In noise, this many times its deviation takes that gradient's place.
 cdef double NOISES = 3
+# Seeds at full size ask this much more than a chain does, for growth takes in the fainter parts.
+cdef float SEEDING = 1.3
 # A seed is grown if its length times its gradient is this many times that.
-cdef double LEAST_SEED = 20
+cdef double LEAST_SEED = 28
 # Beside an edge, an opposite one under this share of its strength is the halo of sharpening.
 cdef double HALO = 0.4
 # A smoothed edge has done all but 2% of its rise within this many pixels of its level.
@@ -44,7 +46,7 @@ cdef inline double common_gradient(const Level* level) noexcept nogil:
 
 
 cdef inline bint is_promising(const Seed* seed, const Level* level) noexcept nogil:
-    """A pre-test: short, weak seeds are many, and seldom grow into a line that has no better one."""
+    """A pre-test: short, weak seeds are many, and seldom the only ones on a line."""
     return level.scale > 1 or seed.length * seed.strength > LEAST_SEED * common_gradient(level)
 
 
@@ -78,14 +80,14 @@ cdef bint is_sharp(const Track* track) noexcept nogil:
 
 cdef void claim_track(const Track* track, int shift, Claims* claims) noexcept nogil:
     cdef int scale = <int>track.source.scale
+    cdef Py_ssize_t at, width = claims.width
     cdef double x, y, v
     cdef int u, k
     if scale == 1:
         for u in range(track.first, track.last + 1):
             k = <int>(track.places[u] + <float>0.5)  # 0 in a gap
-            claims.bits[
-                <Py_ssize_t>u * claims.width + k if track.is_steep else <Py_ssize_t>k * claims.width + u
-            ] |= with_neighbours(track.facing) << shift
+            at = u * width + k if track.is_steep else k * width + u
+            claims.bits[at] |= with_neighbours(track.facing) << shift
         return
     for u in range(track.first, track.last + 1 if not shift else 0):
         v = track.places[u] if track.strengths[u] else line_at(track, u)
@@ -183,7 +185,10 @@ cdef int find_pieces(const Level* level, Claims* claims, void* context) except -
     cdef float background = usual_brightness(&level.plane)
     cdef Track tracks[3]
     cdef Py_ssize_t i
-    find_seeds(level, &pieces.seeds)
+    cdef Level seeding = level[0]
+    if level.scale == 1:
+        seeding.weakest *= SEEDING
+    find_seeds(&seeding, &pieces.seeds)
     cdef float* room = <float*>allocate(6 * longest * sizeof(float))
     for i in range(3):
         tracks[i].source, tracks[i].longest_gap = level, <int>(pieces.longest_gap / level.scale)

@@ -41,8 +41,8 @@ cdef int split(const Chain* chain, int first, int last, int longest, List* seeds
     if run or rise:
         (<Seed*>append(seeds, sizeof(Seed)))[0] = Seed(
             chain.left + edges[middle].x, chain.top + edges[middle].y, rise * inverse,
-            -run * inverse, (edges[first].strength + edges[middle].strength + edges[last].strength) / 3,
-            length,
+            -run * inverse,
+            (edges[first].strength + edges[middle].strength + edges[last].strength) / 3, length,
         )
     return 0
 

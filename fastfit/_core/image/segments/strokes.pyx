@@ -9,8 +9,8 @@ from fastfit._core.image.segments.growth cimport follow_beside, line_at
 cdef enum:
     SAMPLES = 64  # of the background
 
-# Smoothing leaves the two edges of a line 2.3 pixels apart at the least, and under the second figure
-# if it is under 3 pixels wide.
+# Smoothing leaves the two edges of a line 2.3 pixels apart at the least, and under the second
+# figure if it is up to about 2 pixels wide.
 cdef double USUALLY_APART = 2.5
 cdef double FARTHEST_APART = 3.3
 # The other side must run along this share of the track.
