@@ -242,7 +242,7 @@ def measure_width(
     --------
     >>> import numpy as np, fastfit as ff
     >>> y, x = np.indices((80, 100))
-    >>> image = np.clip(y - 35.8, 0, 1) - np.clip(y - 43.3, 0, 1)
+    >>> image = np.tanh(y - 36.3) - np.tanh(y - 43.8)
     >>> round(ff.measure_width(image, (10, 40), (90, 41)).width, 1)
     7.5
     """

@@ -113,6 +113,11 @@ def test_choice_of_edge(rng, options, radius):
     assert [circle.radius, circle.contrast / 100] == approx([radius, steps[radius]], abs=0.05)
 
 
+def test_a_clear_edge_far_out_of_round_is_measured(rng):
+    circle = ff.measure_circle(exposed(parts.oval(SHAPE, CENTER, (43, 37), 1), rng), CENTER, 40)
+    assert [circle.radius, circle.form_error] == approx([40, 6], abs=0.3)
+
+
 def test_the_two_sides_of_a_ring_do_not_mix(rng):
     circle = ff.measure_circle(exposed(DISC - disc(SHAPE, CENTER, 36.2), rng), CENTER, 38.2)
     assert abs(circle.radius - 38.2) == approx(2, abs=0.03) and circle.inliers.all()

@@ -28,6 +28,7 @@ from fastfit._kernels.point_table cimport Model
 cdef double COARSEST_SHARE = 1.0 / 3
 # An edge is clear if its slope is this many times the noise, which places it to a fifth of a scale.
 cdef double CLEAR = 12
+cdef double NEARLY_ALL = 0.75  # of the calipers
 # Along more pixels than this, a clear edge is scanned at every other one. That halves the work, and
 # adds only a fifth to an error that is already under 0.005 pixels, for each scan reads two.
 cdef double AMPLE_LENGTH = 200
@@ -220,6 +221,11 @@ cdef void choose(Gauge* gauge) noexcept nogil:
         )
 
 
+cdef inline bint is_plain(const Gauge* gauge, const Trace* trace) noexcept nogil:
+    """A clear edge nearly all the way along is no accident, however far it is out of true."""
+    return gauge.clarity >= CLEAR and trace.fit.n >= NEARLY_ALL * gauge.count
+
+
 cdef int look(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
     """Find the edges at one scale and fit them; return a Status."""
     cdef Trace* trace = &gauge.traces[0]
@@ -247,7 +253,10 @@ cdef int look(const Source* source, Gauge* gauge, int scale, double shift) excep
             status = look_again(gauge, trace, blur_of(gauge, variance))
         if status:
             return status
-        if not beats_chance(&gauge.shape, trace, gauge.peaks.visible, span_of(gauge), gauge.shared):
+        if not (
+            is_plain(gauge, trace)
+            or beats_chance(&gauge.shape, trace, gauge.peaks.visible, span_of(gauge), gauge.shared)
+        ):
             return Status.TOO_FEW
         trace.fit.variance *= (trace.fit.n - gauge.shape.parameters) / max(
             trace.fit.n / gauge.shared - gauge.shape.parameters, 1
