@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/installed $(VENV)/extra-test
-	set -e; for kernels in $(KERNEL_SETS); do FASTFIT_KERNELS=$$kernels $(PYTEST) $(ARGS); done
+	set -e; for kernels in $(KERNEL_SETS); do FASTFIT_KERNELS=$$kernels $(PYTEST) -n auto $(ARGS); done
 	cd $(VENV) && bin/stubtest fastfit --mypy-config-file $(CURDIR)/pyproject.toml \
 		--allowlist $(CURDIR)/tests/stubtest.txt --ignore-unused-allowlist
 
