@@ -222,8 +222,8 @@ cdef void choose(Gauge* gauge) noexcept nogil:
 
 
 cdef inline bint is_plain(const Gauge* gauge, const Trace* trace) noexcept nogil:
-    """A clear edge nearly all the way along is no accident, however far it is out of true."""
-    return gauge.clarity >= CLEAR and trace.fit.n >= NEARLY_ALL * gauge.count
+    """An edge above the noise on nearly every caliper is no accident, however far out of true."""
+    return trace.fit.n >= NEARLY_ALL * gauge.count
 
 
 cdef int look(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
