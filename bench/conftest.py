@@ -59,7 +59,7 @@ def published_claim(results):
     ]
 
 
-def pytest_terminal_summary(terminalreporter, exitstatus):
+def pytest_terminal_summary(terminalreporter):
     from test_speed import RACES
 
     results = [(race, times) for race, times in TIMINGS.values() if len(times) == len(race.names)]
@@ -73,8 +73,6 @@ def pytest_terminal_summary(terminalreporter, exitstatus):
     for race, seconds in results:
         for miss in report.misses(race, seconds):
             terminalreporter.write_line(miss)
-    if exitstatus != 0:
-        return
     finished = {race.key for race, _ in results}
     missing = {race.section for race in RACES if race.key not in finished}
     tables = {name: (report.HEADER, rows) for name, rows in sections.items() if name not in missing}

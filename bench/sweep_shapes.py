@@ -1,4 +1,4 @@
-"""The sweep's cases for ellipses and shapes in space, in the dtypes and layouts that users bring."""
+"""The sweep's cases for ellipses and shapes in space, in the usual dtypes and layouts."""
 
 from functools import partial
 

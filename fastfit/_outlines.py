@@ -91,7 +91,7 @@ def cloud_of(result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any) 
 
 
 def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
-    """Return (shapes, vertices, coordinates). `view` is a box for the shapes that have no points."""
+    """Return (shapes, vertices, coordinates). `view` is a box for shapes with no points."""
     if len(cloud.points):
         view = np.array([cloud.points.min(axis=0), cloud.points.max(axis=0)])
     low, high = cloud.bounds(result.status.size if is_several(result) else 1)

@@ -2,9 +2,8 @@
 
 cimport cython
 from libc.math cimport sqrt
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
 
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.types cimport VERTICAL_RESIDUALS
