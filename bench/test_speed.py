@@ -21,6 +21,7 @@ def entries_of(race):
     return current[race.key]
 
 
+@pytest.mark.filterwarnings("ignore:The TBB threading layer")  # Open3D brings an older one
 @pytest.mark.benchmark(min_rounds=2, max_time=0.1, min_time=1e-4, disable_gc=True)
 @pytest.mark.parametrize(("race", "name"), RUNS, ids=[f"{r.key}/{name}" for r, name in RUNS])
 def test_race(benchmark, record_time, race, name):

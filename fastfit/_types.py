@@ -19,5 +19,7 @@ Errors: TypeAlias = Literal["classical", "hc3", "hac"]
 EllipseMethod: TypeAlias = Literal["geometric", "taubin", "direct"]
 Labels: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
+Polarity: TypeAlias = Literal["any", "dark", "light"]
+Pick: TypeAlias = Literal["strongest", "first", "last", "nearest"]
 Radius: TypeAlias = float | tuple[float | None, float | None] | None
 Seed: TypeAlias = "int | Generator | None"  # quoted, for numpy.random is slow to import

@@ -5,7 +5,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from fastfit._core.image.detect import search
-from fastfit._types import Radius
+from fastfit._types import Polarity, Radius
 from fastfit.shapes import Circles, Ellipses
 
 
@@ -15,7 +15,7 @@ def detect_circles(
     radius: Radius = None,
     max_circles: int | None = None,
     rings: Literal["edges", "centerline"] = "edges",
-    polarity: Literal["any", "dark", "light"] = "any",
+    polarity: Polarity = "any",
     min_score: float | None = None,
     mask: ArrayLike | None = None,
 ) -> Circles:
@@ -73,7 +73,7 @@ def detect_ellipses(
     radius: Radius = None,
     max_ellipses: int | None = None,
     rings: Literal["edges", "centerline"] = "edges",
-    polarity: Literal["any", "dark", "light"] = "any",
+    polarity: Polarity = "any",
     min_score: float | None = None,
     mask: ArrayLike | None = None,
 ) -> Ellipses:

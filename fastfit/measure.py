@@ -1,6 +1,6 @@
 """Measure an edge near a place that the caller knows, with calipers across it."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,15 +19,13 @@ from fastfit._readings import (
     ragged,
     read_each,
 )
-from fastfit._types import Floats
+from fastfit._types import Floats, Pick, Polarity
 from fastfit.circle import Circle
 from fastfit.ellipse import Ellipse
 from fastfit.line import Line
 from fastfit.shapes import Circles, Ellipses, Lines, Status
 from fastfit.widths import Width, Widths
 
-Polarity = Literal["any", "dark", "light"]
-Pick = Literal["strongest", "first", "last", "nearest"]
 
 
 def measure_circle(

@@ -100,12 +100,16 @@ cdef Evidence weigh(
     cdef double below = 0
     cdef double above = 0
     cdef int occupied = 0
+    cdef int fullest = 0
     cdef double expected, least, log_least, pooled, chance, log_ratio, most, say
     cdef int flanks, i
     for i in range(SECTORS):
         credits[occupied] = tally.below[i] + tally.above[i]
         occupied += tally.inside[i] > 0
-    most = CROWDED * (quantile(credits, occupied, 0.5) + 1)
+        fullest = max(fullest, tally.below[i] + tally.above[i])
+    most = CROWDED
+    if fullest > most:  # or else no sector is a crowd, whatever the median is
+        most *= quantile(credits, occupied, 0.5) + 1
     for i in range(SECTORS):  # a crowd beside one sector says little of the others
         say = most / max(<double>(tally.below[i] + tally.above[i]), most)
         inside += say * tally.inside[i]
