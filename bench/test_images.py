@@ -185,7 +185,8 @@ def test_sweep(scene, record_table):
         size = f"{shape[1]} x {shape[0]}"
         rows.append([size, form, duration(ours), duration(peer), times(peer / ours), duration(svr)])
     header = ["size", "form", "detect_circles", "EdgeDrawing", "ratio", "SVR"]
-    record_table(f"image-sweep-{scene}-{KERNEL_SET}", header, rows)
+    kernels = "baseline" if KERNEL_SET == "baseline" else "widest"
+    record_table(f"image-sweep-{scene}-{kernels}", header, rows)
 
 
 def test_growth_and_threads(record_table):

@@ -27,7 +27,6 @@ from fastfit.shapes import Circles, Ellipses, Lines, Status
 from fastfit.widths import Width, Widths
 
 
-
 def measure_circle(
     image: ArrayLike,
     center: ArrayLike | Circle | Circles,
