@@ -72,7 +72,7 @@ def test_moments_go_on_accumulating():
 
 EVERY_KIND = [
     pytest.param(*pair, id=f"{name}-{version}")
-    for version in (1,)
+    for version in (1, 2)
     for name, pair in stored(f"every_kind-{version}").items()
 ]
 
