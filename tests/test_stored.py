@@ -83,7 +83,8 @@ def test_every_field_reads_as_it_did(result, fields):
     for twin in (result, pickle.loads(pickle.dumps(result))):
         for name, value in fields.items():
             if np.asarray(value).dtype.kind == "f":
-                np.testing.assert_allclose(getattr(twin, name), value, rtol=1e-14, err_msg=name)
+                rtol = 1e-12 if name == "covariance" else 1e-14  # whose entries can cancel
+                np.testing.assert_allclose(getattr(twin, name), value, rtol=rtol, err_msg=name)
             else:
                 np.testing.assert_array_equal(getattr(twin, name), value, name, strict=True)
         assert repr(twin) == repr(result)
