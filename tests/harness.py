@@ -7,7 +7,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-NEED_EXTRAS = ("test_cli", "test_dask", "test_docs", "test_find_real", "test_plot")
+NEED_EXTRAS = (
+    "test_cli",
+    "test_dask",
+    "test_dates",
+    "test_detect_command",
+    "test_docs",
+    "test_find_real",
+    "test_inference",
+    "test_plot",
+    "test_polynomial",
+    "test_tables",
+)
 
 # `python -m pytest` puts the checkout first on the path, where it would hide the installed copy.
 if not any((ROOT / f"fastfit/_kernels/dispatch{end}").exists() for end in EXTENSION_SUFFIXES):
