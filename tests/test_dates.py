@@ -65,9 +65,10 @@ FINE = np.datetime64("2025-06-01T12:00:00.123456789") + STEPS
 def test_nanoseconds_keep_their_digits(options):
     line = ff.fit_line(FINE, 3 * STEPS, **options)
     assert line.slope == approx(3e9, 1e-14)
-    assert line.predict(FINE[0] + 100) == approx(300, 1e-12)
+    assert line.predict(FINE[0] + np.timedelta64(100, "ns")) == approx(300, 1e-12)
     assert line.predict(pd.Timestamp(FINE[3])) == approx(12, 1e-12)
-    assert ff.fit_polynomial(FINE, STEPS**2, 2).predict(FINE[0] + 10) == approx(100, 1e-12)
+    curve = ff.fit_polynomial(FINE, STEPS**2, 2)
+    assert curve.predict(FINE[0] + np.timedelta64(10, "ns")) == approx(100, 1e-12)
     assert ff.trim_line(FINE, 3 * STEPS).predict(FINE) == approx(3 * STEPS, abs=1e-11)
 
 

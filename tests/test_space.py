@@ -316,3 +316,10 @@ def test_found_among_half_clutter_with_no_threshold(rng, name, options):
             and (name == "sphere" or sine(axis(shape), direction) < 0.02)
         )
     assert np.mean(found) >= 0.95
+
+
+@pytest.mark.parametrize("name", ["circle", "sphere", "cylinder"])
+def test_a_radius_that_vanishes_beside_the_points(rng, name):
+    points = 1e160 * getattr(solids, name)(rng, 30, 0.01)[0]
+    with pytest.raises(ff.ConvergenceError):
+        fit(name, points, radius=5e-324)

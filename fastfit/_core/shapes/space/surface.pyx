@@ -362,6 +362,8 @@ cdef int fit_surface(
     cdef Solution best
     cdef Survey survey
     cdef int status = Status.OK
+    if not high > 0:  # the radius underflows in the points' units
+        return Status.NOT_CONVERGED
     if surface == Surface.SPHERE:
         cloud.held = 1 << SPIN
     elif options.direction_x or options.direction_y or options.direction_z:
