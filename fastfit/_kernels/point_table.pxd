@@ -1,5 +1,5 @@
 # What the point kernels take and give.
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport uint8_t
 
 from fastfit._kernels.scoring_table cimport ScoringKernels
 
@@ -14,9 +14,6 @@ cdef enum:
     MOST_ACROSS = 256  # groups that are converted side by side
     ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
     STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
-    CELLS = 256  # into which a grid is hashed
-    BINS = 192  # of the residual histogram: two an octave
-    UNIT_BIN = 111  # the bin that ends at 1, which leaves room for rounding noise below it
 
 cdef enum:  # A point's columns are its coordinates, and then its extras.
     X = 0
@@ -196,11 +193,6 @@ cdef struct YorkSums:  # weighted by w, one over the variance of r; see york.pyx
     double w, r, rr, t, rt, tt, g, gr
 
 
-cdef struct Grid:  # of cells, for counting the points within `threshold` of a model
-    double x, y, per_x, per_y
-    double threshold
-
-
 cdef struct Mixture:
     double inverse_sigma
     double odds  # of an outlier against an inlier at zero residual
@@ -251,7 +243,5 @@ cdef struct PointKernels:
     void (*flag)(const double*, int, double, uint8_t*) noexcept nogil
     int (*mark)(const double*, int, double, bint, uint8_t*) noexcept nogil
     double (*support)(const double*, int, double) noexcept nogil
-    void (*histogram)(const double*, int, double, uint16_t*) noexcept nogil
-    void (*count_cells)(const Block*, const double*, const Grid*, uint16_t*) noexcept nogil
     void (*memberships)(const double*, int, const Mixture*, double*, MixtureSums*) noexcept nogil
     ScoringKernels scoring

@@ -1,23 +1,7 @@
 # Summaries of a block of residuals, by which a model is judged.
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
-from libc.string cimport memcpy, memset
 
-from fastfit._kernels.point_table cimport (
-    BINS,
-    CELLS,
-    PADDED,
-    UNIT_BIN,
-    Block,
-    Grid,
-    Mixture,
-    MixtureSums,
-    X,
-    Y,
-)
-
-# Adding 1.5 * 2^52 leaves the nearest integer in a double's low bits.
-cdef double TO_INTEGER = 6755399441055744.0
+from fastfit._kernels.point_table cimport Mixture, MixtureSums
 
 
 cdef inline void add_absolute(void* state, int _index, vec value) noexcept nogil:
@@ -51,55 +35,6 @@ cdef double support(const double* residuals, int count, double threshold) noexce
     cdef Support tally = Support(splat(1 / threshold), splat(0))
     walk_values(residuals, count, INFINITY, add_support, &tally)
     return total(tally.score)
-
-
-cdef void histogram(const double* residuals, int count, double unit, uint16_t* bins) noexcept nogil:
-    """Count |residual| / unit into bins that end at ..., 0.75, 1, 1.5, 2, 3, ...
-
-    A double's exponent and first mantissa bit are its bin. NaN goes to the last.
-    """
-    cdef int64_t first = 2 * 1023 - 1 - UNIT_BIN
-    cdef int64_t low_bits = first << 51
-    cdef int64_t high_bits = (first + BINS - 1) << 51
-    cdef double sizes[PADDED]
-    cdef double low, high
-    cdef vec shrink = splat(1 / unit)
-    cdef int64_t bits
-    cdef Py_ssize_t i = 0
-    memcpy(&low, &low_bits, 8)
-    memcpy(&high, &high_bits, 8)
-    while i < count:  # residuals are padded
-        store(sizes + i, vmax(vmin(vabs(load(residuals + i)) * shrink, splat(high)), splat(low)))
-        i += LANES
-    memset(bins, 0, BINS * sizeof(uint16_t))
-    for i in range(count):
-        memcpy(&bits, sizes + i, 8)
-        bins[(bits >> 51) - first] += 1
-
-
-cdef void count_cells(
-    const Block* block, const double* residuals, const Grid* grid, uint16_t* cells
-) noexcept nogil:
-    """Count the points of a band into the cells of a grid, which wraps around after CELLS."""
-    cdef const double* x = block.values[X]
-    cdef const double* y = block.values[Y]
-    cdef Grid own = grid[0]
-    cdef uint8_t inside[PADDED]
-    cdef uint64_t keys[PADDED]
-    cdef uint64_t column, row
-    cdef double shifted
-    cdef Py_ssize_t count = block.count
-    cdef Py_ssize_t i
-    flag(residuals, block.count, own.threshold, inside)
-    for i in range(count):
-        shifted = (x[i] - own.x) * own.per_x + TO_INTEGER
-        memcpy(&column, &shifted, 8)
-        shifted = (y[i] - own.y) * own.per_y + TO_INTEGER
-        memcpy(&row, &shifted, 8)
-        keys[i] = (column + (row << 4) + row) & (CELLS - 1)  # repeats are 15 cells apart or more
-    memset(cells, 0, CELLS * sizeof(uint16_t))
-    for i in range(count):
-        cells[keys[i]] += inside[i]
 
 
 cdef struct WideMixture:

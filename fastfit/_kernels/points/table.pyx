@@ -55,8 +55,6 @@ kernels.absolute_sum = absolute_sum
 kernels.flag = flag
 kernels.mark = mark
 kernels.support = support
-kernels.histogram = histogram
-kernels.count_cells = count_cells
 kernels.memberships = memberships
 kernels.scoring = scoring_kernels()
 
