@@ -109,6 +109,36 @@ def a_slightly_oval_contour(rng):
     return circle(r[:, None] * clouds.arc(0, 0, 1, np.degrees(turn))).n == 600
 
 
+def the_ground_of_a_street_scan(rng):
+    """The scene is far wider than it is tall, and thins out with range."""
+    reach, bearing = 3 + rng.exponential(10, 5000), rng.uniform(0, 2 * np.pi, 5000)
+    height = rng.normal(0, 0.04, 5000)
+    height[1400:] = rng.uniform(0, 2.5, 3600)
+    plane = ff.fit_plane(
+        np.c_[reach * np.cos(bearing), reach * np.sin(bearing), height], robust=True
+    )
+    return abs(plane.point[2]) < 0.05 and plane.threshold < 0.2
+
+
+def the_floor_of_a_wide_forest(rng):
+    points = rng.uniform(0, (1000, 1000, 20), (3000, 3))
+    points[:600, 2] = rng.normal(0, 0.1, 600)
+    return abs(ff.fit_plane(points, robust=True).point[2]) < 0.1
+
+
+def a_wall_behind_a_row_of_bushes(rng):
+    points = rng.uniform(0, (50, 1), (600, 2))
+    points[:150, 1] = rng.normal(0, 0.01, 150)
+    return abs(ff.fit_line(points, robust=True).predict(25)) < 0.02
+
+
+def a_corrugated_sheet(rng):
+    """Its crests are crowded, but they are no plane of their own."""
+    x, y = rng.uniform(0, 100, (2, 2000))
+    z = np.sin(x * rng.uniform(0.5, 3)) + rng.normal(0, 0.02, 2000)
+    return ff.fit_plane(np.c_[x, y, z], robust=True).inliers.all()
+
+
 @pytest.mark.parametrize(
     "is_right",
     [
@@ -127,6 +157,10 @@ def a_slightly_oval_contour(rng):
         two_concentric_rings,
         dust_on_a_finely_measured_ring,
         a_slightly_oval_contour,
+        the_ground_of_a_street_scan,
+        the_floor_of_a_wide_forest,
+        a_wall_behind_a_row_of_bushes,
+        a_corrugated_sheet,
     ],
 )
 def test_likeness(rng, is_right):

@@ -7,6 +7,6 @@ from fastfit._kernels.point_table cimport Block
 cdef bint is_clean(
     Problem* problem, const Block* pool, uint64_t random, Candidate* plain
 ) except -1 nogil
-cdef int look_inside(
+cdef bint look_inside(
     const Problem* problem, const Block* pool, uint64_t random, Candidate* best
 ) except -1 nogil

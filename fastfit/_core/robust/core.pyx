@@ -1,10 +1,19 @@
-"""Look for a thinner shape within a band, which the search cannot see below its thinnest."""
+"""Look for a thinner shape within a band.
+
+The search tries no band under a fixed share of the scene's size, and it takes the scene to be as
+deep as it is wide. So it cannot see a fine shape among near misses, which is here called a core.
+Nor can it tell a scene that is flat as a whole, such as a street, from the ground within it, which
+is here called a layer.
+"""
 
 from libc.math cimport INFINITY, fabs, sqrt
+from libc.string cimport memset
 
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.data.points cimport kernels
+from fastfit._core.robust.consensus cimport search
 from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS, Tally, log_nfa, tally_band
+from fastfit._core.robust.judge cimport judge
 from fastfit._core.robust.majority cimport tighten
 from fastfit._core.robust.mixture cimport clean_cut, settle
 from fastfit._core.robust.pool cimport Pool, scored_part, select_band
@@ -13,18 +22,54 @@ from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._kernels.point_table cimport PADDED
 
-# A core holds this share of a band's points, and is this many times as thin.
+# A core holds at least this share of the band's points.
 cdef double CORE_SHARE = 0.36
+# A core or a layer replaces the band only if it is this many times as thin.
 cdef double THINNER = 4
-# It runs along the whole band, unless its flanks hold under this share of what it does. Form error
-# leaves pieces that fit well, but the other points then lead smoothly away from them.
+# A core must run along the whole band, unless its flanks hold under this share of what it does.
+# Form error leaves pieces that fit well, but the other points then lead smoothly away from them.
 cdef double ISOLATED = 0.05
-# The logarithm of its number of false alarms is under this, for a mistake would cut clean data.
+# The bound on the logarithm of the number of false alarms. It is strict, because a mistake here
+# would reject clean points.
 cdef double MOST_LOG_NFA = -6
 # A point within this many sigmas of the threshold may be an outlier that has masked itself.
 cdef double STRAGGLING = 0.75
-# Points are clean only if their rms is under this share of their length, and of the shape's size.
+# Points look like one noisy shape only if their rms is under this share of their length.
 cdef double SLENDER = 0.04
+# Points bunch at the crest of a smooth wave too, where they are 2.6 times as dense as just below it
+# at any scale. A layer must be this many times as dense as its fuller flank.
+cdef double ABOVE_CRESTS = 3.3
+
+cdef enum:
+    BINS = 48  # of a histogram of residuals, which reaches three sigmas to either side
+
+
+cdef inline bint may_hold_layers(const Problem* problem) noexcept nogil:
+    return problem.shape.metric == Metric.DISTANCE and not problem.shape.is_closed
+
+
+cdef inline double sigma_of(const double* residuals, int count, double freedom) noexcept nogil:
+    """A Gaussian's sigma is 1.2533 times its mean absolute value."""
+    return 1.2533 * kernels.absolute_sum(residuals, count) / sqrt(freedom * count)
+
+
+cdef bint has_peak(const double* residuals, int count, double sigma) noexcept nogil:
+    """Whether two neighbouring bins hold clearly more points than a Gaussian's middle two would."""
+    cdef double gaussian = 0.1 * count
+    cdef double limit = gaussian + 4 * sqrt(gaussian)
+    cdef double per_bin = BINS / (6 * sigma)
+    cdef int counts[BINS]
+    cdef double place
+    cdef int i
+    memset(counts, 0, sizeof(counts))
+    for i in range(count):
+        place = residuals[i] * per_bin + BINS // 2
+        if 0 <= place < BINS:
+            counts[<int>place] += 1
+    for i in range(1, BINS):
+        if counts[i - 1] + counts[i] > limit:
+            return True
+    return False
 
 
 cdef bint has_core(
@@ -39,6 +84,36 @@ cdef bint has_core(
     )
 
 
+cdef bint fills_its_range(const double* values, int count, double low, double high) noexcept nogil:
+    """Whether the values lie in over half of the eighths of their range, as two clusters do not."""
+    cdef unsigned int eighths = 0
+    cdef int occupied = 0
+    cdef double place
+    cdef int i
+    for i in range(count):
+        place = (values[i] - low) / (high - low)
+        eighths |= 1u << <int>(7.99 * place if 0 <= place <= 1 else 0)
+    for i in range(8):
+        occupied += eighths >> i & 1
+    return occupied > 4
+
+
+cdef double bulk_length(const double* places, int count) noexcept nogil:
+    """Return the length of an even spread with the places' mean deviation.
+
+    A scan's few far returns stretch its range to several times that.
+    """
+    cdef double deviations[PADDED]
+    cdef double mean = 0
+    cdef int i
+    for i in range(count):
+        mean += places[i]
+    mean /= count
+    for i in range(count):
+        deviations[i] = places[i] - mean
+    return 4 * kernels.absolute_sum(deviations, count) / count
+
+
 cdef bint is_clean(
     Problem* problem, const Block* pool, uint64_t random, Candidate* plain
 ) except -1 nogil:
@@ -51,16 +126,15 @@ cdef bint is_clean(
     cdef const double* along = values
     cdef double low = INFINITY
     cdef double high = -INFINITY
-    cdef double sigma, place
-    cdef unsigned int parts = 0
-    cdef int occupied = 0
+    cdef double sigma
     cdef Candidate core
-    cdef int i
     if freedom < 2 * problem.shape.parameters or problem.shape.metric == Metric.STANDARDISED:
         return False
     problem.shape.residuals(pool, &plain.model, values)
-    sigma = 1.2533 * kernels.absolute_sum(values, pool.count) / sqrt(freedom * pool.count)
+    sigma = sigma_of(values, pool.count, freedom)
     if kernels.largest(values, pool.count) > (clean_cut(pool.count, INFINITY) - STRAGGLING) * sigma:
+        return False
+    if may_hold_layers(problem) and has_peak(values, pool.count, sigma):
         return False
     find_places(problem, pool, &plain.model, values)
     kernels.span(values, pool.count, &low, &high)
@@ -70,17 +144,16 @@ cdef bint is_clean(
         kernels.span(along, pool.count, &low, &high)
     if not sigma < SLENDER * min(high - low, 2 * problem.shape.size(&plain.model)) < INFINITY:
         return False
-    for i in range(pool.count):  # two far clusters are slender too
-        place = (along[i] - low) / (high - low)
-        parts |= 1u << <int>(7.99 * place if 0 <= place <= 1 else 0)
-    for i in range(8):
-        occupied += parts >> i & 1
+    if may_hold_layers(problem) and not sigma < SLENDER * bulk_length(values, pool.count):
+        return False
     plain.threshold = max(
         sigma * clean_cut(pool.count, freedom), narrowest_band(problem, &plain.model)
     )
     core = plain[0]
     core.threshold = 3 * sigma
-    return occupied > 4 and not has_core(problem, pool, random, &core)
+    return fills_its_range(along, pool.count, low, high) and not has_core(
+        problem, pool, random, &core
+    )
 
 
 cdef bint is_lattice_row(
@@ -104,8 +177,17 @@ cdef bint is_lattice_row(
     return is_exact and size < 1.5 * spacing and quantile(sizes, others, 0.5) < 1.2 * size
 
 
-cdef int look_inside(
-    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
+cdef bint settles_thinner(
+    const Problem* problem, const Block* band, const Candidate* wide, Candidate* thin
+) except -1 nogil:
+    settle(problem, band, thin)
+    return THINNER * thin.threshold < wide.threshold and not is_lattice_row(
+        problem, band, thin, SECTORS * sector_length(problem, &wide.model) / thin.inside
+    )
+
+
+cdef bint take_core(
+    const Problem* problem, const Block* band, uint64_t random, Candidate* best
 ) except -1 nogil:
     cdef double residuals[PADDED]
     cdef double places[PADDED]
@@ -117,35 +199,76 @@ cdef int look_inside(
     cdef double by_luck = 0
     cdef int missed = 0
     cdef double expected
-    cdef Pool band
     cdef int i
-    problem.shape.residuals(pool, &best.model, residuals)
-    select_band(pool, residuals, best.threshold, True, &band)
-    if band.block.count < 2 * problem.shape.parameters + 2:
-        return 0
-    if not has_core(problem, &band.block, random, &core):
-        return 0
+    if not has_core(problem, band, random, &core):
+        return False
     core.threshold *= 2
-    settle(problem, &band.block, &core)
-    if not THINNER * core.threshold < best.threshold:
-        return 0
-    find_places(problem, &band.block, &best.model, places)
-    problem.shape.residuals(&band.block, &core.model, residuals)
-    tally_band(residuals, places, band.block.count, core.threshold, sector, &thin)
-    tally_band(residuals, places, band.block.count, INFINITY, sector, &wide)
+    if not settles_thinner(problem, band, best, &core):
+        return False
+    find_places(problem, band, &best.model, places)
+    problem.shape.residuals(band, &core.model, residuals)
+    tally_band(residuals, places, band.count, core.threshold, sector, &thin)
+    tally_band(residuals, places, band.count, INFINITY, sector, &wide)
     for i in range(SECTORS):
         inside += thin.inside[i]
         flanks += thin.below[i] + thin.above[i]
         missed += wide.inside[i] > 0 and thin.inside[i] == 0
     for i in range(SECTORS):  # how many sectors it would miss by luck, if it ran along the band
-        by_luck += (wide.inside[i] > 0) * (1 - inside / band.block.count) ** wide.inside[i]
-    expected = max(
-        2 * band.block.count * core.threshold / best.threshold, flanks / (FLANK_REACH - 1)
-    )
-    if (
-        (missed <= by_luck + 2 * sqrt(by_luck) + 1 or flanks < ISOLATED * inside)
-        and log_nfa(inside, band.block.count, expected, problem.shape.parameters) < MOST_LOG_NFA
-        and not is_lattice_row(problem, &band.block, &core, SECTORS * sector / inside)
+        by_luck += (wide.inside[i] > 0) * (1 - inside / band.count) ** wide.inside[i]
+    if missed > by_luck + 2 * sqrt(by_luck) + 1 and flanks >= ISOLATED * inside:
+        return False
+    expected = max(2 * band.count * core.threshold / best.threshold, flanks / (FLANK_REACH - 1))
+    if not log_nfa(inside, band.count, expected, problem.shape.parameters) < MOST_LOG_NFA:
+        return False
+    best[0] = core
+    return True
+
+
+cdef bint take_layer(
+    const Problem* problem, const Block* band, uint64_t random, Candidate* best
+) except -1 nogil:
+    """Search again, with the band as the scene, if it is too thick or too uneven to be noise."""
+    cdef double residuals[PADDED]
+    cdef Problem inner = problem[0]
+    cdef Block judged = band[0]
+    cdef double spacing = 2 * problem.span / band.count
+    cdef Candidate layer
+    cdef double sigma
+    # Rows of pixels look like layers, but their band is hardly wider than the points are apart.
+    if not THINNER * max(narrowest_band(problem, &best.model), spacing) < best.threshold:
+        return False
+    problem.shape.residuals(band, &best.model, residuals)
+    sigma = sigma_of(residuals, band.count, band.count)
+    if sigma < SLENDER * problem.span and not has_peak(residuals, band.count, sigma):
+        return False
+    inner.reach = sqrt(3) * sigma  # an even scatter with this sigma
+    search(&inner, &judged, random, &layer)
+    if not (
+        layer.gain > 0
+        and judge(&inner, band, 0, True, &layer)
+        and layer.inside > ABOVE_CRESTS * layer.expected
+        and MOST_LOG_NFA > log_nfa(
+            layer.inside, band.count, layer.expected, problem.shape.parameters
+        )
+        and settles_thinner(problem, band, best, &layer)
     ):
-        best[0] = core
-    return 0
+        return False
+    best[0] = layer
+    return True
+
+
+cdef bint look_inside(
+    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    """Replace the best by a thinner shape within its band; return whether there is one."""
+    cdef double residuals[PADDED]
+    cdef Pool band
+    problem.shape.residuals(pool, &best.model, residuals)
+    select_band(pool, residuals, best.threshold, True, &band)
+    if band.block.count < 2 * problem.shape.parameters + 2:
+        return False
+    if take_core(problem, &band.block, random, best):
+        return True
+    return may_hold_layers(problem) and 2 * band.block.count > pool.count and take_layer(
+        problem, &band.block, random, best
+    )

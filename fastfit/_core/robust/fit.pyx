@@ -50,7 +50,7 @@ cdef int choose_shape(
     elif not fit_majority(problem, pool, best):
         return Verdict.NOTHING
     settle(problem, pool, best)
-    look_inside(problem, pool, random, best)
+    is_clear |= look_inside(problem, pool, random, best)
     return Verdict.CLEAR if is_clear else Verdict.DOUBTFUL
 
 
