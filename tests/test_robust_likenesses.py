@@ -139,6 +139,36 @@ def a_corrugated_sheet(rng):
     return ff.fit_plane(np.c_[x, y, z], robust=True).inliers.all()
 
 
+def a_warped_edge(rng):
+    """It is straight for a while around its inflection, but that piece is no line of its own."""
+    x = np.linspace(-1, 1, 1000)
+    y = 0.01 * np.sin(3 * x + rng.uniform(0, 6)) + rng.normal(0, 1e-4, 1000)
+    return ff.fit_line(np.c_[x, y], robust=True).inliers.all()
+
+
+def a_ball_in_a_corner(rng):
+    ball = rng.normal(size=(600, 3))
+    ball *= rng.normal(0.1, 0.001, (600, 1)) / np.linalg.norm(ball, axis=1, keepdims=True)
+    floor = np.c_[rng.uniform(-0.4, 0.4, (2000, 2)), rng.normal(-0.1, 0.001, 2000)]
+    wall = np.c_[rng.normal(-0.4, 0.001, 1000), rng.uniform(-0.1, 0.4, (1000, 2))]
+    return abs(ff.fit_sphere(np.r_[ball, floor, wall], robust=True).radius - 0.1) < 0.002
+
+
+def an_arc_before_a_longer_wall(rng):
+    wall = np.c_[np.linspace(0, 100, 200), np.full(200, 30)]
+    points = np.r_[clouds.arc(50, 50, 10, rng.uniform(0, 115, 60)), wall]
+    points += rng.normal(0, 0.1, points.shape)
+    fits = [ff.fit_circle(points, robust=True, threshold=given) for given in (None, 0.3)]
+    return all(abs(fit.radius - 10) < 0.5 for fit in fits)
+
+
+def a_shallow_arc_in_clutter(rng):
+    """It is nearly a wall, but nothing else is there."""
+    x = rng.uniform(-50, 50, 500)
+    arc = np.c_[x, x**2 / 20_000 + rng.normal(0, 0.1, 500)]
+    return circle(arc, rng.uniform(-50, 50, (200, 2))).inliers[:500].mean() > 0.95
+
+
 @pytest.mark.parametrize(
     "is_right",
     [
@@ -161,6 +191,10 @@ def a_corrugated_sheet(rng):
         the_floor_of_a_wide_forest,
         a_wall_behind_a_row_of_bushes,
         a_corrugated_sheet,
+        a_warped_edge,
+        a_ball_in_a_corner,
+        an_arc_before_a_longer_wall,
+        a_shallow_arc_in_clutter,
     ],
 )
 def test_likeness(rng, is_right):

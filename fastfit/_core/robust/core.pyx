@@ -17,7 +17,12 @@ from fastfit._core.robust.judge cimport judge
 from fastfit._core.robust.majority cimport tighten
 from fastfit._core.robust.mixture cimport clean_cut, settle
 from fastfit._core.robust.pool cimport Pool, scored_part, select_band
-from fastfit._core.robust.problem cimport find_places, narrowest_band, sector_length
+from fastfit._core.robust.problem cimport (
+    distance_between,
+    find_places,
+    narrowest_band,
+    sector_length,
+)
 from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._kernels.point_table cimport PADDED
@@ -41,6 +46,7 @@ cdef double SLENDER = 0.04
 cdef double ABOVE_CRESTS = 3.3
 
 cdef enum:
+    PROBES = 32  # points whose distance from a layer's nearest point is measured
     BINS = 48  # of a histogram of residuals, which reaches three sigmas to either side
 
 
@@ -224,6 +230,51 @@ cdef bint take_core(
     return True
 
 
+cdef double gap_to_layer(
+    const Block* band, const double* residuals, double threshold, int point
+) noexcept nogil:
+    """Return the distance from the point to the nearest other one within the threshold."""
+    cdef const double** columns = <const double**>band.values
+    cdef double gap = INFINITY
+    cdef int i
+    for i in range(band.count):
+        if fabs(residuals[i]) <= threshold:
+            gap = min(gap, distance_between(columns, band.dimension, point, i) or INFINITY)
+    return gap
+
+
+cdef bint others_stand_over(
+    const Problem* problem, const Block* band, const Candidate* layer
+) noexcept nogil:
+    """Whether many of the points beyond the layer's flanks are over it, or rise steeply from it.
+
+    Things stand on the ground. A warped shape has flat pieces too, but it leaves them gently, so
+    its other points are much farther from the piece's points than from its model.
+    """
+    cdef int stride = band.count // (2 * PROBES) + 1
+    cdef double residuals[PADDED]
+    cdef double gaps[PROBES]
+    cdef int own = 0
+    cdef int others = 0
+    cdef int over = 0
+    cdef double spacing, height
+    cdef int i
+    problem.shape.residuals(band, &layer.model, residuals)
+    for i in range(band.count):
+        if own < PROBES and fabs(residuals[i]) <= layer.threshold:
+            gaps[own] = gap_to_layer(band, residuals, layer.threshold, i)
+            own += 1
+    spacing = quantile(gaps, own, 0.5)
+    for i in range(band.count // stride):
+        height = fabs(residuals[i * stride])
+        if height > FLANK_REACH * layer.threshold:
+            others += 1
+            over += gap_to_layer(band, residuals, layer.threshold, i * stride) < 2 * (
+                height + spacing
+            )
+    return 3 * over > others
+
+
 cdef bint take_layer(
     const Problem* problem, const Block* band, uint64_t random, Candidate* best
 ) except -1 nogil:
@@ -251,6 +302,7 @@ cdef bint take_layer(
             layer.inside, band.count, layer.expected, problem.shape.parameters
         )
         and settles_thinner(problem, band, best, &layer)
+        and others_stand_over(problem, band, &layer)
     ):
         return False
     best[0] = layer

@@ -18,7 +18,7 @@ cdef struct Evidence:
 
 cdef double chance_gain(double inside, double count, double share) noexcept nogil
 cdef double even_gain(double gain) noexcept nogil
-cdef double gain_behind(double bounded) noexcept nogil
+cdef double gain_behind(double bounded, double sectors) noexcept nogil
 cdef double bounded_sum(const double* credits, double knee) noexcept nogil
 cdef void tally_band(
     const double* residuals, const double* places, int count, double width, double sector_length,

@@ -47,9 +47,9 @@ cdef double even_gain(double gain) noexcept nogil:
     return SECTORS * KNEE * log1p(gain / (SECTORS * KNEE))
 
 
-cdef double gain_behind(double bounded) noexcept nogil:
-    """Invert `even_gain`."""
-    return SECTORS * KNEE * expm1(bounded / (SECTORS * KNEE))
+cdef double gain_behind(double bounded, double sectors) noexcept nogil:
+    """Return the least gain that can count for `bounded`, if so many sectors share it."""
+    return sectors * KNEE * expm1(bounded / (sectors * KNEE))
 
 
 cdef double bounded_sum(const double* credits, double knee) noexcept nogil:

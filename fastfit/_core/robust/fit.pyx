@@ -13,17 +13,31 @@ from fastfit._core.robust.core cimport is_clean, look_inside
 from fastfit._core.robust.judge cimport is_significant, stands_out
 from fastfit._core.robust.majority cimport fit_majority
 from fastfit._core.robust.mixture cimport settle
-from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part
-from fastfit._core.robust.problem cimport Candidate, Problem, Verdict, start_problem, survey
+from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part, select_band
+from fastfit._core.robust.problem cimport (
+    Candidate,
+    Problem,
+    Verdict,
+    half_extent,
+    measure_scene,
+    start_problem,
+    survey,
+)
 from fastfit._core.robust.refit cimport refit_band, refit_inliers
 from fastfit._core.robust.regression cimport choose_regression, has_trend, measure_in_sigmas
 from fastfit._core.robust.sandwich cimport widen_errors
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._core.solve.residuals cimport Band, mark_inliers
-from fastfit._kernels.point_table cimport Block, planar
+from fastfit._kernels.point_table cimport PADDED, Block, planar
 
 # Where no shape stands out, the majority still does if some point is this many thresholds away.
 cdef double GROSS = 1.5
+# A closed shape is only a wall if its points span under this many radians to either side...
+cdef double FLAT_ANGLE = 0.25
+# ... and it bulges between them by under this share of its threshold, which is about one sigma.
+cdef double FLAT_BULGE = 1.0 / 3
+# So many walls are set aside at most: the floor and the two sides of a corner.
+cdef int MOST_WALLS = 3
 
 
 cdef int choose_at_threshold(
@@ -54,11 +68,65 @@ cdef int choose_shape(
     return Verdict.CLEAR if is_clear else Verdict.DOUBTFUL
 
 
+cdef int choose_among(
+    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    if problem.options.threshold:
+        return choose_at_threshold(problem, pool, random, best)
+    return choose_shape(problem, pool, random, best)
+
+
+cdef bint set_wall_aside(
+    const Problem* problem, const Block* pool, const Candidate* shape, Pool* rest
+) noexcept nogil:
+    """If a closed shape is flat where its points are, select the other points and return true."""
+    cdef double radius = problem.shape.size(&shape.model)
+    cdef double residuals[PADDED]
+    cdef double extent
+    cdef Pool band
+    if not radius > problem.span:
+        return False
+    problem.shape.residuals(pool, &shape.model, residuals)
+    select_band(pool, residuals, shape.threshold, True, &band)
+    if band.block.count <= problem.shape.sample_size:
+        return False
+    extent = half_extent(&band.block)
+    if extent > FLAT_ANGLE * radius or extent / radius * extent / 2 > FLAT_BULGE * shape.threshold:
+        return False
+    select_band(pool, residuals, GROSS * shape.threshold, False, rest)
+    return True
+
+
+cdef int look_past_walls(
+    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    """A floor fits a giant sphere well, but whoever asks for a sphere wants the ball on it."""
+    cdef Problem beyond = problem[0]
+    cdef Candidate found
+    cdef Pool rest
+    cdef int _
+    if not set_wall_aside(problem, pool, best, &rest):
+        return 0
+    for _ in range(MOST_WALLS):
+        if rest.block.count < 4 * problem.shape.parameters:
+            break
+        measure_scene(&beyond, &rest.block)
+        if not 0 < beyond.span <= DBL_MAX:
+            break
+        if choose_among(&beyond, &rest.block, random, &found) != Verdict.CLEAR:
+            break
+        if not set_wall_aside(&beyond, &rest.block, &found, &rest):
+            best[0] = found
+            break
+    return 0
+
+
 cdef int choose(Problem* problem, Pool* pool, uint64_t random, Candidate* best) except -1 nogil:
     """Choose a model and its threshold, and return a Verdict."""
     cdef const Options* options = &problem.options
     cdef const Block* block = &pool.block
     cdef Block scored = scored_part(block)
+    cdef int verdict
     best.model = planar(0, 0, 0, 1, 0)
     if not options.threshold or problem.shape.metric == Metric.STANDARDISED:
         if not refit_band(problem, &scored, INFINITY, &best.model) and not (
@@ -75,9 +143,10 @@ cdef int choose(Problem* problem, Pool* pool, uint64_t random, Candidate* best) 
         return choose_regression(problem, block, random, best)
     if not 0 < problem.span <= DBL_MAX:
         return Verdict.NOTHING
-    if options.threshold:
-        return choose_at_threshold(problem, block, random, best)
-    return choose_shape(problem, block, random, best)
+    verdict = choose_among(problem, block, random, best)
+    if verdict == Verdict.CLEAR and problem.shape.is_closed and not options.samples:
+        look_past_walls(problem, block, random, best)
+    return verdict
 
 
 cdef bint has_gross_outliers(

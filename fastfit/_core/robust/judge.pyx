@@ -109,11 +109,15 @@ cdef bint judge_bands(
     const Problem* problem, const Block* block, double record, bint closely, Candidate* candidate
 ) noexcept nogil:
     cdef Bands bands = bands_of(problem, &candidate.model)
-    cdef double needed = gain_behind(record)
+    cdef double shortest = sector_length(problem, &candidate.model)
+    # A giant circle crosses the scene in a few sectors. Half as many again allow for a long scene.
+    cdef double crossed = 1.5 * bands.length / shortest if problem.shape.is_closed else SECTORS
+    cdef double sectors = min(crossed, <double>SECTORS)
+    cdef double needed = gain_behind(record, sectors)
     cdef double residuals[PADDED]
     cdef double places[PADDED]
     cdef double bounds[2 * BANDS]
-    cdef double shortest, sector, width, uniform
+    cdef double sector, width, uniform
     cdef int tried = BANDS
     cdef Evidence evidence
     cdef Tally tally
@@ -134,7 +138,6 @@ cdef bint judge_bands(
     if not closely and problem.shape.residuals != problem.shape.rough_residuals:
         problem.shape.residuals(block, &candidate.model, residuals)
     find_places(problem, block, &candidate.model, places)
-    shortest = sector_length(problem, &candidate.model)
     while bounds[band] > needed:
         width = bands.thinnest * (1 << band % BANDS) * (M_SQRT2 if band >= BANDS else 1)
         sector = max(shortest, SECTOR_WIDTHS * width)
@@ -148,7 +151,7 @@ cdef bint judge_bands(
         if evidence.gain > max(record, candidate.gain):
             candidate.gain, candidate.threshold = evidence.gain, width
             candidate.inside, candidate.expected = evidence.inside, evidence.expected
-            needed = gain_behind(evidence.gain)
+            needed = gain_behind(evidence.gain, sectors)
         bounds[band] = 0
         band = highest(bounds, tried)
     return candidate.gain > record
@@ -201,7 +204,7 @@ cdef double smallest_rival(const Problem* problem, const Candidate* best, int co
     if problem.options.threshold:
         return knees * expm1(best.gain / knees)
     expected = best.expected * bands_of(problem, &best.model).thinnest / best.threshold
-    gain = gain_behind(best.gain)
+    gain = gain_behind(best.gain, SECTORS)
     for _ in range(3):  # Newton's method on k ln(k / m) - (k - m) = gain
         inside = (gain + inside - expected) / log(inside / expected)
     return min(inside, best.inside)

@@ -32,6 +32,11 @@ cdef void start_problem(
     Problem* problem,
 ) noexcept nogil
 cdef void survey(Problem* problem, Pool* pool) noexcept nogil
+cdef void measure_scene(Problem* problem, const Block* pool) noexcept nogil
+cdef double half_extent(const Block* points) noexcept nogil
+cdef double distance_between(
+    const double** columns, int dimension, int one, int other
+) noexcept nogil
 cdef double spread_of(const double* values, int count) noexcept nogil
 cdef double narrowest_band(const Problem* problem, const Model* model) noexcept nogil
 cdef double sector_length(const Problem* problem, const Model* model) noexcept nogil

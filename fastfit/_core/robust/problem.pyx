@@ -24,7 +24,7 @@ cdef double STEPS_OF_NOISE = 1.25
 cdef double SIGMAS_OF_NOISE = 3
 
 
-cdef inline double distance_between(
+cdef double distance_between(
     const double** columns, int dimension, int one, int other
 ) noexcept nogil:
     cdef double size = 0
@@ -64,6 +64,11 @@ cdef double half_width(
 cdef double spread_of(const double* values, int count) noexcept nogil:
     """Return the half-width of a uniform interval that is as wide as the values."""
     return half_width(&values, 1, count, True)
+
+
+cdef double half_extent(const Block* points) noexcept nogil:
+    """Return the half-width of a square or a cube that is as wide as the points."""
+    return half_width(<const double**>points.values, points.dimension, points.count, False)
 
 
 cdef void start_problem(
