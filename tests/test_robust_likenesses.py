@@ -139,6 +139,12 @@ def a_corrugated_sheet(rng):
     return ff.fit_plane(np.c_[x, y, z], robust=True).inliers.all()
 
 
+def a_pile_at_the_origin(rng):
+    """Every line through the pile holds it, and a few more points by luck."""
+    x = np.r_[np.zeros(27), rng.choice([5, 10, 20, 30, 50, 110, 170], 108)]
+    return robust(x, np.where(x > 0, rng.normal(30 + 0.03 * x, 8), 0)).inliers.mean() > 0.5
+
+
 def a_warped_edge(rng):
     """It is straight for a while around its inflection, but that piece is no line of its own."""
     x = np.linspace(-1, 1, 1000)
@@ -191,6 +197,7 @@ def a_shallow_arc_in_clutter(rng):
         the_floor_of_a_wide_forest,
         a_wall_behind_a_row_of_bushes,
         a_corrugated_sheet,
+        a_pile_at_the_origin,
         a_warped_edge,
         a_ball_in_a_corner,
         an_arc_before_a_longer_wall,

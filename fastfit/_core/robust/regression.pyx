@@ -9,12 +9,18 @@ from libc.math cimport log1p, sqrt
 from fastfit._core.base.random cimport random_below
 from fastfit._core.data.points cimport kernels
 from fastfit._core.robust.consensus cimport search
-from fastfit._core.robust.evidence cimport chance_gain
+from fastfit._core.robust.evidence cimport SECTORS, Tally, chance_gain, tally_band
 from fastfit._core.robust.judge cimport stands_out
 from fastfit._core.robust.majority cimport fit_majority, refine_majority
 from fastfit._core.robust.mixture cimport readmit, settle
 from fastfit._core.robust.pool cimport Pool, select_band
-from fastfit._core.robust.problem cimport Verdict, find_places, narrowest_band, spread_of
+from fastfit._core.robust.problem cimport (
+    Verdict,
+    find_places,
+    narrowest_band,
+    sector_length,
+    spread_of,
+)
 from fastfit._core.robust.refit cimport match_threshold
 from fastfit._core.robust.repeats cimport select_uncensored
 from fastfit._core.robust.trend cimport widen_for_trends
@@ -24,7 +30,7 @@ from fastfit._kernels.scoring_table cimport OCTAVES
 
 # A thinner line must hold this share of the points, be this many times as thin as the
 # majority's, and have as many times its gain.
-cdef double FEWEST_THIN = 0.12
+cdef double FEWEST_THIN = 0.11
 cdef double MARGIN = 5
 # No band counts as thinner than this share of y's spread, so that exactness earns nothing more.
 cdef double THINNEST = 0.01
@@ -115,6 +121,24 @@ cdef int choose_majority(
     return readmit(problem, pool, best) if pool.count - mixture.inside < 4 else 0
 
 
+cdef int count_spread_out(
+    const Problem* problem, const Block* pool, const Candidate* line, const double* residuals
+) noexcept nogil:
+    """Count the line's points outside its fullest sector: a pile, as at (0, 0), fixes no slope."""
+    cdef double sector = sector_length(problem, &line.model)
+    cdef double places[PADDED]
+    cdef int total = 0
+    cdef int fullest = 0
+    cdef Tally tally
+    cdef int i
+    find_places(problem, pool, &line.model, places)
+    tally_band(residuals, places, pool.count, line.threshold, sector, &tally)
+    for i in range(SECTORS):
+        total += tally.inside[i]
+        fullest = max(fullest, tally.inside[i])
+    return total - fullest
+
+
 cdef bint beats_majority(
     const Problem* problem, const Block* pool, const Candidate* thin, const Candidate* majority
 ) noexcept nogil:
@@ -124,7 +148,7 @@ cdef bint beats_majority(
     problem.shape.residuals(pool, &thin.model, residuals)
     select_band(pool, residuals, thin.threshold, False, &rest)
     return (
-        thin.inside >= FEWEST_THIN * pool.count
+        count_spread_out(problem, pool, thin, residuals) >= FEWEST_THIN * pool.count
         and MARGIN * thin.threshold < majority.threshold
         and gain_over_chance(problem, pool, thin) > CLEAR_TREND + MARGIN * (
             gain_over_chance(problem, &rest.block, majority) if rest.block.count else 0
