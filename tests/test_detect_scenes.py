@@ -27,6 +27,15 @@ def test_small_soft_dots_are_found_however_large_the_frame(rng):
     assert np.abs(found.center % 22 - 10.7).max() < 0.3
 
 
+@pytest.mark.parametrize(("radius", "blur"), [(2.7, 0), (3, 1), (6, 3)])
+def test_a_lone_dot_is_found_however_large_the_frame(rng, radius, blur):
+    counts = []
+    for _ in range(20):
+        cover = np.pad(disc((40, 40), *rng.uniform(19, 20, 2), radius), (100, 560))
+        counts.append(len(ff.detect_circles(photograph(cover, rng, 2, blur))))
+    assert counts.count(1) >= 19
+
+
 def test_lumpy_discs(rng):
     truths = lattice(rng, 8, 37)
     cover = sum(lumpy((300, 300), *at, 8, [(3, 0.64, rng.uniform(0, 6))]) for at in truths)

@@ -14,7 +14,7 @@ cdef double FLAT = 0.6
 # Or one wave explains this share of its tilts, and reaches this share of a polygon's height.
 cdef double DOMINANT = 0.8
 # The wave in the tilts of a disc drawn in whole pixels stays under this height.
-cdef float PIXEL_WAVE = 0.15
+cdef float PIXEL_WAVE = 0.12
 # The share of a turn under which an arc says little of its circle, and over which a gap is wide.
 cdef double THIRD = 1.0 / 3
 # A sound short arc lies within this many pixels, rms, of its outline, beyond what noise explains.

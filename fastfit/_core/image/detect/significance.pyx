@@ -8,7 +8,7 @@ which a share s see it and each would by chance with probability p, Chernoff's b
     score    = evidence - log(places for a shape of its size).
 """
 
-from libc.math cimport M_PI, cbrt, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, M_PI, cbrt, fabs, log, log1p, sqrt
 from libc.stdint cimport uint64_t
 
 from fastfit._core.image.detect.impostors cimport has_corners
@@ -41,6 +41,9 @@ cdef double RARITY_POWER = 0.2
 # second figure, a region is no surer for being cleaner.
 CHANCE_REGION = 5
 cdef double FLAWLESS_REGION = 20
+# A blank background offers chance no places. A scene counts as busy all over if this share of its
+# pixels have a quarter of the finding's gradient or more, as nearly any photograph does.
+cdef double BUSY = 0.04
 # A wider edge is judged on a coarser level. If it is as wide there, it is only shading.
 cdef double WIDEST_EDGE = 3.5
 # Less of the visible outline than this is a bend in some other curve.
@@ -94,6 +97,16 @@ cdef double region_separation(
     return fabs(means[1] - means[0]) / sqrt(variance + 1e-12)
 
 
+cdef inline double busy_share(const Level* level, float strength) noexcept nogil:
+    """Return the share of the level in which chance could draw an edge of about this strength.
+
+    The gradients are sampled, and the few samples that the finding itself may account for are
+    not counted.
+    """
+    cdef double own = 4 * share_stronger(level, INFINITY)  # that is the share of one sample
+    return max(0.0, min((share_stronger(level, strength / 4) - own) / BUSY, 1.0))
+
+
 cdef void score_finding(
     const Level* level, const Outline* outline, double offset, Finding* finding
 ) noexcept nogil:
@@ -111,7 +124,9 @@ cdef void score_finding(
         + trials * log(max(1.0, min(finding.separation, FLAWLESS_REGION) / CHANCE_REGION))
         - log1p((2 * ovality(outline)) ** 2)
     )
-    finding.score = finding.own_score = finding.evidence - log1p(area / outline.radius ** 2)
+    finding.score = finding.own_score = finding.evidence - log1p(
+        busy_share(level, finding.strength) * area / outline.radius ** 2
+    )
 
 
 cdef Verdict weigh_outline(
