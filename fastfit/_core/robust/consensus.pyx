@@ -37,8 +37,10 @@ cdef int EASY_ROUNDS = 8
 cdef int LONG_ROUND = 64
 # A best model with over this many times the points that a rival needs may hide one in its band.
 cdef double VAGUE = 2.5
-# A closed shape that earns less, which is 2.5 a sector, is not taken on the word of a few points.
+# A closed shape whose gain is under both of these may be a few clumps on a circle. The search then
+# goes on until it has drawn local samples too, however many points that shape holds.
 cdef double AMPLE_GAIN = 60
+cdef double AMPLE_GAIN_PER_POINT = 0.7
 
 cdef enum:
     SHORTLIST = 4  # leaders kept for the whole pool to choose from
@@ -145,6 +147,7 @@ cdef void plan_samples(const Problem* problem, Search* state) noexcept nogil:
     cdef int count = state.scored.count
     cdef int rest = state.rest.block.count
     cdef int most = samples_needed(least * count, count, size)
+    cdef double ample = min(AMPLE_GAIN, AMPLE_GAIN_PER_POINT * count)
     cdef double rival
     state.of_all, state.in_total = most, 0
     if best.gain > 0:
@@ -153,7 +156,7 @@ cdef void plan_samples(const Problem* problem, Search* state) noexcept nogil:
         if rest > max(rival, size):
             state.in_total = samples_needed(max(rival, least * rest), rest, size)
             state.in_total = min(most, state.in_total + state.of_all)
-        if problem.shape.is_closed and not problem.options.threshold and best.gain < AMPLE_GAIN:
+        if problem.shape.is_closed and not problem.options.threshold and best.gain < ample:
             state.of_all = max(state.of_all, 2 * EASY_ROUNDS * ROUND + 1)
 
 
