@@ -11,17 +11,20 @@ from fastfit._core.find.survey cimport blurred_sigma, coverage_of, owner_of, per
 from fastfit._core.find.tree cimport Strip
 from fastfit._core.find.verdict cimport CLEARLY, MORE, MOSTLY, SMOOTH, WHOLLY, beats_chance
 
-# A whole may have as many times a part's sigma as it has its points, but at most this many.
+# A whole with k times the points of one of its parts still wins with k times that part's sigma.
+# This is the largest k that counts.
 MOST_BLUR = 4.5
-# Choosing a parameter, and the points with it, can gain about this log-likelihood by luck alone.
+# One more parameter, and the choice of points that comes with it, can gain about this much log-
+# likelihood by luck alone.
 cdef double LUCK = 4.5
-# A whole that loses this share of its points to its parts only strung them together.
+# A whole that loses this share of its points to its parts was only a string of separate shapes.
 cdef double LOST = 0.3
-# An outline that is out of round falls into more arcs than this. Two arcs that meet are two shapes.
+# An outline that is out of round breaks into more arcs than this. With fewer, the arcs are shapes
+# of their own.
 cdef double ARCS = 2.5
-# One that falls into more bowed lines than this is no polygon.
+# An outline that breaks into more bowed lines than this is round, and no polygon.
 cdef double SIDES = 8
-# Points on a grid that fit a line to this share of its step lie in one of its rows.
+# Points on a grid that fit a line to within this share of the grid's step lie in one of its rows.
 EXACT = 0.03
 
 
@@ -31,7 +34,10 @@ cdef double luck(int parameters, int count) noexcept nogil:
 
 
 cdef inline double cautious_sigma(const Survey* survey, const Trace* trace) noexcept nogil:
-    """Allow for luck. Within a threshold that the user gave, no shape fits better than another."""
+    """Return the trace's sigma, raised by what its parameters may have gained by luck.
+
+    Within a threshold that the user gave, no shape counts as fitting better than another.
+    """
     cdef int fitted = trace.kind.shape.parameters
     return max(trace.sigma * luck(fitted - 1, trace.count - fitted), survey.threshold / 3)
 
@@ -51,7 +57,10 @@ cdef bint is_form_error(const Trace* outline, const Trace* part, double parts) n
 cdef bint whole_wins(
     const Survey* survey, const Trace* whole, const Trace* part, double parts, double inside
 ) noexcept nogil:
-    """`inside` is the share of the part that lies in the whole's band."""
+    """Compare their sigmas, after raising the part's by every allowance that the whole is due.
+
+    The whole has `parts` times the part's points, and its band holds the share `inside` of them.
+    """
     cdef double sigma = cautious_sigma(survey, part)
     cdef double grain = min(part.grain, whole.grain)
     cdef bint is_outline = coverage_of(whole) > MOSTLY
@@ -63,10 +72,11 @@ cdef bint whole_wins(
         sigma = max(sigma, grain / sqrt(12))
         if part.sigma < EXACT * part.grain:  # a run of pixels, which steps to the next row
             sigma = max(sigma, min(0.5 * part.grain, whole.grain))
-    if is_outline and richer_by == 0 and coverage_of(part) < MOSTLY:
+    if is_outline and richer_by == 0 and coverage_of(part) < MOSTLY:  # an arc of its rim
         sigma *= MOST_BLUR
     elif richer_by >= 0:  # a richer part has shown already that no simpler shape fits it
         sigma *= min(parts, MOST_BLUR)
+    # Each richer kind must fit clearly better, except that a rim of many pieces gets one free.
     for _ in range(richer_by - (is_outline and parts > ARCS)):
         sigma /= CLEARLY
     return cautious_sigma(survey, whole) < sigma
@@ -88,6 +98,7 @@ cdef bint must_yield(
     if not only_cross(owner, challenger):
         parts = challenger.count / <double>owner.count
         return whole_wins(survey, challenger, owner, parts, shared / owner.held)
+    # The two only cross. The points go to the one that is far surer, or that fits clearly better.
     if owner.margin < LUCK and challenger.count > 2 * owner.count:
         return True
     sigma = max(blurred_sigma(challenger), cautious_sigma(survey, challenger))

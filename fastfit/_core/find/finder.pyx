@@ -16,18 +16,18 @@ from fastfit._core.find.tree cimport Disc, Strip, bands, build_tree, node_start,
 from fastfit._core.find.verdict cimport CLEARLY, MORE, ROUND, WHOLLY
 from fastfit._kernels.point_table cimport WIDEST, Block, Model
 
-# Samples for each point of a neighbourhood, by rank.
+# Minimal samples to draw for each point of a neighbourhood: for a line, a circle and an ellipse.
 cdef double[3] SAMPLES = [0.3, 0.6, 1.5]
-# The whole cloud gets this many times as many, for it alone holds the sparsest shapes. A kind that
-# is only a rival gets as many times fewer.
+# The neighbourhood that is the whole cloud gets this many times as many samples, because only it
+# shows the sparsest shapes. A kind of shape that was not asked for gets this many times fewer.
 cdef double EFFORT = 3
-# A model is grown if its gain is this much over the logarithm of the number of samples.
+# A model is grown only if its gain exceeds the logarithm of the number of samples by this much.
 cdef double PRETEST = 4
-# A shape that is this many sigmas long is too fine to be a part of a looser one, and a
-# neighbourhood so large shows nothing finer within it.
+# A shape that is this many sigmas long fits too well to be a piece of some looser shape. Likewise a
+# neighbourhood that is this many sigmas wide is too coarse to show a finer shape in its band.
 cdef double FINE = 100
-# The later passes see only the points left over, among which fainter shapes stand out.
-# Beyond this many, passes go on only while those points dwindle.
+# Each later pass sees only the points left over, among which fainter shapes stand out. After this
+# many passes, another is made only if the last one used up a good part of those points.
 cdef int PASSES = 3
 
 cdef enum:
@@ -60,6 +60,7 @@ cdef void fill_pool(
 
 
 cdef inline bint may_be_part(const Trace* trace) noexcept nogil:
+    """Whether a shape that was found may still turn out to be a piece of a larger one."""
     if trace.kind.shape.is_closed:
         return coverage_of(trace) < WHOLLY or (
             trace.is_doubtful and 2 * size_of(trace) < FINE * trace.sigma
@@ -95,7 +96,7 @@ cdef inline bint may_win(
     )
 
 
-cdef bint is_news(
+cdef bint is_worth_growing(
     Survey* survey, const Kind* kind, const Pool* pool, Hypothesis* best
 ) noexcept nogil:
     """Put the model's points in `survey.band`; return whether most are untried and may be won."""
@@ -104,7 +105,7 @@ cdef bint is_news(
     cdef double residuals[POOL + WIDEST]
     cdef const Trace* owner
     cdef double farthest = 0
-    cdef int news = 0
+    cdef int winnable = 0
     cdef int i, chosen
     kind.shape.residuals(&block, &best.model, residuals)
     band.count = bands.list_within(residuals, pool.count, best.width, 0, band.member)
@@ -116,8 +117,10 @@ cdef bint is_news(
     for i in range(band.count):
         if survey.memory[band.member[i]].stage[kind - survey.kinds] != survey.stage:
             owner = owner_of(survey, band.member[i])
-            news += owner == NULL or may_win(kind, best.width / 2, band.count * pool.stride, owner)
-    return 2 * news > band.count
+            winnable += owner == NULL or may_win(
+                kind, best.width / 2, band.count * pool.stride, owner
+            )
+    return 2 * winnable > band.count
 
 
 cdef int find_seed(
@@ -129,7 +132,7 @@ cdef int find_seed(
     cdef double enough = log(samples) + PRETEST
     cdef Hypothesis best = best_hypothesis(kind, pool, samples, coarsest, enough, &survey.random)
     cdef Model simpler
-    if not (best.gain > enough and is_news(survey, kind, pool, &best)):
+    if not (best.gain > enough and is_worth_growing(survey, kind, pool, &best)):
         return False
     if kind.simpler != NULL and draft_rms(kind.simpler, &survey.band, &simpler) < best.width:
         return False
@@ -141,7 +144,7 @@ cdef int find_seed(
 
 
 cdef inline bint is_wanted(const Survey* survey, const Kind* kind, const Pool* pool) noexcept nogil:
-    """Rivals are sampled in the first pass only, and the richest only where there are arcs."""
+    """Other kinds are sampled in the first pass only, and ellipses only where there are arcs."""
     if kind == survey.sought:
         return True
     return pool.is_first and (kind.is_sampled or pool.has_arcs and kind.richer == NULL)
@@ -164,7 +167,10 @@ cdef int search_pool(Survey* survey, Pool* pool, double effort, double coarsest)
 
 
 cdef double doubtful_sigma(const Survey* survey, const Pool* pool) noexcept nogil:
-    """Return the sigma of a doubtful shape that fills the pool and shows its width; or zero."""
+    """Return the sigma of a doubtful shape that fills the pool; or zero if there is none.
+
+    The pool must be wider than its band, yet small enough to show finer shapes within that band.
+    """
     cdef double filling = min(pool.count * pool.stride, survey.tree.count / EFFORT) / CLEARLY
     cdef const Trace* owner
     cdef int i

@@ -25,21 +25,24 @@ from fastfit._core.find.verdict cimport MORE, MOSTLY, SLENDER, WHOLLY
 from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS
 from fastfit._kernels.point_table cimport Mixture, MixtureSums
 
-# How far from its anchor a trace looks, in its own lengths: an arc looks round its whole circle.
+# How far from its anchor a trace looks for more points, in multiples of its present length: for a
+# line, and for an arc, which must see the far side of its circle.
 cdef double[2] SIGHT = [2.5, 8]
 # A threshold lies where a point is as likely noise as clutter, but at this many sigmas or more.
 cdef double LEAST_CUT = 2.5
-# A band is given up when the odds of clutter against noise, at its very middle, are over this.
+# A band is given up if even a point at its very middle has these odds of being clutter.
 cdef double MOST_ODDS = 0.35
 # Errors under this share of a shape's length come from arithmetic, and must not cut it in pieces.
 cdef double FINEST_NOISE = 1e-8
-# With a sigma over this share of its size, a ring is a clump. A filled disc has 0.35.
+# A ring whose sigma is over this share of its radius is only a clump. A filled disc has 0.35.
 cdef double STOUTEST = 0.22
-# On a grid this quantile of the gaps is the step, and among random places it is next to nothing.
+# The quantile of the gaps between points that is taken as their grain. On a grid it is the grid's
+# step, and among random places it is next to nothing.
 cdef double GRAIN_QUANTILE = 0.125
-# Growth is over when the count changes by less than this share, and sigma by thrice as much;
+# Growth ends when a turn changes the number of points by under this share, and sigma by under three
+# times this share.
 cdef double STEADY = 0.05
-# or after this many turns that did not bring more points.
+# It also ends after this many turns that did not bring clearly more points.
 cdef int SLOW_TURNS = 8
 
 cdef enum:
@@ -126,10 +129,10 @@ cdef double settle_noise(Survey* survey, Trace* trace, double width, bint conten
     cdef double finest = finest_sigma(survey, trace)
     cdef double sigma = trace.sigma
     cdef double odds = 0
-    cdef double doubt = 1
+    cdef double widening = 1
     cdef int count = 0
     cdef int beside = 0
-    cdef double inliers
+    cdef double inliers, cut
     cdef Mixture mixture
     cdef MixtureSums sums
     cdef bint counts
@@ -145,17 +148,19 @@ cdef double settle_noise(Survey* survey, Trace* trace, double width, bint conten
         if not inliers > fitted + 1:
             return -1
         odds = (count - inliers + 0.5) / inliers * sqrt(M_PI / 2) * (sigma / width)
-        # As with Student's t, few points fix sigma loosely. But in clutter a wide band runs away.
-        doubt = 1 + LEAST_CUT / (inliers - fitted) * (inliers / count) ** 4
-        mixture = Mixture(1 / (doubt * sigma), odds, SLENDER)
+        # Few points fix sigma loosely, so it is widened as with Student's t. That fades out in
+        # clutter, where a wider band would take in ever more points.
+        widening = 1 + LEAST_CUT / (inliers - fitted) * (inliers / count) ** 4
+        mixture = Mixture(1 / (widening * sigma), odds, SLENDER)
         kernels.memberships(residuals, count, &mixture, survey.sorted, &sums)
         inliers = sums.inliers
-        sigma = max(doubt * sigma * sqrt(sums.squares / max(inliers - fitted, 1.0)), finest)
+        sigma = max(widening * sigma * sqrt(sums.squares / max(inliers - fitted, 1.0)), finest)
     if odds > MOST_ODDS:
         return -1
     trace.sigma = min(sigma, survey.threshold or INFINITY)
     if not survey.threshold:
-        trace.threshold = min(doubt * sigma * sqrt(max(-2 * log(odds), LEAST_CUT**2)), width)
+        cut = sqrt(max(-2 * log(odds), LEAST_CUT**2))
+        trace.threshold = min(widening * sigma * cut, width)
     return max(count - inliers, 0.0) * (trace.threshold / width) / (high - low)
 
 
@@ -198,7 +203,7 @@ cdef bint follow(Survey* survey, Trace* trace, double clutter, Run* run) noexcep
 
 
 cdef void measure_breaks(const Survey* survey, Trace* trace, Run run) noexcept nogil:
-    """Set what the sorted places of a grown trace say of it."""
+    """Set the trace's occupied length, its longest unbroken run and its grain."""
     cdef const double* places = survey.sorted
     cdef double stretch = trace.high - trace.low
     cdef Spacing spacing = measure_spacing(places, run, trace.sigma)

@@ -35,9 +35,10 @@ cdef inline Candidate* candidates_of(const Labelling* job, Py_ssize_t k) noexcep
 
 
 cdef int recast(Survey* survey, Trace* trace) except -1 nogil:
-    """Make a rival one of the kind sought, if that fits it.
+    """Refit a shape of another kind as the kind that was asked for, and keep that if it fits.
 
-    A whole circle is an ellipse too, a rough oval is a circle, and a free arc may keep the bounds.
+    A whole circle is an ellipse too, and a rough oval is a circle. An arc that was found with no
+    bounds on its radius may also fit within the user's.
     """
     cdef Trace other = trace[0]
     cdef double size, loosest

@@ -20,12 +20,12 @@ from fastfit._core.robust.evidence cimport FLANK_REACH
 from fastfit._kernels.point_table cimport Model
 
 cdef enum:
-    DEEPEST = 8  # rival of a rival, which bounds the work for one seed
+    DEEPEST = 8  # the longest chain of rivals of rivals, which bounds the work for one seed
 
 
 cdef struct Lineage:  # of a rival
     int depth
-    int settled  # points on which kinds have been compared; that is not done again without more
+    int settled  # kinds were last compared on so many points, and are again only on clearly more
     bint contends  # with the trace that it came from, and so fits that one's points too
 
 
@@ -99,6 +99,7 @@ cdef int widen(Survey* survey, const Trace* trace, int depth) except -1 nogil:
 
 
 cdef bint may_be_richer(const Trace* trace, bint is_found) noexcept nogil:
+    """Whether to try a line as a circle, or a circle as an ellipse. A round outline is spared."""
     cdef const Kind* kind = trace.kind
     if kind.richer == NULL:
         return False

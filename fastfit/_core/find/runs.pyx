@@ -10,18 +10,21 @@ from fastfit._kernels.band_table cimport RANKED
 
 from libc.stdint cimport uint64_t
 
-# Random gaps are exponential: one in 3,000 is over this many means.
+# A gap of over this many mean gaps is a break. Among random places only one in 3,000 is so long.
 cdef double RARE_GAP = 8
-# A run ends once the evidence has fallen this much from its peak.
+# Walking along a shape, each point adds log-likelihood and each gap takes some away. The run ends
+# at the peak, once the sum has fallen this far below it.
 cdef double PATIENCE = 11
-# A point is at most this much evidence, and so can be joined across as many spacings.
+# Bounds on what one point adds. A gap costs one for each mean gap in it, so a single point can be
+# joined across at most six.
 cdef double MOST_EVIDENCE = 6
 cdef double LEAST_EVIDENCE = 1.2
-# Successive random gaps differ by their own mean. Under this share of it, they come from a scanner
-# or a grid, and a long gap is this many times as telling.
+# Among random places, successive gaps differ by about their mean. If they differ by under this
+# share of it, they come from a scanner or a grid, and a long gap costs this many times as much.
 cdef double REGULAR = 0.5
 cdef double REGULAR_PENALTY = 2.5
-# A wall seen at a grazing angle thins out, so each gap has this say in the spacing.
+# A wall seen at a grazing angle thins out, so the expected gap follows the recent ones. Each has
+# this weight in that running mean.
 cdef double FORGETTING = 0.25
 
 cdef enum:

@@ -9,8 +9,8 @@ from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE, Shape
 from fastfit._kernels.band_table cimport NESTED
 from fastfit._kernels.point_table cimport Block
 
-# A band must be this many times as crowded as the wider one, or the shape of the cloud itself
-# would outscore the shapes in it.
+# A band must be this many times as dense as the wider band that it is compared with. Otherwise the
+# outline of the cloud itself would outscore the shapes in it.
 cdef double CONTRAST = 3
 
 cdef enum:

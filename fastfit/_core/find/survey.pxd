@@ -17,8 +17,8 @@ cdef struct Kind:
     # A shape under some options. Kinds compete for the points.
     Shape shape
     Options options  # for drafts
-    int rank  # how many simpler shapes there are
-    bint is_sampled  # else it is only reached from a simpler kind
+    int rank  # 0 for a line, 1 for a circle, 2 for an ellipse
+    bint is_sampled  # if not, it is only tried as the refit of a simpler kind
     const Kind* simpler  # or NULL
     const Kind* richer  # or NULL
 
@@ -35,7 +35,7 @@ cdef struct Trace:
     double sigma  # of the residuals
     double form  # the share of their variance that runs smoothly along it: form error, not noise
     double grain  # the least usual gap between its points, which on a grid is the step
-    double margin  # by which its evidence beats chance
+    double margin  # minus the logarithm of its number of false alarms
     bint is_doubtful  # its residuals are not like noise, so it may hide thinner shapes
     int count  # of the points in its band
     int claimed  # how many of them it won
@@ -47,8 +47,8 @@ cdef struct Trace:
 
 cdef struct Memory:
     # What has been tried through one point, for each kind, so that no work is done twice.
-    uint8_t stage[MOST_KINDS]  # the last at which a trace was grown
-    uint32_t misshapen[MOST_KINDS]  # a bit for each octave of sigma at which one had a wrong form
+    uint8_t stage[MOST_KINDS]  # the survey's stage when a trace was last grown through it
+    uint32_t misshapen[MOST_KINDS]  # a bit for each octave of sigma at which a trace failed
 
 
 cdef struct Survey:

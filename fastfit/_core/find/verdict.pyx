@@ -23,35 +23,42 @@ from fastfit._core.robust.evidence cimport (
 )
 from fastfit._kernels.point_table cimport Model
 
-# The finder's comparisons: one sigma is clearly less than another by this factor,
+# Margins that the whole finder shares. One sigma is clearly less than another by this factor.
 CLEARLY = 1.5
-# one trace has more points than another by this factor,
+# One trace has clearly more points than another by this factor.
 MORE = 1.2
-# and a share of a shape's points, or of its perimeter, is most of it or the whole of it.
+# These shares of a shape's points, or of its perimeter, count as most of it and as all of it.
 MOSTLY = 0.6
 WHOLLY = 0.9
-# A shape runs unbroken for this many sigmas. A blob, or a row of blobs, does not.
+# A shape must run unbroken for this many sigmas. A blob, or a row of blobs, does not.
 SLENDER = 20
-# Residuals are form error, and not noise, when this share of their variance runs smoothly.
+# Residuals are form error, not noise, if this share of their variance changes smoothly along the
+# shape.
 SMOOTH = 0.5
-# An outline whose rms is under this share of its size needs no richer shape: axes of 6 to 7 pass.
+# A closed outline whose rms is under this share of its radius counts as a circle, and is not tried
+# as an ellipse. An ellipse with axes as 6 to 7 just passes.
 ROUND = 0.06
-# It may have form error up to this share, as a rough stem has. A square has 0.105.
+# A closed outline may have form error up to this share of its radius, as a rough stem has. A square
+# has 0.105, and so fails.
 ROUGH = 0.1
-# An arc, which any bent twig resembles, may have this share of its length.
+# Any bent twig resembles an arc, so an arc may have form error of only this share of its length.
 cdef double ARC_FORM = 0.01
-# The simpler shape must have this many times the sigma of an arc.
+# An arc counts as bent only if the simpler kind of shape leaves this many times its sigma.
 BENT = 3
-# The least coverage, by rank. A shorter arc is a bowed wall, and a shorter ellipse is not fixed.
+# The least share of its perimeter that a line, a circle and an ellipse must cover. A shorter arc is
+# a bowed wall, and a shorter piece does not fix an ellipse.
 cdef double[3] LEAST_COVERAGE = [0, 0.064, 0.4]
-# Within half a sigma lie 38% of Gaussian noise, 29% of even noise and none of two separate shapes.
+# Bounds on the share of a band's points that lie within half a sigma of its middle. That is 38% for
+# Gaussian noise, 29% for even noise, and none for two shapes side by side. A band under the first
+# bound is doubtful, and one under the second is split.
 cdef double PEAKED = 0.32
 cdef double HOLLOW = 0.22
-# The band that is tested, in sigmas.
+# The half-width, in sigmas, of the band that is tested against chance.
 cdef double CORE = 2
-# For a trace with many points, surroundings this many bands wide are proof enough.
+# A trace with many points is compared with surroundings of only this many half-widths, for speed.
 cdef double FAR_ENOUGH = 25
-# On a grid, a few points lie on one shape exactly by chance. No band counts as thinner, in grains.
+# On a grid, a few points lie on one shape exactly by chance. So no band is credited with being
+# thinner than this share of the grid's step.
 cdef double THINNEST = 0.1
 
 
@@ -168,10 +175,10 @@ cdef int tally_strip(
     return around
 
 
-cdef bint lines_its_rim(
+cdef bint is_full_all_along(
     const Trace* trace, const Tally* tally, int sectors, Evidence evidence
 ) noexcept nogil:
-    """Whether the band is fuller than chance all along, for any three clumps lie on a circle."""
+    """Whether the band is fuller than chance all along. Any three clumps lie on some circle."""
     # Sectors are joined until each should have a few points.
     cdef int joined = min(<int>(FLANK_REACH * sectors / evidence.inside) + 1, sectors)
     cdef double occupied = min(trace.length / (trace.high - trace.low), 1.0)
@@ -216,8 +223,9 @@ cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil:
     evidence = weigh(&tally, around, fitted, uniform, uniform / sectors, 1)
     if sectors < SECTORS:
         evidence = weigh(&tally, around, fitted, uniform, evidence.expected / sectors, 1)
-    # The NFA is the number of tests over the whole band's likelihood ratio. Only the bounded gain
-    # may stand against those tests, and the trace could have started at any point.
+    # The NFA is the number of tests over the whole band's likelihood ratio, so this is the
+    # logarithm of that number. The smaller, bounded gain must outweigh it, and also the number of
+    # points at which the trace could have started.
     tests = log_nfa(evidence.inside, around, evidence.expected, fitted) + chance_gain(
         evidence.inside - fitted, around - fitted, evidence.expected / around
     )
@@ -225,4 +233,4 @@ cdef bint beats_chance(Survey* survey, Trace* trace) noexcept nogil:
     trace.is_doubtful |= evidence.expected > HOLLOW * evidence.inside
     if not trace.margin > 0:
         return False
-    return not trace.kind.shape.is_closed or lines_its_rim(trace, &tally, sectors, evidence)
+    return not trace.kind.shape.is_closed or is_full_all_along(trace, &tally, sectors, evidence)

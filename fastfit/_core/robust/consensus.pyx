@@ -17,12 +17,13 @@ from fastfit._core.robust.sampling cimport (
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
 from fastfit._kernels.point_table cimport PADDED, Model
 
-# The search goes on until it would have found a shape that holds this share of the points; half
-# of it if the threshold is given.
+# The search goes on until it would have found a shape that holds this share of the points, or half
+# of this share if a threshold is given.
 cdef double SMALLEST_SHARE = 0.15
 # Samples are drawn in rounds, and only a round's best is optimised.
 cdef int ROUND = 12
-# A rough model of a shape scores at least this share of what it will once it is optimised.
+# A sampled model is optimised if it has this share of the best gain so far. The model from a
+# minimal sample of a true shape reaches about that share of its final gain.
 cdef double PROMISING = 0.7
 # Local optimisation refits a wider band, so that a model can grow along its shape...
 cdef double GROWTH = 1.5
@@ -30,12 +31,13 @@ cdef double GROWTH = 1.5
 cdef double WORTH_REFITTING = 1.03
 # The smallest neighbourhood from which local samples are drawn; the largest is 8 times as full.
 cdef int NEIGHBOURS = 16
-# A search that needs more rounds than this adds local samples, and after as many again it scores
-# on the whole pool.
+# After this many rounds, a search for a closed shape adds samples from neighbourhoods. After as
+# many again, it scores models on the whole pool and not only on its first part.
 cdef int EASY_ROUNDS = 8
 # Ctrl-C is checked after this many rounds. A fixed number of samples optimises only as often.
 cdef int LONG_ROUND = 64
-# A best model with over this many times the points that a rival needs may hide one in its band.
+# A broad best band may hide a thinner, better shape. So the search plans its samples for a shape
+# with at most this many times the fewest points that could win.
 cdef double VAGUE = 2.5
 # A closed shape whose gain is under both of these may be a few clumps on a circle. The search then
 # goes on until it has drawn local samples too, however many points that shape holds.

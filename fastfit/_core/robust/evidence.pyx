@@ -10,12 +10,13 @@ from libc.string cimport memset
 
 from fastfit._core.base.selection cimport quantile
 
-# A sector's gain counts in full up to about this, which a point or two can earn.
+# A sector's gain counts in full up to about this, which a point or two can earn, and only
+# logarithmically beyond.
 cdef double KNEE = 2
 # A band must be this many times as crowded as chance. A Gaussian cloud's middle reaches 1.4.
 cdef double CONTRAST = 2
-# Wide bands overlap, so there are only about this many, over their share of the scene, for each
-# parameter.
+# Wide bands overlap, so few are distinct. For each parameter there are about this many, divided by
+# the share of the scene that one covers.
 cdef double BANDS_ACROSS = 4
 
 cdef enum:

@@ -35,11 +35,13 @@ cdef enum:
 cdef double THINNEST = 1.0 / 64
 # For the same reason, chance puts at least this share of the points in any band.
 cdef double LEAST_SHARE = 0.005
-# Crowds leave the rest of a scene emptier, so a sector is granted this share of an even scatter.
+# Clusters leave the rest of a scene emptier than an even scatter would. So chance is taken to put
+# only this share of an even scatter's points in a sector, unless the sector's flanks show more.
 cdef double EMPTIEST = 1.0 / 3
 # A sector is at least this many half-widths long, or one clump would fill several.
 cdef double SECTOR_WIDTHS = 2
-# Given a threshold, a sector's points count in full up to about this share of all the points.
+# With a given threshold, a sector's points count in full up to about this share of all the points,
+# and only logarithmically beyond.
 cdef double FULL_SECTOR = 0.01
 # A band stands out if the logarithm of its number of false alarms is under this, which allows for
 # the choice of its width and for refitting.

@@ -28,7 +28,8 @@ cdef double PRIOR_CLUTTER = 0.25
 # The first sigma is the given band over this. Starting wide avoids settling on a chance core.
 cdef double FIRST_SIGMAS = 1.8
 cdef double FEWEST_SIGMAS = 2.5
-# Clutter that brings the threshold under this many sigmas is dense. Other cuts are then tried.
+# If the mixture cuts at under this many sigmas, the clutter is dense, and a few cuts that differ by
+# this share are tried.
 cdef double CLUTTERED = 2.9
 cdef double CUT_SPACING = 0.06
 # The relative change of sigma at which the threshold has stopped mattering.
@@ -36,9 +37,10 @@ cdef double SETTLED = 0.008
 cdef int MOST_ROUNDS = 40
 # Sigma may grow from the first by this factor, which stops a slide into a crowd nearby.
 cdef double MOST_GROWTH = 1.5
-# A point this many times as far along as nearly all the others is a stray.
+# A point is a stray if it lies this many times as far along the shape as nine tenths of the points.
 cdef double FAR = 10
-# A stretch is empty if it holds like clutter, and under this share of what the others do.
+# A stretch of a closed shape is empty if it is no fuller than the clutter, and holds under this
+# share of what a usual stretch does.
 cdef double EMPTY = 0.25
 
 

@@ -15,8 +15,8 @@ from fastfit._kernels.point_table cimport X, Y
 cdef enum:
     PAIRS = 64  # of points, whose distances give the scene's size
 
-# Strays can be most of the points. So the scene is at most this many times the lowest eighth of
-# the distances.
+# Far strays can be most of the points, and must not set the scene's size. So that is at most this
+# many times the distance that the closest eighth of the pairs are within.
 cdef double CORE_SPAN = 30
 # A point one step of the grid away is noise, even if the model sits a little to the other side.
 cdef double STEPS_OF_NOISE = 1.25

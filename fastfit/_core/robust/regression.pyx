@@ -34,11 +34,12 @@ cdef double FEWEST_THIN = 0.11
 cdef double MARGIN = 5
 # No band counts as thinner than this share of y's spread, so that exactness earns nothing more.
 cdef double THINNEST = 0.01
-# A majority whose band is under this share of y's spread is the line, and no other is sought.
+# If the majority's threshold is under this share of y's spread, no other line is sought.
 cdef double DECISIVE = 0.25
-# A mixture has found clutter if it cuts at under this many times two of the S-estimate's sigmas.
+# The mixture has found clutter if its threshold is under this many times the S-estimate's two
+# sigmas.
 cdef double CLUTTERED = 1.25
-# Between the thresholds that are tried, which then run from 2.3 to 4.4 sigmas.
+# The relative step between the thresholds that are tried, which then run from 2.3 to 4.4 sigmas.
 cdef double CUT_SPACING = 0.1
 # A trend is clear if its log-likelihood ratio passes this, as a t of 3 does.
 cdef double CLEAR_TREND = 4.5

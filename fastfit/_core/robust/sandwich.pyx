@@ -15,7 +15,8 @@ from fastfit._kernels.scoring_table cimport Cut, SandwichSums
 
 # The density at the threshold is taken from the points within this share of it.
 cdef double BRINK = 0.2
-# A few points must not widen an error without limit: the cut and leverage may each triple it.
+# The cut, and leverage, each shrink what the inliers say of a parameter. Neither may shrink it
+# below this share, or a few points could widen an error without limit.
 cdef double LEAST_LEFT = 1.0 / 3
 
 

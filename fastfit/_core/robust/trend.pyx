@@ -15,13 +15,14 @@ from fastfit._core.robust.problem cimport find_places
 from fastfit._core.robust.refit cimport draft_fit
 from fastfit._kernels.point_table cimport BLOCK, PADDED
 
-# A trend must be this many standard errors from none; a point may be this many sigmas from it.
+# A bend or a growth of noise is believed at this many standard errors, and a point may lie this
+# many sigmas from it.
 cdef double CLEAR = 3
 # A bend counts if it explains this share of the inliers' squared residuals.
 cdef double BENT = 0.4
 # Noise grows only if it does on both sides of the line, by this factor between the halves of x.
 cdef double LOUDER = 1.5
-# So few inliers say nothing of their own noise.
+# The inliers of a half must be more than this to show how loud its noise is.
 cdef int FEW = 8
 # A bend is followed outwards in steps of this share of its length, and so many at most.
 cdef double STRIDE = 0.25
@@ -30,8 +31,8 @@ cdef int MOST_STEPS = 8
 
 cdef struct Half:  # of the points, by their places
     double place, size  # medians
-    double tilt  # the median of residual over place; a line through the quiet half may be off
-    double low, high  # how far the residuals reach on either side of that
+    double tilt  # the median of residual over place: how far the line's slope is off in this half
+    double low, high  # how far all but an eighth of the residuals reach below and above that slope
 
 
 cdef struct Stretch:

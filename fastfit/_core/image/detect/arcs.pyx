@@ -12,8 +12,8 @@ from fastfit._kernels.point_table cimport Model
 
 # The radius of curvature of a corner once it is smoothed.
 cdef double CORNER_RADIUS = 1.8
-# Cosines. An arc is first tried on a stretch whose normal turns by 26 degrees, or by 11 at the end
-# of a chain; and its normals lie within 30 degrees of its radii.
+# Cosines of angles between normals. An arc is first tried on a stretch of chain whose normal turns
+# by 26 degrees, or by 11 at the chain's end. Its normals must lie within 30 degrees of its radii.
 cdef float FIRST_TURN = 0.9
 cdef float LEAST_TURN = 0.98
 cdef float RADIAL = 0.87
@@ -21,9 +21,11 @@ cdef float RADIAL = 0.87
 cdef float GROWTH = 1.3
 # The mean distance between the edges of a chain.
 cdef double STEP = 1.11
-# A seed's edges turn by this many radians, or half as many for two arcs of a circle. One arc may
-# turn less if it is this many pixels long, and its middle stands this many from its chord.
+# An arc fixes its circle well enough to be a seed if it turns by this many radians. Two arcs of one
+# circle need half as much between them.
 TELLING_TURN = 2
+# A flatter arc also does, if it is this many pixels long and its middle stands this many pixels
+# from its chord.
 cdef double SHORTEST_ALONE = 12
 cdef double TELLING_SAGITTA = 3
 # A normal fixes a conic as well as would a second point this many pixels along the tangent.

@@ -9,18 +9,20 @@ from fastfit._core.image.detect.significance cimport CHANCE_REGION
 from fastfit._core.image.measure.findings cimport Finding
 from fastfit._core.image.measure.outlines cimport ovality
 
-# The score that a scene's chief kind of shape gains: this much when alone, this much more for each
-# factor of e in its number, and this much at most.
+# The kind of shape with the most evidence in the scene gains score: this much if there is one of
+# it, this much more for each factor of e in their number, and this much at most.
 cdef double LONE_CREDIT = 1
 cdef double CREDIT_GROWTH = 1.7
 MOST_CREDIT = 8
-# One large shape weighs no more than this in the choice of that kind.
+# One shape adds at most this much evidence to its kind, or a single large one would always lead.
 cdef double AMPLE_EVIDENCE = 60
-# Asked for circles, an outline loses this much score times its ovality over its radius, for it may
-# be a letter. In a crowd of this many alike it loses none: they are circles in perspective.
+# When circles are asked for, an oval outline may be a letter. It loses this much score, times its
+# ovality over its radius. The loss fades to none in a crowd of this many like shapes, which are
+# circles in perspective.
 cdef double OVALITY_COST = 90
 cdef double CROWD = 12
-# Shading inside a shape recurs with that shape, so it gets no credit for company, and loses this.
+# A highlight or a dimple inside a shape recurs in every such shape. So it gets no credit for its
+# company, and loses this much score.
 cdef double NESTING_COST = 8
 
 cdef enum:

@@ -26,8 +26,8 @@ from fastfit._kernels.pixel_table cimport PRODUCTS, TERMS, Gate, Outline, Rim, S
 # However uncertain it is, a caliper searches no farther than this share of the radius, or pixels.
 cdef double WIDEST_SHARE = 0.25
 cdef double WIDEST_PIXELS = 5
-# An outline on its way gets a caliper for each 0.4 pixels of radius, up to this many, unless too
-# few would then cross the seed.
+# While it grows, an outline gets 2.5 calipers for each pixel of radius, up to this many. It gets
+# more if fewer than this second number would cross the seed's own edge.
 cdef double AMPLE_CALIPERS = 48
 cdef double CALIPERS_ON_SEED = 5
 
@@ -38,36 +38,40 @@ cdef double POINT_ERROR = 0.55
 # A caliper searches 2.5 standard errors, taking its edge to be known no better than 0.14 pixels.
 cdef double SQUARED_ERRORS = 6
 cdef double LEAST_VARIANCE = 0.02
-# The ovality to be expected, over the radius, where the points leave it open.
+# The prior on an outline's ovality, as a share of its radius. It holds a short arc round.
 cdef double USUAL_OVALITY = 0.07
 
-# Growth ends at this share of the calipers, or when a look gains less than this factor, or when
-# the share is under this times the root of the number of looks.
+# Growth ends when this share of the calipers meet the edge.
 cdef double GROWN = 0.9
+# It also ends when a look raises that share by under this factor.
 cdef double WORTH_ANOTHER_LOOK = 1.08
+# It is given up when the share is under this times the root of the number of looks.
 cdef double HOPELESS = 0.12
 cdef int MOST_LOOKS = 8
-# Under this share, an outline is not worth bending into an ellipse, nor testing.
+# An outline is tried as an ellipse, and tested, only if this share of its calipers meet the edge.
 cdef double PROMISING = 0.3
-# An ellipse replaces a circle if it gains this share.
+# An ellipse replaces a circle if this much larger a share of its calipers meet the edge.
 cdef double ELLIPSE_GAIN = 0.07
 
 # A finer level takes over if it keeps this much of the support.
 cdef double SUPPORT_KEPT = 0.9
-# An edge narrower than a step's is the side of a line, which on the next level moves this far in.
+# An edge whose width is under this many pixels is narrower than a step's, so it is one side of a
+# thin line. On the next finer level it may then lie this many pixels off.
 cdef double LINE_WIDTH = 1.15
 cdef double LINE_SHIFT = 1.5
-# An edge this many times a level's noise is plain there, so the corners that it shows are real.
+# Corners are believed only on an edge that is this many times its level's noise.
 cdef double PLAIN = 6
-# Over this radius corners would have shown, so straight sides on a finer level are enlarged pixels.
+# A polygon with a radius over this many pixels would have shown its corners already. So straight
+# sides that appear only on a finer level are the blocks of an enlarged image.
 cdef double CORNERED_RADIUS = 32
 
-# An edge is ragged if it is tilted by this much, rms, and under this share of it passes the gate,
-# though its inside and its surround differ by this many times their scatter.
-# It is refitted on the first level where its radius is under these pixels.
+# An edge is ragged if the rms tangent of its tilt against the outline is over this...
 cdef double RAGGED_TILT = 0.15
+# ... the inside and the surround still differ by this many times their scatter...
 cdef double RAGGED_SEPARATION = 2
+# ... and under this share of the calipers see it.
 cdef double CLOSED = 0.8
+# A ragged edge is refitted on the first level where its radius is under this many pixels.
 cdef double RAGGED_RADIUS = 24
 
 

@@ -9,13 +9,14 @@ from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.source cimport pixel_kernels
 from fastfit._kernels.pixel_table cimport MOST_PERIODS, Gate, Outline, Waves
 
-# A polygon's sides have lost this share of the outline's curvature.
+# An outline is a polygon if its edge, between corners, has lost this share of a circle's curvature.
 cdef double FLAT = 0.6
-# Or one wave explains this share of its tilts, and reaches this share of a polygon's height.
+# It also is if one harmonic explains this share of the edge's tilts against the outline, and
+# reaches this share of the height that a polygon's would.
 cdef double DOMINANT = 0.8
-# The wave in the tilts of a disc drawn in whole pixels stays under this height.
+# A small disc that is drawn in whole pixels has harmonics of up to this height in its tilts.
 cdef float PIXEL_WAVE = 0.12
-# The share of a turn under which an arc says little of its circle, and over which a gap is wide.
+# An arc of under this share of a turn says little of its circle, and a gap of over it is wide.
 cdef double THIRD = 1.0 / 3
 # A sound short arc lies within this many pixels, rms, of its outline, beyond what noise explains.
 cdef double EXACT = 0.1

@@ -16,14 +16,14 @@ from fastfit._core.image.measure.findings cimport SECTORS, Finding, Side, count_
 from fastfit._core.image.measure.outlines cimport is_near, ovality, point_at
 from fastfit._kernels.pixel_table cimport Outline
 
-# Two outlines follow one edge where they are within this many of its widths, which is just less
-# than a resolved ring's sides, plus this many times what it strays from them.
+# Two outlines follow the same edge where they are within this many edge widths, plus this many
+# times the edge's rms distance from them. The two sides of a resolved ring are just farther apart.
 cdef double SAME_EDGE_WIDTHS = 2.6
 cdef double SAME_EDGE_MISFITS = 6
 
-# A shape up to this many times as large as a finding may hold it as a marking.
+# A finding may be a marking on a shape that is up to this many times as large.
 cdef double NEST = 6
-# A finding must keep this share of what it saw.
+# A finding is kept if better ones leave it this share of the edge that it saw.
 cdef double OWN_SHARE = 0.6
 cdef double SECTOR_COS[SECTORS]
 cdef double SECTOR_SIN[SECTORS]

@@ -15,7 +15,7 @@ from fastfit._core.shapes.descriptor cimport Descriptor
 
 # A smaller image costs too little to be worth a pre-test of its colours.
 cdef int PRETESTED_SIDE = 96
-# There, an edge this many times the weakest may be a small circle at the full resolution.
+# In that pre-test, at half resolution, an edge this many times the weakest may be a small circle.
 cdef float CLEAR = 2
 # A level is searched if it shows some wanted radius as between these many pixels. A larger shape
 # is met on a coarser level, and followed down from there.

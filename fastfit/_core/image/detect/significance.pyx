@@ -21,32 +21,36 @@ from fastfit._core.image.pixels.source cimport pixel_kernels
 from fastfit._core.robust.evidence cimport chance_gain
 from fastfit._kernels.pixel_table cimport PACK, Rim, Tally
 
-# An edge may fade to this share of the level's threshold, and of its strength elsewhere.
+# A caliper sees an edge whose gradient reaches this share of the level's threshold, and this share
+# of the seed's gradient.
 cdef float FADED = 0.8
 cdef float FADED_FROM_SEED = 0.15
 # The tangent of 25 degrees, which a lumpy disc's edge keeps within.
 cdef float MOST_TILT = 0.47
 # The pixel grid tilts a perfect edge by this much.
 cdef double GRID_TILT = 0.04
-# The trials on an ellipse are this times the cube root of ab, which is its affine arc length.
-# Edges in photographs are smooth, so a stretch that hardly bends counts for little.
+# The number of independent trials on an ellipse is this times the cube root of ab, which goes with
+# its affine arc length. Edges in photographs are smooth, so a stretch that hardly bends counts for
+# little.
 cdef double TRIALS = 1.1
-# The chance that a caliper meets an edge of any direction, where all gradients are as strong.
+# The chance that a caliper meets an edge of some direction, in a scene that is full of such edges.
 cdef double ANY_EDGE = 0.25
-# An edge that lies nearer than these pixels, on average, is rarer in proportion.
+# Chance edges lie this many pixels from an outline, on average. A closer fit is rarer in
+# proportion.
 cdef double USUAL_OFFSET = 0.08
 # Strong gradients come in contours and not one by one, so their rarity counts to this power.
 cdef double RARITY_POWER = 0.2
-# A blob of texture differs from its surround by up to this many times their own scatter. Past the
-# second figure, a region is no surer for being cleaner.
+# By chance, a blob of texture differs from its surround by up to this many times their scatter.
 CHANCE_REGION = 5
+# A region that differs by more than this many times gains no further evidence.
 cdef double FLAWLESS_REGION = 20
 # A blank background offers chance no places. A scene counts as busy all over if this share of its
 # pixels have a quarter of the finding's gradient or more, as nearly any photograph does.
 cdef double BUSY = 0.04
-# A wider edge is judged on a coarser level. If it is as wide there, it is only shading.
+# An edge that is wider than this many pixels is left to a coarser level. If it is as wide there, it
+# is only shading.
 cdef double WIDEST_EDGE = 3.5
-# Less of the visible outline than this is a bend in some other curve.
+# If under this share of the visible outline is seen, it is only a bend in some other curve.
 LEAST_SUPPORT = 0.42
 
 

@@ -32,8 +32,8 @@ cdef int OVERLAP = 6
 cdef double NANOSECONDS_PER_PIXEL = 4
 # A seed's radius may be wrong by this factor.
 cdef double SLACK = 1.5
-# A finding claims the edges within these pixels of it, if it has this much support. With less, it
-# may be one end of something larger.
+# A finding with this much support claims the edges within this many pixels of it, so that they seed
+# nothing more. With less support, it may be one end of something larger.
 cdef double CLAIMING_SUPPORT = 0.65
 cdef double CLAIMED = 1.2
 # An arc is tried with this many partners at most.

@@ -9,25 +9,29 @@ from fastfit._core.image.measure.rims cimport open_rim, stand_rim
 from fastfit._core.image.pixels.source cimport pixel_kernels
 from fastfit._kernels.pixel_table cimport MOST_CALIPERS, MOST_REACH, Outline, Plane, Rim
 
-# Calipers that must see the edge, and four times as many if it is under this many times the noise.
+# So many calipers are averaged, or four times as many if the edge is under this many times the
+# noise.
 cdef double CALIPERS = 16
 cdef double NOISY = 10
-# The finding's own edge lies within this many pixels of it, and the nearer the likelier.
+# In pixels to either side: where the finding's own edge is sought, and where a ring's other side
+# is.
 cdef int OWN_REACH = 2
 cdef int RING_REACH = 8
 # The two sides of a ring are within this factor in strength. A sharpening halo is weaker.
 cdef double PARTNER_STRENGTH = 0.5
-# A line of no width still shows two edges, 2.5 to 3 of their widths apart, with flanks of 0.45.
-# A ring's sides are its own only if they are farther apart than these, and steeper.
+# Even a line of no width shows two edges, 2.5 to 3 edge widths apart, with 0.45 of their slope left
+# half that distance outside them. So a ring's sides are measured separately only if they are
+# farther apart than this many pixels and edge widths, and have less than this share of their slope
+# left there.
 cdef double RESOLVED_PIXELS = 3.6
 cdef double RESOLVED_WIDTHS = 3
 cdef double RESOLVED_FLANK = 0.35
-# The peak of a wider edge is too flat to place well, and a coarser level does better; but there
-# a radius must keep this many pixels.
+# The peak of an edge that is wider than this many pixels is too flat to place well. It is measured
+# on a coarser level, as long as its radius there is this many pixels.
 cdef double WIDEST_EDGE = 2.3
 cdef double SMALLEST_RADIUS = 4
-# Neighbouring calipers are blended until the edge is this many times the noise. A level on which
-# that cannot even reach the second figure is too fine.
+# Neighbouring calipers are blended until the edge is this many times the noise. If blending cannot
+# reach even the second number, a coarser level is used.
 cdef double WANTED_CONTRAST = 8
 cdef double LEAST_CONTRAST = 5
 # Blending over more radians than this would hide a shift of the centre.

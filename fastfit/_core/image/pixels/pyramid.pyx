@@ -21,7 +21,7 @@ cdef int SMALLEST_LEVEL = 12
 cdef int STRIP_PIXELS = 1 << 17
 cdef int STRIP_ROWS = 64
 cdef double NANOSECONDS_PER_PIXEL = 0.7
-# Enough to fix the noise to 5%.
+# The noise is estimated from this many pixels, which fixes it to 5%.
 cdef int MOST_SAMPLES = 768
 # For smoothed white noise, the gradient's standard deviation over the median of |roughness|,
 # on the first level and on the others.
@@ -35,16 +35,16 @@ cdef float STEP_GRADIENT = 0.31
 # smooth 8-bit vignette are perfect circles.
 cdef float FAINTEST = 0.01
 cdef float FEWEST_QUANTA = 2
-# An image of finer steps than this is deep. It may hold faint things beside bright ones, so if its
-# noise can be measured, the least step falls to this many times the first level's, or 7 sigmas of a
-# pixel's.
+# An image whose grey levels are finer than this share of its range is deep, and may hold faint
+# things beside bright ones. If its noise can be measured, the least step falls to this many times
+# the first level's noise, which is 7 sigmas of a pixel's.
 cdef float DEEP_QUANTUM = 1.0 / 1024
 cdef float LEAST_NOISE = 1e-6
 cdef float DEEP_NOISES = 60
 # An edge is this many times the noise, which 1% of pure noise reaches.
 cdef float NOISES = 3
-# The finest level asks this much more of both. It has the most edges to follow, and a faint one
-# is plainer on the next.
+# The finest level has higher bounds of both kinds. It has the most edges to follow, and a faint
+# edge is plainer on the next level.
 cdef float FINE_FAINTEST = 0.015
 cdef float FINE_NOISES = 0.5
 # The top bin starts at 4 times the image's range.

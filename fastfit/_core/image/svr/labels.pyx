@@ -13,10 +13,10 @@ cdef float DARKEST = 0
 cdef float BRIGHTEST = 3
 # The light is fitted this many times, each time ignoring more of what lies far from it.
 cdef int LIGHT_FITS = 6
-# In mean absolute residuals: how far a cell can pull on the light.
+# A cell's pull on the fitted light is clipped to this many mean absolute residuals.
 cdef float LIGHT_PULL = 1
-# The labels cross zero this far from the ground's mean to the figure's: a thin ring fills little
-# of its cells.
+# The labels cross zero at this share of the way from the ground's mean to the figure's. It is under
+# half because a thin ring fills little of its cells.
 cdef float CROSSING = 0.4
 # A small figure must clear the ground by this many mean absolute residuals, if it reaches so far.
 cdef float CLEAR_OF_NOISE = 2.2

@@ -35,7 +35,7 @@ cdef double SAME = 1.5
 # A supporter lies within this many cells, and its normal within 26 degrees of the radius.
 cdef double NEAR = 0.45
 cdef double RADIAL = 0.9
-# The last vote hears points this far from the nominee.
+# The last vote takes the points within this many cells of the nominee.
 cdef double HEARD = 0.9
 
 cdef enum:
