@@ -4,8 +4,7 @@ from numpy.typing import ArrayLike
 
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
-from fastfit._core.results.flat import Extra
-from fastfit._core.results.form_error import FormError
+from fastfit._core.results.extras import Extra, FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.circle.descriptor import CIRCLE
 from fastfit._core.shapes.fields import Field

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastfit._core.data.conversion import float_values
-from fastfit._core.drivers import remote
+from fastfit._core.drivers import stream
 from fastfit._core.drivers.batch import Plan
 from fastfit._core.shapes.circle.descriptor import CIRCLE
 from fastfit._core.shapes.line.descriptor import LINE
@@ -154,7 +154,7 @@ def _measure(nan_policy: NanPolicy, x: Any, y: Any, weights: Any) -> Moments:
 
 
 def _sum_arc(settings: tuple[Any, ...], x: Any, y: Any, weights: Any) -> Floats:
-    return remote.sum_chunk(x, y, weights, *settings)
+    return stream.sum_chunk(x, y, weights, *settings)
 
 
 def moments(
@@ -263,7 +263,7 @@ def fit_circle(
         sums: Floats = _add_up(partial(_sum_arc, (nan_policy, arc, scale)), chunks)
         return sums
 
-    return remote.fit_circle(CIRCLE, measured._sums, method, radius, run_pass)
+    return stream.fit_circle(CIRCLE, measured._sums, method, radius, run_pass)
 
 
 def fit_plane(points: Any, *, weights: Any = None, nan_policy: NanPolicy = "raise") -> Plane:

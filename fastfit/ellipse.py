@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from fastfit._core.drivers.single import fit
-from fastfit._core.results.flat import Extra
+from fastfit._core.results.extras import Extra
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.ellipse.descriptor import ELLIPSE
 from fastfit._core.shapes.fields import Field

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from fastfit._core.data.times import latest, masked_like, seconds, times_of
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
-from fastfit._core.results.flat import Extra
-from fastfit._core.results.form_error import FormError
+from fastfit._core.results.extras import Extra, FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE

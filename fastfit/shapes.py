@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.data.times import times_of
-from fastfit._core.results.flat import Extra
+from fastfit._core.results.extras import Extra
 from fastfit._core.results.many import Shapes, restore_many
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.geometry import Geometry

@@ -1,26 +1,34 @@
-"""Keep the moments of points that come a chunk at a time, and solve them for a shape."""
+"""Fit points that are seen only a chunk at a time, as by `Moments` and Dask.
+
+Most shapes follow from the chunks' merged moments. A geometric circle needs further passes, and
+calls back to Python for each.
+"""
+
+import numpy as np
 
 from libc.math cimport ldexp
+from libc.string cimport memcpy
 
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.solve.form_methods import refuse_form
 
 from fastfit._core.base.arguments cimport omits_nan
-from fastfit._core.base.types cimport Options
+from fastfit._core.base.types cimport Options, Points, Scale
 from fastfit._core.data.faults cimport raise_fault
 from fastfit._core.data.inputs cimport view_cloud, view_points, view_weights
 from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.data.points cimport LONG_CALL
 from fastfit._core.results.single cimport Result, new_result
-from fastfit._core.shapes.circle.fit cimport solve_circle
+from fastfit._core.shapes.circle.fit cimport fit_measured_circle, solve_circle
+from fastfit._core.shapes.circle.geometric cimport Cloud, Remote, Solution, sum_derivatives
 from fastfit._core.shapes.descriptor cimport Descriptor, rounded_off
 from fastfit._core.shapes.line.fit cimport solve_line
 from fastfit._core.shapes.line.model cimport Method
-from fastfit._core.shapes.space cimport flats
-from fastfit._core.solve.moments cimport Purpose, in_range, measure, merge_scaled
-from fastfit._core.solve.rounding cimport precision_of
+from fastfit._core.shapes.space.flats cimport solve_line as solve_line_in_space, solve_plane
+from fastfit._core.solve.moments cimport Moments, Purpose, in_range, measure, merge_scaled
+from fastfit._core.solve.rounding cimport Precision, precision_of
 from fastfit._core.solve.scatter cimport Scatter, measure_scatter, merge_scatters
-from fastfit._kernels.point_table cimport PLANE, SPACE, X, Y
+from fastfit._kernels.point_table cimport PLANE, SPACE, ArcSums, X, Y
 
 
 cdef object view_chunk(object x, object y, object weights, object nan_policy, Points* points):
@@ -53,6 +61,12 @@ cdef void translate(Moments* moments, const double* offset) noexcept nogil:
 
 cdef class Accumulator:
     """The state of a `fastfit.Moments`. It changes only under the GIL, so threads may share it."""
+
+    # The same points twice. They differ only at extreme magnitudes, where y on x may scale the
+    # axes apart and a distance may not.
+    cdef Moments regression, isotropic
+    cdef Precision precision  # of the coarsest chunk
+    cdef Scatter space  # in place of those, for points in space
 
     cdef int check_dimension(self, int dimension) except -1:
         if self.space.count if dimension == PLANE else self.isotropic.count:
@@ -116,8 +130,8 @@ cdef class Accumulator:
         shape.choose(&options, method, through, None, True)
         cdef Result result = new_result(shape, shape.methods[0])
         cdef int status = (
-            flats.solve_plane(&self.space, &result.fit) if shape.shape.codimension == 1
-            else flats.solve_line(&self.space, &result.fit)
+            solve_plane(&self.space, &result.fit) if shape.shape.codimension == 1
+            else solve_line_in_space(&self.space, &result.fit)
         )
         if status:
             shape.refuse(status, NULL, &result.fit)
@@ -166,3 +180,42 @@ def restore(version, regression, isotropic, precision, space=None, /):
     if space is not None:  # version 1 had no points in space
         made.space = space
     return made
+
+
+def sum_chunk(x, y, weights, nan_policy, arc, Scale scale, /):
+    """Return one chunk's share of a pass, as an array. The shares add up."""
+    cdef Solution solution
+    cdef Points points
+    sums = np.empty(sizeof(ArcSums) // sizeof(double))
+    cdef double[::1] out = sums
+    solution.arc = arc
+    _alive = view_chunk(x, y, weights, nan_policy, &points)
+    with nogil:
+        sum_derivatives(&points, &scale, &solution)
+    memcpy(&out[0], &solution.sums, sizeof(ArcSums))
+    return sums
+
+
+cdef int ask(void* run_pass, const Scale* scale, Solution* solution) except -1 with gil:
+    cdef const double[::1] sums = (<object>run_pass)(solution.arc, scale[0])
+    memcpy(&solution.sums, &sums[0], sizeof(ArcSums))
+    return 0
+
+
+def fit_circle(
+    Descriptor descriptor not None, Accumulator measured not None, method, radius, run_pass, /
+):
+    """Fit the measured points; `run_pass(arc, scale)` adds up `sum_chunk` over all of them."""
+    cdef Moments moments = measured.isotropic
+    cdef Options options
+    cdef Cloud cloud
+    measured.check_dimension(PLANE)
+    descriptor.choose(&options, method, radius, None, True)
+    cdef Result circle = new_result(descriptor, descriptor.methods[options.method])
+    cloud.points = NULL
+    cloud.moments = &moments
+    cloud.remote = Remote(ask, <void*>run_pass)
+    cdef int status = fit_measured_circle(&cloud, &options, measured.precision, &circle.fit)
+    if status:
+        descriptor.refuse(status, NULL, &circle.fit)
+    return circle

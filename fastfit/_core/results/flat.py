@@ -1,30 +1,12 @@
-"""Lay a result's fields out as flat columns, and name the extras that only some sources give."""
+"""Lay a result's fields out as flat columns, for `to_dict`."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Value = TypeVar("Value")
 # Extras that are points, and the stem of each one's columns.
 POINT_NAMES = {"endpoints": ("start", "end")}
-
-
-class Extra(Generic[Value]):
-    """An attribute that is None unless the function that made the result knew it.
-
-    `is_length` marks lengths and points, which `scaled` multiplies.
-    """
-
-    def __init__(self, doc: str, *, is_length: bool = False) -> None:
-        self.__doc__ = doc
-        self.is_length = is_length
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, result: Any, owner: type | None = None) -> Value | None:
-        return self if result is None else result._extra(self.name)  # type: ignore[return-value]
 
 
 def flat_columns(result: Any, extras: dict[str, Any]) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastfit._core.data.arranging import along, choose_axis
 from fastfit._core.data.conversion import real_values
-from fastfit._core.results.flat import Extra, flat_columns
+from fastfit._core.results.extras import Extra
+from fastfit._core.results.flat import flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantiles
 from fastfit._core.results.rows import find_key, key_columns, rows_of_points
 from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras

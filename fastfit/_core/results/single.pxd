@@ -1,7 +1,9 @@
 from cpython.object cimport PyObject, PyTypeObject
 
-from fastfit._core.shapes.descriptor cimport Descriptor
+from fastfit._core.base.types cimport Points
+from fastfit._core.shapes.descriptor cimport Descriptor, Shape
 from fastfit._core.shapes.fields cimport Fitted
+from fastfit._kernels.point_table cimport Model
 
 
 cdef class Result(Fitted):
@@ -12,6 +14,11 @@ cdef class Result(Fitted):
     cdef dict extras  # what only some sources know, such as a score; or None
 
     cdef Py_ssize_t count_dof(self) except -1
+
+
+cdef int write_fit_residuals(
+    const Shape* shape, const Points* given, Model model, double* out
+) except -1 nogil
 
 
 cdef inline Result new_result(Descriptor descriptor, str method):

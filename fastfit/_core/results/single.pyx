@@ -10,16 +10,16 @@ from libc.string cimport memcpy
 from fastfit._core.data.conversion import real_values
 from fastfit._core.results.flat import flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantile
-from fastfit._core.results.residuals import broadcast_residuals
 from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.stored import VERSION, upgrade_single
 
 from fastfit._core.base.types cimport GIVEN_SIGMAS, SIGNIFICANT, TESTED, VOTED, Fit, Points
 from fastfit._core.data.inputs cimport view_cloud, view_points
-from fastfit._core.results.residuals cimport write_fit_residuals
+from fastfit._core.data.origins cimport choose_origin, may_be_long
 from fastfit._core.shapes.descriptor cimport Shape
 from fastfit._core.shapes.fields cimport Field
-from fastfit._kernels.point_table cimport PLANE
+from fastfit._core.solve.residuals cimport Band, write_residuals
+from fastfit._kernels.point_table cimport PLANE, SPACE
 
 cnp.import_array()
 
@@ -37,6 +37,36 @@ cdef list intervals_of(Descriptor descriptor):
         )
         for name in descriptor.estimates
     ]
+
+
+cdef int write_fit_residuals(
+    const Shape* shape, const Points* given, Model model, double* out
+) except -1 nogil:
+    """Write each point's residual, keeping the digits of numbers too long for a double."""
+    cdef Band band = Band(shape.residuals, model, 0)
+    cdef double origin[SPACE]
+    cdef Points points
+    cdef int axis
+    if not may_be_long(given):
+        return write_residuals(given, &band, out)
+    points = given[0]
+    points.omit = True  # which only the choice of an origin heeds
+    if choose_origin(&points, origin):
+        for axis in range(SPACE):
+            origin[axis] = -origin[axis]
+        shape.translate(&band.model, origin)
+    return write_residuals(&points, &band, out)
+
+
+cdef object broadcast_residuals(residuals, tuple coordinates):
+    """Apply a function of flat coordinates to (array, mask) pairs that broadcast."""
+    shape = np.broadcast_shapes(*[array.shape for array, _ in coordinates])
+    flat = []
+    for array, mask in coordinates:
+        flat.append(np.broadcast_to(array, shape).reshape(-1))
+        if mask is not None:
+            flat.append(np.ma.array(flat.pop(), mask=np.broadcast_to(mask, shape).reshape(-1)))
+    return residuals(*flat).reshape(shape)[()]
 
 
 @cython.no_gc
@@ -97,7 +127,7 @@ cdef class Result(Fitted):
         if y is not None and dimension != PLANE:
             raise ValueError("points in space come as one array of shape (n, 3), without y")
         if y is not None and not np.ndim(x) == np.ndim(y) == 1:
-            return broadcast_residuals(self.residuals, real_values(x, "x"), real_values(y, "y"))
+            return broadcast_residuals(self.residuals, (real_values(x, "x"), real_values(y, "y")))
         if y is None:
             _alive = view_cloud(x, dimension, dimension, &points)
         else:

@@ -8,8 +8,7 @@ from libc.string cimport memcpy, memset
 
 from fastfit._core.base.types cimport Points
 from fastfit._core.data.layout cimport MOST_AXES, Layout, lay_out, view_group
-from fastfit._core.results.residuals cimport write_fit_residuals
-from fastfit._core.results.single cimport Result, new_result
+from fastfit._core.results.single cimport Result, new_result, write_fit_residuals
 from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Stored
 from fastfit._core.shapes.fields cimport MOST_INPUTS, Field
 from fastfit._kernels.point_table cimport RUN

@@ -104,3 +104,10 @@ cdef list residual_fields():
         number("rms", rms, "sqrt(sum(w r^2) / sum(w)) over the points used."),
         number("chi2", chi2, "sum(w r^2) over the points used."),
     ]
+
+
+cdef void zone_width(const Fit* fit, double* out) noexcept nogil:
+    out[0] = grown(sqrt(fit.variance), fit.scale.y)
+
+
+ZONE_WIDTH = number("form_error", zone_width, "")  # meaningful only after a fit of form

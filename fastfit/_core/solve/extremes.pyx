@@ -23,7 +23,7 @@ from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.extreme_table cimport ExtremeKernels
 from fastfit._kernels.point_table cimport BLOCK, X, Y
 
-cdef ExtremeKernels kernels = (<const ExtremeKernels*>kernel_table("extremes"))[0]
+cdef ExtremeKernels kernels = (<const ExtremeKernels*>kernel_table("points", "extreme_table"))[0]
 
 # No coordinate may overflow in the frame, even a constant one that dwarfs the other's range.
 cdef double LEAST_SHARE = 1e-300

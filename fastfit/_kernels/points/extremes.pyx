@@ -7,9 +7,6 @@ from libc.math cimport INFINITY, sqrt
 from fastfit._kernels.extreme_table cimport ExtremeKernels, Extremes, Probe, Spot
 from fastfit._kernels.point_table cimport WIDEST, Block, X, Y
 
-include "../doubles.pxi"
-include "walk.pyx"
-
 cdef double[WIDEST] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
 
 
@@ -114,4 +111,4 @@ cdef double gauged_squares(const Block* block, const Probe* probe) noexcept nogi
 
 
 cdef ExtremeKernels extreme_kernels = ExtremeKernels(find_extremes, gauged_squares)
-table = PyCapsule_New(&extreme_kernels, NULL, NULL)
+extreme_table = PyCapsule_New(&extreme_kernels, NULL, NULL)

@@ -19,6 +19,7 @@ include "bands.pyx"
 include "ellipses.pyx"
 include "strips.pyx"
 include "space.pyx"
+include "extremes.pyx"
 
 cdef PointKernels kernels
 kernels.convert = convert

@@ -4,8 +4,13 @@ from fastfit._core.base.types cimport Fit, Options, Points, Status
 from fastfit._core.base.vectors cimport add_multiple, cross, inner, normalise
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.descriptor cimport Shape
-from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_round, radius_flag
-from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
+from fastfit._core.shapes.space.descriptor cimport (
+    SpaceDescriptor,
+    describe_round,
+    pose_columns,
+    pose_fields,
+    radius_flag,
+)
 from fastfit._core.shapes.space.flats cimport add_plane_tilts, check_plane
 from fastfit._core.shapes.space.pose cimport (
     POSE,

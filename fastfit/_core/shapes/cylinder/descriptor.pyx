@@ -9,8 +9,13 @@ from fastfit._core.base.vectors cimport inner, normalise
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.cylinder.five_points cimport cylinder_through
 from fastfit._core.shapes.descriptor cimport Shape
-from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_round, radius_flag
-from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
+from fastfit._core.shapes.space.descriptor cimport (
+    SpaceDescriptor,
+    describe_round,
+    pose_columns,
+    pose_fields,
+    radius_flag,
+)
 from fastfit._core.shapes.space.pose cimport (
     RADIUS,
     SHIFT_A,

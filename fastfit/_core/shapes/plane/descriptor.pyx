@@ -3,8 +3,12 @@
 from fastfit._core.base.types cimport Fit, Options, Points, Status
 from fastfit._core.base.vectors cimport cross, inner, normalise
 from fastfit._core.shapes.descriptor cimport Shape
-from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_flat
-from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
+from fastfit._core.shapes.space.descriptor cimport (
+    SpaceDescriptor,
+    describe_flat,
+    pose_columns,
+    pose_fields,
+)
 from fastfit._core.shapes.space.flats cimport solve_plane, solve_run
 from fastfit._core.shapes.space.pose cimport SHIFT_NORMAL, TILT_A, TILT_B, set_normal
 from fastfit._core.shapes.space.samples cimport take_sample

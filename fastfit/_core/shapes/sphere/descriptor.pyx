@@ -7,8 +7,13 @@ from fastfit._core.base.vectors cimport add_multiple, combine, cross, inner
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.circle.descriptor cimport circle_limits
 from fastfit._core.shapes.descriptor cimport BandLimits, Resolution, Shape
-from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_round, radius_flag
-from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
+from fastfit._core.shapes.space.descriptor cimport (
+    SpaceDescriptor,
+    describe_round,
+    pose_columns,
+    pose_fields,
+    radius_flag,
+)
 from fastfit._core.shapes.space.pose cimport (
     RADIUS,
     SHIFT_A,
