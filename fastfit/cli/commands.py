@@ -8,15 +8,8 @@ import numpy as np
 import fastfit
 from fastfit._core.data.times import offsets_from
 from fastfit.cli.arguments import SHAPES
-from fastfit.cli.output import (
-    Record,
-    check_plot,
-    records_of,
-    save_plot,
-    warn,
-    write_json,
-    write_table,
-)
+from fastfit.cli.output import Record, records_of, warn, write_json, write_table
+from fastfit.cli.plots import check_plot, save_plot
 from fastfit.cli.points import Points, read_points
 
 

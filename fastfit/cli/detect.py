@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
@@ -12,17 +13,9 @@ import numpy as np
 import fastfit
 from fastfit._extras import needing
 from fastfit.cli.arguments import DETECTOR_OPTIONS
-from fastfit.cli.files import PlotNames, as_text, images_in
-from fastfit.cli.output import (
-    Record,
-    check_plot,
-    explain,
-    records_of,
-    save_plot,
-    warn,
-    write_json,
-    write_table,
-)
+from fastfit.cli.files import images_in
+from fastfit.cli.output import Record, explain, printable, records_of, warn, write_json, write_table
+from fastfit.cli.plots import PlotNames, check_plot, save_plot
 
 # The columns of the table of text. JSON and CSV have every field.
 SHOWN = {
@@ -66,10 +59,16 @@ def _detect_all(options: Namespace, paths: list[str], reports: list[Record]) -> 
             reports.append({"image": path, "error": explain(error).removeprefix(f"{path}: ")})
 
 
+def _as_text(name: str) -> str:
+    """Spell a path so that a spreadsheet takes it for no formula, number or date."""
+    is_plain = re.match(r"[\w./\\].*\.[a-z]{3}", name, re.IGNORECASE) or os.path.isabs(name)
+    return printable(name if is_plain else f"./{name}")
+
+
 def _write_csv(rows: list[tuple[str, int, Record]], names: list[str]) -> None:
     writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(["image", "number", *names])
-    writer.writerows([as_text(image), row, *map(shape.get, names)] for image, row, shape in rows)
+    writer.writerows([_as_text(image), row, *map(shape.get, names)] for image, row, shape in rows)
 
 
 def _write(reports: list[Record], options: Namespace, names: list[str]) -> None:

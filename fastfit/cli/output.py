@@ -1,16 +1,13 @@
-"""Write results as text, JSON and pictures."""
+"""Write results as text and JSON."""
 
 import json
 import math
-import os
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 import fastfit
-from fastfit._extras import needing
 
 Record = dict[str, Any]
 
@@ -112,36 +109,3 @@ def write_table(records: list[Record], *, downwards: bool = False) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def check_plot(path: str, inputs: Iterable[str]) -> None:
-    """Refuse before the work what would fail, or do harm, after it."""
-    with needing("plot"):
-        from matplotlib.backend_bases import FigureCanvasBase
-
-    if os.path.splitext(path)[1][1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise ValueError(f"--plot {path}: the name must end in a format, such as .png or .pdf")
-    if not os.path.isdir(os.path.dirname(path) or "."):
-        raise ValueError(f"--plot {path}: there is no such folder")
-    if os.path.exists(path) and any(
-        os.path.exists(p) and os.path.samefile(p, path) for p in inputs
-    ):
-        raise ValueError(f"--plot {path} would overwrite an input")
-
-
-def save_plot(
-    path: str, labels: Record, group_names: list[str], *arguments: Any, **options: Any
-) -> None:
-    """Draw as `fastfit.plot` does; `labels` are for the axes, such as ``xlabel``."""
-    from matplotlib.figure import Figure
-
-    from fastfit._drawing import add_axes
-
-    figure = Figure((7, 5.5), dpi=130, layout="constrained")
-    ax = fastfit.plot(*arguments, **options, ax=add_axes(figure, arguments[0]))
-    for name, text in labels.items():
-        getattr(ax, f"set_{name}")(printable(text), parse_math=False)
-    for entry in legend.get_texts() if (legend := ax.get_legend()) and group_names else ():
-        if entry.get_text().isdecimal():  # groups were fitted by their numbers
-            entry.set_text(printable(group_names[int(entry.get_text())]))
-    figure.savefig(path)

@@ -1,4 +1,4 @@
-"""What comes before `gather`: the axis that holds the points, and groups from several columns."""
+"""Interpret a batch's `axis`, `groups` and `offsets`, for its fit and for its residuals."""
 
 from operator import index
 from typing import Any
@@ -6,21 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastfit._core.data.compound_keys import as_records, combine_labels, label_columns, number_labels
 from fastfit._core.data.conversion import real_values
 from fastfit._core.data.grouping import Groups, gather
-from fastfit._core.data.keys import encode
 from fastfit._core.data.times import times_of
 from fastfit._core.data.units import check_units, library_of
 
 Array = NDArray[Any]
 Indices = NDArray[np.intp]
 
-SEVERAL = (list, tuple)
-
 
 def choose_axis(x: Any, y: Any, axis: Any) -> int | None:
     """Return the number of the axis that holds the points, or None if it is the last as usual."""
-    if axis is None and (y is None or isinstance(y, SEVERAL)):
+    if axis is None and (y is None or isinstance(y, (list, tuple))):
         return None
     is_array = type(y) is np.ndarray
     if axis is None and is_array and (y.ndim < 3 or y.shape[0] != y.shape[-1]):
@@ -80,63 +78,17 @@ def along(x: Any, y: Any, extras: dict[str, Any], axis: int) -> tuple[Any, Any, 
     return np.moveaxis(x, _checked(axis, axes), -2), None, extras
 
 
-def _label_columns(groups: Any) -> dict[str, Any] | None:
-    """Return the columns by name, if there are several."""
-    if isinstance(groups, dict):
-        return {str(name): column for name, column in groups.items()}
-    if isinstance(groups, SEVERAL):
-        if not groups or np.ndim(groups[0]) != 1:
-            return None
-        columns = groups
-    elif len(getattr(groups, "shape", ())) != 2:
-        return None
-    elif hasattr(groups, "columns"):
-        return {str(name): groups[name] for name in getattr(groups, "column_names", groups.columns)}
-    else:
-        columns = groups.T
-    names = [str(getattr(column, "name", None) or f"key_{k}") for k, column in enumerate(columns)]
-    if len(set(names)) < len(names):
-        names = [f"key_{k}" for k in range(len(names))]
-    return dict(zip(names, columns, strict=True))
-
-
-def _number_labels(labels: Any, count: int, omit: bool) -> tuple[Array, Indices, Any]:
-    keys, codes, counts, absent = encode(labels, count, omit)
-    places = np.cumsum(counts > 0) - 1
-    return keys, np.repeat(places, counts) if codes is None else places[codes], absent
-
-
-def _combined(columns: dict[str, Any], count: int, omit: bool) -> tuple[Array, dict[str, Array]]:
-    """Return one integer label for each point, and each column's own keys."""
-    parts = [_number_labels(column, count, omit) for column in columns.values()]
-    keys, numbers, gaps = zip(*parts, strict=True)
-    labels = np.asarray(np.ravel_multi_index(numbers, [max(len(each), 1) for each in keys]))
-    if masks := [gap for gap in gaps if gap is not None]:
-        labels = np.ma.array(labels, mask=np.logical_or.reduce(masks))
-    return labels, dict(zip(columns, keys, strict=True))
-
-
-def _records(labels: Array, keys: dict[str, Array]) -> Array:
-    """Turn combined labels back into records, with a field for each column."""
-    places = np.unravel_index(labels, [max(len(each), 1) for each in keys.values()])
-    kinds = [(name, object if each.dtype.hasobject else each.dtype) for name, each in keys.items()]
-    records = np.empty(len(labels), kinds)
-    for (name, each), place in zip(keys.items(), places, strict=True):
-        records[name] = each[place]
-    return records
-
-
 def number_groups(count: int, groups: Any, offsets: Any) -> tuple[Array | None, Indices, Any]:
     """Return the keys, each flat point's group, and flags for those that have none (or None)."""
     if groups is None:
         bounds = gather(flat := np.broadcast_to(0.0, count), flat, {}, None, offsets).offsets
         sizes = np.diff(np.asarray(bounds))
         return None, np.repeat(np.arange(len(sizes)), sizes), None
-    if (columns := _label_columns(groups)) is None:
-        return _number_labels(groups, count, True)
-    labels, own = _combined(columns, count, True)
-    keys, numbers, absent = _number_labels(labels, count, True)
-    return _records(keys, own), numbers, absent
+    if (columns := label_columns(groups)) is None:
+        return number_labels(groups, count, True)
+    labels, own = combine_labels(columns, count, True)
+    keys, numbers, absent = number_labels(labels, count, True)
+    return as_records(keys, own), numbers, absent
 
 
 def arrange(
@@ -147,8 +99,8 @@ def arrange(
         if groups is not None or offsets is not None:
             raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
         x, y, extras = along(x, y, extras, axis)
-    if groups is None or (columns := _label_columns(groups)) is None:
+    if groups is None or (columns := label_columns(groups)) is None:
         return gather(x, y, extras, groups, offsets, nan_policy)
-    labels, own = _combined(columns, len(x), nan_policy == "omit")
+    labels, own = combine_labels(columns, len(x), nan_policy == "omit")
     found = gather(x, y, extras, labels, offsets, nan_policy)
-    return found._replace(keys=_records(np.asarray(found.keys), own))
+    return found._replace(keys=as_records(np.asarray(found.keys), own))
