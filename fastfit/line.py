@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.times import latest, masked_like, seconds, times_of
+from fastfit._core.data.times import since_latest, times_of
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
 from fastfit._core.results.extras import Extra, FormError
@@ -176,9 +176,8 @@ def fit_line(
     except TypeError:  # looking for times only now keeps plain fits as fast as they can be
         if y is None or (times := times_of(x)) is None:
             raise
-    origin, kind = float(latest(times)), times.dtype.kind
+    (x, origin), kind = since_latest(times, x), times.dtype.kind
     sigmas, through = in_seconds(sigmas, through, origin, kind)
-    x = masked_like(seconds(times, origin), x)
     line = fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
     set_in_time(line, origin, kind)
     return line
@@ -227,9 +226,7 @@ def trim_line(
     except TypeError:
         if y is None or (times := times_of(x)) is None:
             raise
-    origin = float(latest(times))
-    line = single.trim_line(
-        LINE, masked_like(seconds(times, origin), x), y, factor, rounds, method, nan_policy
-    )
+    x, origin = since_latest(times, x)
+    line = single.trim_line(LINE, x, y, factor, rounds, method, nan_policy)
     set_in_time(line, origin, times.dtype.kind)
     return line

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.base.errors import DegenerateError
 from fastfit._core.data.conversion import float_values
-from fastfit._core.data.times import latest, masked_like, seconds, times_of
+from fastfit._core.data.times import since_latest, times_of
 from fastfit._core.data.units import check_units
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial.fit import fit
@@ -161,7 +161,7 @@ def fit_polynomial(
     weights, weighting, unit = weights_of(weights, sigma_y)
     details = Details(weighting=weighting)
     if (times := times_of(x)) is not None:
-        details = details._replace(origin=float(latest(times)), kind=times.dtype.kind)
-        x = masked_like(seconds(times, details.origin), x)
+        x, origin = since_latest(times, x)
+        details = details._replace(origin=origin, kind=times.dtype.kind)
     *state, root_weight, factor = fit(x, y, degree, weights, nan_policy)
     return PolynomialFit(*state, *details._replace(root_weight=root_weight / unit, factor=factor))

@@ -36,6 +36,7 @@ cdef extern from *:
     const double LARGEST_SAFE "1e50"
     # Axes that differ by more than this share are told apart, however coarse the coordinates.
     const double CLEARLY_ELONGATED "1e-3"
+    const double LEAST_POSITIVE "5e-324"  # of all doubles
 
 cdef enum Kind:
     FLOAT64

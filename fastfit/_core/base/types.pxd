@@ -71,6 +71,7 @@ cdef inline void default_options(Options* options) noexcept nogil:
 
 
 cdef enum:
+    MOST_AXES = 64  # of an array: NumPy's own limit
     MOST_DETAILS = 21  # a covariance of six parameters
 
 cdef enum:  # Fit.flags, as pickles store them
@@ -80,7 +81,7 @@ cdef enum:  # Fit.flags, as pickles store them
     SIGNIFICANT = 8
     VOTED = 16
     VERTICAL_RESIDUALS = 32
-    GIVEN_DIRECTION = 1024
+    # Bits from 1 << 10 up are each shape's own.
 
 
 cdef struct Fit:

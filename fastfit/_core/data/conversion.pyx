@@ -34,8 +34,6 @@ cdef dict ADVICE = {
 }
 # Float64 holds every integer up to this; nanosecond timestamps and hashes lie beyond it.
 cdef long long EXACT_INTEGERS = 2**53
-# NumPy refuses deeper lists, such as one that holds itself.
-cdef int MOST_AXES = 64
 # Pillow's other modes hold a palette's indices, inks or hues, which are no brightnesses.
 cdef tuple PLAIN_MODES = ("1", "L", "I", "I;16", "I;16B", "I;16L", "F", "RGB", "RGBA")
 
@@ -186,7 +184,7 @@ cdef bint is_plain_list(object values, int depth) except -1:
     """Whether no item, at any depth, can have a mask or a unit."""
     for item in values:
         if isinstance(item, (list, tuple)):
-            if depth == MOST_AXES:
+            if depth == MOST_AXES:  # as in a list that holds itself
                 raise ValueError("the lists are nested too deeply to have a regular shape")
             if not is_plain_list(item, depth + 1):
                 return False

@@ -8,3 +8,4 @@ cdef inline bint sigmas_are_valid(double x, double y, double correlation) noexce
 
 cdef int check_sigmas(const Points* points, Extent* extent) except -1 nogil
 cdef int raise_fault(const Points* points, str place) except -1
+cdef int raise_group_fault(groups, Py_ssize_t group, int dimension, bint omit) except -1

@@ -1,5 +1,7 @@
 """Find the value that a solver could not use, and raise an exception that names it."""
 
+import numpy as np
+
 from libc.float cimport DBL_EPSILON
 from libc.math cimport isfinite
 from libc.string cimport memset
@@ -7,6 +9,7 @@ from libc.string cimport memset
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.inputs cimport ERROR_NAMES
+from fastfit._core.data.layout cimport Layout, lay_out, view_group
 from fastfit._core.data.points cimport (
     Buffer,
     Pass,
@@ -104,3 +107,17 @@ cdef int raise_fault(const Points* points, str place) except -1:
         start += BLOCK
         check_interrupt()
     raise ValueError("the points changed while they were being fitted")
+
+
+cdef int raise_group_fault(groups, Py_ssize_t group, int dimension, bint omit) except -1:
+    """Do as `raise_fault` does for one group of a `grouping.Groups`."""
+    cdef Layout layout
+    cdef Points points
+    if groups.source is not None:  # name the index that the caller knows
+        lay_out(&layout, dimension, groups.source.columns, groups.source.masks, None, omit)
+        return raise_fault(&layout.first, "")
+    lay_out(&layout, dimension, groups.columns, groups.masks, groups.offsets, omit)
+    points = layout.first
+    view_group(&layout, group, &points)
+    place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
+    return raise_fault(&points, f" of group {place}" if place else "")

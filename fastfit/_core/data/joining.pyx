@@ -7,8 +7,8 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
+from fastfit._core.base.types cimport MOST_AXES
 from fastfit._core.data.conversion cimport is_plain_array
-from fastfit._core.data.layout cimport MOST_AXES
 from fastfit._kernels.prefetch cimport prefetch
 
 cdef extern from "Python.h":  # on borrowed references, which cost no counting

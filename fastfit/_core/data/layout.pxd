@@ -2,12 +2,9 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
-from fastfit._core.base.types cimport Points
+from fastfit._core.base.types cimport MOST_AXES, Points
 from fastfit._core.data.points cimport count_columns
 from fastfit._kernels.point_table cimport MAX_COLUMNS, Column
-
-cdef enum:
-    MOST_AXES = 64  # NumPy's own limit
 
 
 cdef struct Layout:

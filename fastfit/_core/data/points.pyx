@@ -12,6 +12,7 @@ from fastfit._core.base.workers cimport check_interrupt, run_tasks
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.point_table cimport (
     BLOCK,
+    LEAST_POSITIVE,
     PADDED,
     PLANE,
     SPACE,
@@ -21,8 +22,6 @@ from fastfit._kernels.point_table cimport (
 )
 
 kernels = (<const PointKernels*>kernel_table("points"))[0]
-
-cdef double SMALLEST_DOUBLE = 5e-324
 
 cdef enum:
     # A long pass is cut into parts by its length alone, so threads cannot change its bits.
@@ -131,13 +130,13 @@ cdef int select(const Points* points, Buffer* buffer, int used, Block* block) no
                 kernels.keep_within(block.values[column], count, -DBL_MAX, DBL_MAX, keep)
                 dropping = True
     if block.extras == WEIGHTED and not kernels.all_within(
-        weights, count, SMALLEST_DOUBLE, DBL_MAX
+        weights, count, LEAST_POSITIVE, DBL_MAX
     ):
         if not kernels.all_within(weights, count, 0, DBL_MAX):
             for i in range(count):
                 if keep[i] and not 0 <= weights[i] <= DBL_MAX:
                     return Status.BAD_VALUE
-        kernels.keep_within(weights, count, SMALLEST_DOUBLE, DBL_MAX, keep)
+        kernels.keep_within(weights, count, LEAST_POSITIVE, DBL_MAX, keep)
         dropping = True
     if dropping:
         for column in range(columns_of(block)):

@@ -89,6 +89,12 @@ def masked_like(values: Any, given: Any) -> Any:
     return np.ma.array(values, mask=given.mask) if is_masked else values
 
 
+def since_latest(times: Array, given: Any) -> tuple[Any, float]:
+    """Return the seconds after the latest time, masked as `given` was; and that origin."""
+    origin = float(latest(times))
+    return masked_like(seconds(times, origin), given), origin
+
+
 def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats:
     """Return values - origin, where a fit was made to this kind of x. Numbers are seconds."""
     try:

@@ -11,7 +11,7 @@ from libc.string cimport memset
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.types cimport Fit, Options, Points, RunFitter, Status, public_status
 from fastfit._core.base.workers cimport Task, run_tasks
-from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.faults cimport raise_group_fault
 from fastfit._core.data.layout cimport (
     Layout,
     gather_tile,
@@ -327,6 +327,7 @@ cdef class Plan:
         cdef const Options* options = &self.request.options
         cdef Table table = new_table(self.descriptor, groups.shape)
         cdef cnp.ndarray x = groups.columns[0]
+        cdef int dimension = self.request.shape.dimension
         cdef Shortcut shortcut = None
         cdef Batch batch
         cdef double nanoseconds
@@ -334,7 +335,10 @@ cdef class Plan:
             self.descriptor.vote_column if options.robust else self.descriptor.robust_columns
         )
         inliers = np.empty((<object>x).shape, bool) if options.robust else None
-        self.view(&batch.layout, groups, groups.offsets)
+        lay_out(
+            &batch.layout, dimension, groups.columns, groups.masks, groups.offsets,
+            self.request.omit,
+        )
         batch.request = self.request
         batch.groups = table.size
         batch.inliers = NULL if inliers is None else <uint8_t*>cnp.PyArray_DATA(inliers)
@@ -357,22 +361,5 @@ cdef class Plan:
             share_out(fit_groups, &batch, (batch.groups - 1) // batch.per_task + 1, nanoseconds)
         if batch.has_bad_value:
             is_bad = table.column("status") == public_status(Status.BAD_VALUE)
-            self.raise_bad_value(groups, np.argmax(is_bad))
+            raise_group_fault(groups, np.argmax(is_bad), dimension, self.request.omit)
         return table, inliers
-
-    cdef int view(self, Layout* layout, stack, offsets) except -1:
-        cdef int dimension = self.request.shape.dimension
-        lay_out(layout, dimension, stack.columns, stack.masks, offsets, self.request.omit)
-        return 0
-
-    cdef int raise_bad_value(self, groups, Py_ssize_t group) except -1:
-        cdef Layout layout
-        cdef Points points
-        if groups.source is not None:  # name the index that the caller knows
-            self.view(&layout, groups.source, None)
-            return raise_fault(&layout.first, "")
-        self.view(&layout, groups, groups.offsets)
-        points = layout.first
-        view_group(&layout, group, &points)
-        place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
-        return raise_fault(&points, f" of group {place}" if place else "")

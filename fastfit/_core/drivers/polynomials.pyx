@@ -8,7 +8,6 @@ from libc.stdint cimport int8_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from fastfit._core.base.errors import DegenerateError
 from fastfit._core.data.origins import less_origin
 from fastfit._core.shapes.polynomial.fit import fit
 
@@ -16,7 +15,7 @@ from fastfit._core.base.arguments cimport choose_robust, omits_nan
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.types cimport Options, Points, Status, default_options, public_status
 from fastfit._core.base.workers cimport Task, run_tasks
-from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.faults cimport raise_group_fault
 from fastfit._core.data.layout cimport Layout, lay_out, view_group
 from fastfit._core.data.points cimport Buffer, read_block
 from fastfit._core.drivers.majority_curve cimport solve_robustly
@@ -149,7 +148,7 @@ cdef object fit_on_shared_x(Batch* batch, groups):
     row = x[(0,) * len(groups.shape)]
     try:
         _, low, high, *_ = fit(row, row, terms - 1, None, "raise")
-    except (DegenerateError, ValueError):
+    except ValueError:  # degenerate or not finite: each series then gets its own status
         return None
     t = less_origin(row, 0.5 * low + 0.5 * high, "x") / (0.5 * high - 0.5 * low or 1)
     orthonormal, triangle = np.linalg.qr(np.polynomial.chebyshev.chebvander(t, terms - 1))
@@ -160,19 +159,6 @@ cdef object fit_on_shared_x(Batch* batch, groups):
     batch.shared = Summary(low, high, NAN, count, sqrt(count), NAN, 1)
     run(project_groups, batch, x.size, 0.2 * terms)
     return triangle / triangle[0, 0]
-
-
-cdef int raise_bad_value(groups, Py_ssize_t group, bint omit) except -1:
-    cdef Layout layout
-    cdef Points points
-    if groups.source is not None:  # name the index that the caller knows
-        lay_out(&layout, PLANE, groups.source.columns, groups.source.masks, None, omit)
-        return raise_fault(&layout.first, "")
-    lay_out(&layout, PLANE, groups.columns, groups.masks, groups.offsets, omit)
-    points = layout.first
-    view_group(&layout, group, &points)
-    place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
-    return raise_fault(&points, f" of group {place}" if place else "")
 
 
 def fit_groups(groups, int terms, nan_policy, robust, threshold, seed, bint in_sigmas, /):
@@ -202,5 +188,5 @@ def fit_groups(groups, int terms, nan_policy, robust, threshold, seed, bint in_s
         run(solve_groups, &batch, work, 0.1 * (terms + 1) ** 2)
         is_bad = statuses == public_status(Status.BAD_VALUE)
         if is_bad.any():
-            raise_bad_value(groups, is_bad.argmax(), omit)
+            raise_group_fault(groups, is_bad.argmax(), PLANE, omit)
     return series, summaries, factors, statuses, inliers

@@ -6,8 +6,8 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy, memset
 
-from fastfit._core.base.types cimport Points
-from fastfit._core.data.layout cimport MOST_AXES, Layout, lay_out, view_group
+from fastfit._core.base.types cimport MOST_AXES, Points
+from fastfit._core.data.layout cimport Layout, lay_out, view_group
 from fastfit._core.results.single cimport Result, new_result, write_fit_residuals
 from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Stored
 from fastfit._core.shapes.fields cimport MOST_INPUTS, Field

@@ -8,7 +8,14 @@ from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Member
 from fastfit._kernels.point_table cimport Block, Extras, Model, PlaceKernel, ResidualKernel
 
 cdef enum:
-    LARGEST_SAMPLE = 9
+    LARGEST_SAMPLE = 9  # points: room for any shape's minimal sample
+
+cdef extern from *:
+    # How far a line or a plane reaches within the scene, in the scene's widths. It is over one
+    # because it may lie along a diagonal, or through a Gaussian cloud's dense middle.
+    const double FLAT_EXTENT "1.25"
+    # The radius of a noisy sample may miss the allowed radii by this factor, and still be tried.
+    const double RADIUS_SLACK "1.5"
 
 cdef enum Metric:  # what a residual measures
     DISTANCE

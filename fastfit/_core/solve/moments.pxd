@@ -5,6 +5,10 @@ from fastfit._kernels.axes cimport find_axes
 from fastfit._kernels.point_table cimport Axes, Block, MomentRun
 
 
+cdef enum:
+    LARGEST_EXPONENT = 1000  # of a Scale, so that both 2^exponent and its inverse are normal doubles
+
+
 cdef struct Moments:
     int64_t count
     double weight
@@ -30,13 +34,16 @@ cdef int measure_run(
 ) except -1 nogil
 cdef void add_line_block(const Block* block, const void* settings, void* moments) noexcept nogil
 cdef void merge_lines(void* moments, const void* other) noexcept nogil
-cdef void merge_circles(void* moments, const void* other) noexcept nogil
 cdef void merge_scaled(Moments* total, const Moments* other, Purpose purpose) noexcept nogil
 cdef bint in_range(const Moments* moments, Purpose purpose) noexcept nogil
 cdef void move_to(Moments* moments, double x, double y) noexcept nogil
 cdef int exponent_of(double size) noexcept nogil
 cdef void rescale(Moments* moments, Scale scale) noexcept nogil
 cdef void principal_axes_run(const Moments* moments, int count, Axes* axes) noexcept nogil
+
+
+cdef inline int bounded_exponent(int exponent) noexcept nogil:
+    return max(-<int>LARGEST_EXPONENT, min(exponent, <int>LARGEST_EXPONENT))
 
 
 cdef inline void principal_axes(const Moments* moments, Axes* axes) noexcept nogil:

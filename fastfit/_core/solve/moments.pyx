@@ -34,8 +34,6 @@ from fastfit._kernels.point_table cimport (
     value_at,
 )
 
-# Keeps 2^-exponent a normal double.
-cdef int LARGEST_EXPONENT = 1000
 # A range under this share of the coordinates is far below their rounding.
 cdef double HIDDEN = 1e-25
 
@@ -237,7 +235,7 @@ cdef bint in_range(const Moments* moments, Purpose purpose) noexcept nogil:
 cdef int exponent_of(double size) noexcept nogil:
     cdef int exponent = 0
     frexp(size, &exponent)
-    return max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
+    return bounded_exponent(exponent)
 
 
 cdef int common_exponent(const Extent* extent) noexcept nogil:
@@ -245,7 +243,7 @@ cdef int common_exponent(const Extent* extent) noexcept nogil:
     cdef int size = exponent_of(max(largest(extent, X), largest(extent, Y)))
     cdef double width = max(extent.high[X] - extent.low[X], extent.high[Y] - extent.low[Y])
     if width > 0 and ldexp(width, -size) < HIDDEN:
-        return max(exponent_of(width), size - LARGEST_EXPONENT)
+        return max(exponent_of(width), size - <int>LARGEST_EXPONENT)
     return size
 
 
@@ -356,9 +354,7 @@ cdef void rescale(Moments* moments, Scale scale) noexcept nogil:
 cdef inline int reach_of(double origin, double squares, double weight, int scale) noexcept nogil:
     """Return the exponent of a coordinate's size in the user's units."""
     cdef double size = fabs(origin) + sqrt(squares / weight)
-    if size == 0:
-        return -LARGEST_EXPONENT
-    return max(-LARGEST_EXPONENT, min(scale + exponent_of(size), LARGEST_EXPONENT))
+    return bounded_exponent(scale + exponent_of(size)) if size else -<int>LARGEST_EXPONENT
 
 
 cdef Scale natural_scale(const Moments* moments) noexcept nogil:

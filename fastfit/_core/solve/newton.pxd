@@ -18,6 +18,14 @@ from fastfit._core.base.symmetric cimport (
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
 
+cdef extern from *:
+    # Lengths of a step, as shares of the points' size. A step leaves an error of about its own
+    # square, so the first gives full precision, and the second is enough for a draft.
+    const double LAST_STEP "8e-8"
+    const double DRAFT_STEP "3e-3"
+    # Symmetric points can hold the iteration on a saddle. A step of this length frees it.
+    const double PUSH "0.03"
+
 cdef enum:
     LONGEST_STATE = 16
     LONGEST_SOLUTION = LONGEST_STATE + 1 + MOST_UNKNOWNS + 2 * MOST_ENTRIES
@@ -36,7 +44,7 @@ cdef struct Descent:
     int (*differentiate)(const void* cloud, double* solution) except -1 nogil
     # Take a step; a nonzero Status gives up. `steps` is how many came before, or 0 for the last.
     int (*move)(const void* cloud, double* solution, const double* step, int steps) noexcept nogil
-    # Give a step off a saddle, on which symmetric points can hold the iteration.
+    # Give a step off a saddle, of about PUSH.
     void (*push)(const void* cloud, int steps, double* step) noexcept nogil
 
 

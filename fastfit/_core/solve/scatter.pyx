@@ -27,7 +27,7 @@ from fastfit._core.data.points cimport (
     sweep,
     view_block,
 )
-from fastfit._core.solve.moments cimport exponent_of
+from fastfit._core.solve.moments cimport LARGEST_EXPONENT, bounded_exponent, exponent_of
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.jacobi cimport diagonalise, order_axes
 from fastfit._kernels.point_table cimport (
@@ -273,7 +273,9 @@ cdef Scale natural_scale(const Scatter* scatter) noexcept nogil:
     cdef const double* origin = scatter.frame.origin
     cdef double size = sqrt(scatter.spread[0] / scatter.weight)
     size += fabs(origin[0]) + fabs(origin[1]) + fabs(origin[2])
-    cdef int length = max(-1000, min(scatter.scale.x + exponent_of(size), 1000)) if size else -1000
+    cdef int length = -<int>LARGEST_EXPONENT
+    if size:
+        length = bounded_exponent(scatter.scale.x + exponent_of(size))
     return Scale(length, length, scatter.scale.weight + exponent_of(scatter.weight))
 
 

@@ -3,13 +3,21 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX
 
 from fastfit._kernels.axes cimport find_axes
-from fastfit._kernels.point_table cimport RUN, WEIGHTED, Axes, AxesRun, Block, Kind, MomentRun
+from fastfit._kernels.point_table cimport (
+    LEAST_POSITIVE,
+    RUN,
+    WEIGHTED,
+    Axes,
+    AxesRun,
+    Block,
+    Kind,
+    MomentRun,
+)
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
 cdef double MOST_CANCELLATION = 64
 # Circles square the loss, for they need fourth powers.
 cdef double MOST_CIRCLE_CANCELLATION = 8
-cdef double LEAST_POSITIVE = 5e-324
 
 
 cdef struct WideFrame:

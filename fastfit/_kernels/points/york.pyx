@@ -107,14 +107,7 @@ cdef void york_sums(const Block* block, const YorkFrame* frame, YorkSums* out) n
     cdef vec zero = splat(0)
     cdef WideYorkSums sums = WideYorkSums(zero, zero, zero, zero, zero, zero, zero, zero)
     walk_errors(block, frame, add_york_terms, &sums)
-    out.w += total(sums.w)
-    out.r += total(sums.r)
-    out.rr += total(sums.rr)
-    out.t += total(sums.t)
-    out.rt += total(sums.rt)
-    out.tt += total(sums.tt)
-    out.g += total(sums.g)
-    out.gr += total(sums.gr)
+    add_totals(<vec*>&sums, sizeof(YorkSums) // sizeof(double), <double*>out)
 
 
 cdef inline void store_total_weight(

@@ -13,7 +13,15 @@ from fastfit._core.shapes.circle.algebraic cimport circle_through
 from fastfit._core.shapes.circle.fit cimport fit_circle, fit_circle_run
 from fastfit._core.shapes.circle.form cimport fit_form_circle
 from fastfit._core.shapes.circle.model cimport Method
-from fastfit._core.shapes.descriptor cimport BandLimits, Descriptor, Metric, Resolution, move_anchor
+from fastfit._core.shapes.descriptor cimport (
+    FLAT_EXTENT,
+    RADIUS_SLACK,
+    BandLimits,
+    Descriptor,
+    Metric,
+    Resolution,
+    move_anchor,
+)
 from fastfit._core.shapes.fields cimport (
     anchor,
     length_error,
@@ -28,10 +36,6 @@ from fastfit._kernels.point_table cimport PLANE, Block, Model, X, Y, planar
 
 # A band wider than this share of the radius is closing into a disc, which any clump would fill.
 cdef double WIDEST_RING = 0.4
-# Three noisy points may miss the allowed radii by this factor, and still be worth a try.
-cdef double RADIUS_SLACK = 1.5
-# A line can take a square's diagonal, or a Gaussian cloud's dense middle.
-cdef double LINE_LENGTH = 1.25
 
 
 cdef bint circle_on_chord(
@@ -74,7 +78,7 @@ cdef BandLimits circle_limits(
     cdef double rounding = grid.rounding_x + grid.rounding_y + 8 * DBL_EPSILON * circle.level
     cdef double size = circle.level / reach
     # A circle is longest in the scene when it just fits; beyond that it tends to a line.
-    cdef double length = min(M_PI * size, LINE_LENGTH + (M_PI - LINE_LENGTH) / (size * size))
+    cdef double length = min(M_PI * size, FLAT_EXTENT + (M_PI - FLAT_EXTENT) / (size * size))
     return BandLimits(rounding, grid.step, WIDEST_RING * circle.level, length)
 
 

@@ -9,14 +9,9 @@ from libc.math cimport INFINITY, hypot, sqrt
 from fastfit._core.base.symmetric cimport form
 from fastfit._core.base.types cimport Status
 from fastfit._core.data.points cimport Pass, Reading, kernels, sweep
-from fastfit._core.solve.newton cimport Descent, descend, newton_step
+from fastfit._core.solve.newton cimport DRAFT_STEP, LAST_STEP, PUSH, Descent, descend, newton_step
 from fastfit._kernels.point_table cimport Block
 
-# A Newton step that moves the arc less than this share of the cloud's size leaves its square.
-cdef double LAST_STEP = 8e-8
-cdef double DRAFT_STEP = 3e-3
-# Symmetric points can hold the iteration on a saddle; a push of this share of the size frees it.
-cdef double PUSH = 0.03
 # A fit that leaves more than these shares of the cloud's minor and major spread has explained
 # little, and may have rivals: only then are other starts tried.
 cdef double POOR_ACROSS = 0.1

@@ -4,7 +4,7 @@ from libc.math cimport fabs
 
 from fastfit._core.data.conversion import float_values
 
-from fastfit._core.base.types cimport GIVEN_DIRECTION, Fit, Options, Points, Status
+from fastfit._core.base.types cimport Fit, Options, Points, Status
 from fastfit._core.base.vectors cimport inner, normalise
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.cylinder.five_points cimport cylinder_through
@@ -32,7 +32,8 @@ from fastfit._core.solve.scatter cimport Scatter, is_rounding, kernels, measure_
 from fastfit._kernels.point_table cimport Block, Extras, Model
 
 cdef enum:
-    PARAMETERS = 5
+    PARAMETERS = 5  # four of the axis, and the radius
+    GIVEN_DIRECTION = 1 << 10  # in Fit.flags, as pickles store them
 
 
 cdef inline bint has_direction(const Options* options) noexcept nogil:

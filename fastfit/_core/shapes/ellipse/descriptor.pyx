@@ -6,9 +6,16 @@ from libc.math cimport M_PI, atan2, sqrt
 from fastfit._core.shapes.columns import covariance_columns
 
 from fastfit._core.base.symmetric cimport entry
-from fastfit._core.base.types cimport Fit, Status
+from fastfit._core.base.types cimport Fit, Options, Status
 from fastfit._core.shapes.circle.descriptor cimport circle_limits, describe_circle
-from fastfit._core.shapes.descriptor cimport BandLimits, Descriptor, Metric, Resolution, move_anchor
+from fastfit._core.shapes.descriptor cimport (
+    BandLimits,
+    Descriptor,
+    Metric,
+    Resolution,
+    Shape,
+    move_anchor,
+)
 from fastfit._core.shapes.ellipse.conics cimport ellipse_through
 from fastfit._core.shapes.ellipse.fit cimport fit_ellipse, kernels
 from fastfit._core.shapes.fields cimport (
@@ -21,7 +28,7 @@ from fastfit._core.shapes.fields cimport (
     write_covariance,
 )
 from fastfit._kernels.ellipse_table cimport TERMS, mean_radius
-from fastfit._kernels.point_table cimport PLANE, Block, Model, X, Y
+from fastfit._kernels.point_table cimport PLANE, Block, Extras, Model, X, Y
 
 # Five points of a line make a sliver. A real ellipse so thin is still reached from a rounder one.
 cdef double THINNEST_SAMPLE = 0.02

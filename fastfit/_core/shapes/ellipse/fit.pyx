@@ -19,7 +19,7 @@ from fastfit._core.shapes.ellipse.conics cimport (
     taubin_conic,
 )
 from fastfit._core.solve.moments cimport Moments, Purpose, check_count, measure, principal_axes
-from fastfit._core.solve.newton cimport Descent, descend
+from fastfit._core.solve.newton cimport LAST_STEP, PUSH, Descent, descend
 from fastfit._core.solve.rounding cimport Precision, is_collinear, precision_of
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.ellipse_table cimport (
@@ -35,10 +35,6 @@ from fastfit._kernels.point_table cimport Axes, Block, Model
 
 kernels = (<const EllipseKernels*>kernel_table("points", "ellipse_table"))[0]
 
-# A Newton step that moves the ellipse less than this share of the cloud's size leaves its square.
-cdef double LAST_STEP = 8e-8
-# The step off a saddle, in the conic's terms, which are near one.
-cdef double PUSH = 0.03
 # Lengths here are in standard deviations of the points along their longer axis.
 # An ellipse longer than this is on its way to a parabola.
 cdef double LONGEST = 1000

@@ -20,6 +20,7 @@ from fastfit._core.base.types cimport (
 from fastfit._core.data.layout cimport Layout
 from fastfit._core.data.points cimport kernels
 from fastfit._core.shapes.descriptor cimport (
+    FLAT_EXTENT,
     BandLimits,
     Descriptor,
     Metric,
@@ -41,8 +42,6 @@ from fastfit._core.shapes.line.zone cimport fit_zone_line
 from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, WITH_ERRORS, Block, Model, X, Y, planar
 
-# A line can take a square's diagonal, or a Gaussian cloud's dense middle.
-cdef double LINE_LENGTH = 1.25
 # A normal this close to an axis sees the grid of that axis alone.
 cdef double AXIS_PARALLEL = 1e-9
 
@@ -77,7 +76,7 @@ cdef BandLimits line_limits(
         step = grid.step_y
     elif across_y * grid.rounding_y <= AXIS_PARALLEL * across_x * grid.rounding_x:
         step = grid.step_x
-    return BandLimits(rounding, step, INFINITY, LINE_LENGTH)
+    return BandLimits(rounding, step, INFINITY, FLAT_EXTENT)
 
 
 cdef void places_along_x(

@@ -1,6 +1,6 @@
 """Least-squares lines from moments: y on x, and orthogonal."""
 
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 
 from fastfit._core.base.types cimport Scale, Status
@@ -18,10 +18,9 @@ from fastfit._core.solve.moments cimport (
     sum_xy,
     sum_yy,
 )
+from fastfit._core.solve.rounding cimport is_rounding_gap
 from fastfit._kernels.point_table cimport CLEARLY_ELONGATED, RUN
 
-# How many roundings of a coordinate could stretch a perfectly round cloud.
-cdef double ROUNDINGS = 16
 # A given point this far out, in the moments' units, needs a wider scale to be squared.
 cdef double FARTHEST_THROUGH = 1e25
 # A sum of squares under this cannot be squared again.
@@ -38,7 +37,7 @@ cdef inline bint is_isotropic(const Moments* moments, const Axes* axes) noexcept
     if axes.gap > CLEARLY_ELONGATED * axes.major:
         return False
     reach = (fabs(moments.origin_x) + fabs(moments.origin_y)) * sqrt(moments.weight / axes.major)
-    return axes.gap <= DBL_EPSILON * axes.major * (ROUNDINGS + reach) * 4
+    return is_rounding_gap(axes.gap, axes.major, reach)
 
 
 cdef inline int solve_orthogonal(const Moments* moments, const Axes* axes, Fit* fit) noexcept nogil:

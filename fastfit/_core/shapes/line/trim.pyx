@@ -9,7 +9,7 @@ from fastfit._core.data.points cimport Extent, find_extent, kernels, largest, pr
 from fastfit._core.shapes.line.fit cimport fit_line
 from fastfit._core.shapes.line.model cimport SPREAD
 from fastfit._core.solve.residuals cimport Band, mark_inliers, sum_distances
-from fastfit._kernels.point_table cimport X, Y
+from fastfit._kernels.point_table cimport LEAST_POSITIVE, X, Y
 
 
 cdef inline double rounding_at(
@@ -31,7 +31,7 @@ cdef int clear_rounding(const Points* points, const Fit* fit, Band* band) except
     if not band.threshold > rounding_at(points, fit, x, y):
         find_extent(points, &extent)
         x, y = largest(&extent, X), largest(&extent, Y)
-        band.threshold = max(band.threshold, rounding_at(points, fit, x, y), 5e-324)
+        band.threshold = max(band.threshold, rounding_at(points, fit, x, y), LEAST_POSITIVE)
     return 0
 
 

@@ -27,6 +27,7 @@ from fastfit._core.solve.moments cimport (
     Moments,
     Purpose,
     add_line_block,
+    bounded_exponent,
     check_count,
     exponent_of,
     measure,
@@ -203,7 +204,7 @@ cdef inline int spread_exponent(
     double squares, double weight, int scale, double sigma
 ) noexcept nogil:
     cdef int exponent = exponent_of(sqrt(squares / weight)) + scale
-    return max(-1000, min(exponent if squares > 0 else exponent_of(sigma), 1000))
+    return bounded_exponent(exponent if squares > 0 else exponent_of(sigma))
 
 
 cdef int choose_units(

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, fabs, sqrt
 
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.vectors cimport inner
-from fastfit._core.shapes.descriptor cimport move_flat
+from fastfit._core.shapes.descriptor cimport FLAT_EXTENT, move_flat
 from fastfit._core.shapes.space.pose cimport (
     SHIFT_A,
     SHIFT_NORMAL,
@@ -15,14 +15,10 @@ from fastfit._core.shapes.space.pose cimport (
     set_normal,
     start_pose,
 )
+from fastfit._core.solve.rounding cimport is_rounding_gap
 from fastfit._core.solve.scatter cimport is_rounding, measure_scatters
 from fastfit._kernels.point_table cimport CLEARLY_ELONGATED, RUN
 from fastfit._kernels.space_table cimport axes_about
-
-# How many roundings of a coordinate could stretch a perfectly round cloud.
-cdef double ROUNDINGS = 16
-# A flat shape can take a cube's diagonal, or a Gaussian cloud's dense middle.
-cdef double FLAT_EXTENT = 1.25
 
 
 cdef inline bint are_alike(const Scatter* scatter, int axis) noexcept nogil:
@@ -32,7 +28,7 @@ cdef inline bint are_alike(const Scatter* scatter, int axis) noexcept nogil:
     if gap > CLEARLY_ELONGATED * scatter.spread[axis]:
         return False
     cdef double reach = sqrt(inner(origin, origin) * scatter.weight / scatter.spread[axis])
-    return gap <= DBL_EPSILON * scatter.spread[axis] * (ROUNDINGS + reach) * 4
+    return is_rounding_gap(gap, scatter.spread[axis], reach)
 
 
 cdef inline void place(const Scatter* scatter, int axis, Model* model) noexcept nogil:

@@ -21,7 +21,7 @@ from fastfit._core.shapes.space.starts cimport (
     rate_directions,
     survey_points,
 )
-from fastfit._core.solve.newton cimport Descent, descend
+from fastfit._core.solve.newton cimport DRAFT_STEP, LAST_STEP, PUSH, Descent, descend
 from fastfit._core.solve.scatter cimport kernels
 from fastfit._kernels.point_table cimport BLOCK, Block, Model, columns_of
 from fastfit._kernels.space_table cimport (
@@ -35,11 +35,6 @@ from fastfit._kernels.space_table cimport (
     axes_about,
 )
 
-# A Newton step that moves the surface less than this share of the cloud's size leaves its square.
-cdef double LAST_STEP = 8e-8
-cdef double DRAFT_STEP = 3e-3
-# The step off a saddle, in radians and as a share of the cloud's size.
-cdef double PUSH = 0.03
 # A fit that leaves more than this share of the least spread has explained little, and may have
 # rivals. So may any fit to fewer points than this. Only then are other starts tried.
 cdef double POOR = 0.01

@@ -6,7 +6,7 @@ from fastfit._core.base.types cimport Fit, Options, Points, Status
 from fastfit._core.base.vectors cimport add_multiple, combine, cross, inner
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.circle.descriptor cimport circle_limits
-from fastfit._core.shapes.descriptor cimport BandLimits, Resolution, Shape
+from fastfit._core.shapes.descriptor cimport RADIUS_SLACK, BandLimits, Resolution, Shape
 from fastfit._core.shapes.space.descriptor cimport (
     SpaceDescriptor,
     describe_round,
@@ -28,9 +28,7 @@ from fastfit._core.shapes.space.surface cimport Surface, fit_surface
 from fastfit._core.solve.scatter cimport Scatter, is_rounding, kernels, measure_scatter
 from fastfit._kernels.point_table cimport Block, Extras, Model
 
-# Four noisy points may miss the allowed radii by this factor, and still be worth a try.
-cdef double RADIUS_SLACK = 1.5
-# They fix no sphere if their tetrahedron's volume is under this share of its size cubed.
+# Four points fix no sphere if their tetrahedron's volume is under this share of its size cubed.
 cdef double FLATTEST_SAMPLE = 1e-12
 
 
