@@ -1,6 +1,7 @@
 """The polynomial that most of the points follow: an MM-estimate, a cut, and least squares.
 
-It takes the steps of robust/majority.pyx, whose Model has no room for a polynomial's terms.
+A polynomial's terms do not fit in a Model, so it cannot use robust/. The reweighting loops are
+those of solve/biweight.pxd.
 """
 
 from libc.float cimport DBL_MAX
@@ -24,6 +25,14 @@ from fastfit._core.data.points cimport (
 from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part
 from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE, Summary, solve
+from fastfit._core.solve.biweight cimport (
+    EFFICIENT,
+    RESISTANT,
+    SCALE_PER_MEDIAN,
+    Reweighting,
+    maximise_support,
+    minimise_scale,
+)
 from fastfit._kernels.point_table cimport (
     BLOCK,
     PADDED,
@@ -39,11 +48,6 @@ from fastfit._kernels.point_table cimport (
     weights_of,
 )
 
-# Tukey's widths, in sigmas: for a scale that half of the points can break, and for 95% efficiency.
-cdef double RESISTANT = 1.548
-cdef double EFFICIENT = 4.685
-# A Gaussian's resistant scale, over the median size of its values.
-cdef double SCALE_PER_MEDIAN = 2.3
 # Inliers lie within this many sigmas, which leaves a Gaussian this share of its rms.
 cdef double CUT = 3
 cdef double LEFT_BY_CUT = 0.9866
@@ -51,8 +55,8 @@ cdef double LEFT_BY_CUT = 0.9866
 cdef double MOST_NARROWING = 2
 # The density at the threshold is taken from the points within this share of it.
 cdef double BRINK = 0.2
-# Refits of a promising curve, each of which about halves its error; and rounds of the cut.
-cdef int REFITS = 8
+# Rounds of cutting and refitting. They end sooner once no point changes sides.
+cdef int MOST_ROUNDS = 16
 # An M-estimate is settled once a refit adds less than this share to its support.
 cdef double SETTLED = 1e-4
 # A higher degree would need too many samples, and rests on the starts that need none.
@@ -65,6 +69,12 @@ cdef struct Curve:
     double middle, half
     double scale  # the width at which half of the points' support is lost
     double support
+
+
+cdef struct Refitting:  # what a Reweighting works on
+    const Block* pool
+    Curve* curve
+    int terms  # of each refit
 
 
 cdef struct Cut:
@@ -120,12 +130,18 @@ cdef bint refit(const Block* pool, double* weights, int terms, Curve* curve) exc
     return True
 
 
-cdef inline double weigh(
-    const Block* pool, const Curve* curve, double width, double* weights
-) noexcept nogil:
-    cdef double residuals[PADDED]
-    write_residuals(curve, pool, precisions_of(pool), residuals)
-    return kernels.scoring.biweights(residuals, pool.count, width, weights)
+cdef void pool_residuals(const void* context, double* out) noexcept nogil:
+    cdef const Refitting* job = <const Refitting*>context
+    write_residuals(job.curve, job.pool, precisions_of(job.pool), out)
+
+
+cdef bint refit_pool(void* context, double* weights) except -1 nogil:
+    cdef Refitting* job = <Refitting*>context
+    return refit(job.pool, weights, job.terms, job.curve)
+
+
+cdef inline Reweighting reweighting(Refitting* job) noexcept nogil:
+    return Reweighting(job.pool.count, job, pool_residuals, refit_pool)
 
 
 cdef inline double majority(const Block* pool, int terms) noexcept nogil:
@@ -142,16 +158,11 @@ cdef double majority_size(double* residuals, const Block* pool, int terms) noexc
 
 cdef int concentrate(const Block* pool, int terms, double least, Curve* curve) except -1 nogil:
     """Refit with so many terms to the nearest points, while solving for the curve's scale."""
-    cdef double wanted = majority(pool, terms), support
-    cdef double weights[PADDED]
-    cdef int step
-    write_residuals(curve, pool, precisions_of(pool), weights)
-    curve.scale = max(SCALE_PER_MEDIAN * majority_size(weights, pool, terms), least)
-    for step in range(REFITS + 1):
-        support = weigh(pool, curve, curve.scale, weights)
-        curve.scale = max(curve.scale * sqrt((pool.count - support) / (pool.count - wanted)), least)
-        if step == REFITS or not refit(pool, weights, terms, curve):
-            break
+    cdef Refitting job = Refitting(pool, curve, terms)
+    cdef double residuals[PADDED]
+    pool_residuals(&job, residuals)
+    cdef double start = max(SCALE_PER_MEDIAN * majority_size(residuals, pool, terms), least)
+    curve.scale = minimise_scale(reweighting(&job), start, majority(pool, terms), least, residuals)
     return check_interrupt()
 
 
@@ -184,16 +195,8 @@ cdef int tighten(const Block* pool, double least, uint64_t* random, Curve* best)
 
 cdef int refine(const Block* pool, double width, Curve* curve) except -1 nogil:
     """Climb to an M-estimate of this width."""
-    cdef double weights[PADDED]
-    cdef double before
-    cdef int _
-    curve.support = 0
-    for _ in range(4 * REFITS):
-        before, curve.support = curve.support, weigh(pool, curve, width, weights)
-        if curve.support - before < SETTLED * curve.support:
-            break
-        if not refit(pool, weights, curve.terms, curve):
-            break
+    cdef Refitting job = Refitting(pool, curve, curve.terms)
+    curve.support = maximise_support(reweighting(&job), width, SETTLED)
     return 0
 
 
@@ -300,7 +303,7 @@ cdef int solve_robustly(
         threshold = cut_at(fit_pool(&pool.block, least, &random, &curve), pool.block.count, terms)
         threshold = options.threshold or threshold
     lowest = threshold / MOST_NARROWING
-    for step in range(2 * REFITS):
+    for step in range(MOST_ROUNDS):
         points.keep = NULL
         cut = flag_inliers(&points, &curve, threshold, in_sigmas, inliers)
         if step > 1 and not cut.changed and solution.summary.n == cut.inside:
