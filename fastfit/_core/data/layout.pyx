@@ -63,7 +63,9 @@ cdef void lay_out(
     )
     layout.first.mask_count = len(masks)
     layout.first.omit = omit
-    layout.offsets = NULL if offsets is None else <const int64_t*>cnp.PyArray_DATA(offsets)
+    layout.offsets = NULL
+    if offsets is not None:
+        layout.offsets = <const int64_t*>cnp.PyArray_DATA(offsets)
     layout.axes = 0
     for axis in range(last):
         add_axis(layout, slots, axis)

@@ -105,7 +105,7 @@ cdef bint guess_from_first_block(const Points* points, Frame* frame) noexcept no
 
 cdef inline double rounding_floor(const Scatter* scatter, double relative) noexcept nogil:
     """Return the sum of squares that rounding each coordinate by this share could leave."""
-    cdef const double* origin = scatter.frame.origin
+    cdef const double* origin = &scatter.frame.origin[0]
     return relative * relative * (scatter.spread[0] + scatter.weight * inner(origin, origin))
 
 
@@ -163,7 +163,7 @@ cdef inline bint is_ordinary(const ScatterSums* sums) noexcept nogil:
 
 
 cdef inline double coarsest(const Points* points) noexcept nogil:
-    cdef const Column* values = points.values
+    cdef const Column* values = &points.values[0]
     return max(precision(&values[0]), precision(&values[1]), precision(&values[2]))
 
 
@@ -270,7 +270,7 @@ cdef void rescale(Scatter* scatter, Scale scale) noexcept nogil:
 
 
 cdef Scale natural_scale(const Scatter* scatter) noexcept nogil:
-    cdef const double* origin = scatter.frame.origin
+    cdef const double* origin = &scatter.frame.origin[0]
     cdef double size = sqrt(scatter.spread[0] / scatter.weight)
     size += fabs(origin[0]) + fabs(origin[1]) + fabs(origin[2])
     cdef int length = -<int>LARGEST_EXPONENT

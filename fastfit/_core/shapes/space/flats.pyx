@@ -23,7 +23,7 @@ from fastfit._kernels.space_table cimport axes_about
 
 cdef inline bint are_alike(const Scatter* scatter, int axis) noexcept nogil:
     """Whether the spreads along this axis and the next differ by no more than rounding."""
-    cdef const double* origin = scatter.frame.origin
+    cdef const double* origin = &scatter.frame.origin[0]
     cdef double gap = scatter.spread[axis] - scatter.spread[axis + 1]
     if gap > CLEARLY_ELONGATED * scatter.spread[axis]:
         return False

@@ -240,7 +240,7 @@ cdef int search(
 ) except -1 nogil:
     cdef double[3] given = [options.direction_x, options.direction_y, options.direction_z]
     cdef bint seeks_axis = cloud.surface == Surface.CYLINDER and not cloud.held
-    cdef const double* spread = cloud.scatter.spread
+    cdef const double* spread = &cloud.scatter.spread[0]
     cdef const double* normal = cloud.scatter.frame.axes[2]
     cdef double axes[DIRECTIONS][3]
     cdef double losses[DIRECTIONS]
@@ -303,7 +303,10 @@ cdef int place(const Cloud* cloud, const Patch* patch, double* along, Model* mod
     add_multiple(centre, radius, patch.axes[2])
     model.x, model.y = frame.origin[0] + centre[0], frame.origin[1] + centre[1]
     model.z, model.level = frame.origin[2] + centre[2], fabs(radius)
-    set_normal(model, &upright[0] if cloud.surface == Surface.SPHERE else &patch.axes[1][0])
+    if cloud.surface == Surface.SPHERE:
+        set_normal(model, upright)
+    else:
+        set_normal(model, patch.axes[1])
     return Status.OK
 
 
