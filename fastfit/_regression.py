@@ -84,11 +84,20 @@ class Regression:
         return residuals
 
 
+def through_point(through: Any) -> tuple[Any, Any]:
+    """Return the x and y of `through`, whose x may be a time."""
+    try:
+        x, y = through
+    except (TypeError, ValueError):
+        raise ValueError(f"through must be one point (x, y), not {through!r}") from None
+    return x, y
+
+
 def in_seconds(sigmas: Any, through: Any, origin: float, kind: str) -> tuple[Any, Any]:
     """Convert the options that are in x's unit, where that is a time."""
     if sigmas is not None and sigmas[0] is not None:
         sigmas = offsets_from(0.0, sigmas[0], "m", "sigma_x"), *sigmas[1:]
     if through is not None:
-        x, y = through
+        x, y = through_point(through)
         through = float(offsets_from(origin, x, kind, "through")), y
     return sigmas, through

@@ -13,7 +13,7 @@ from fastfit._core.results.many import Shapes
 from fastfit._core.results.table import Table
 from fastfit._core.shapes.line.fields import TIME_FLAGS
 from fastfit._inference import inference
-from fastfit._regression import in_seconds
+from fastfit._regression import in_seconds, through_point
 from fastfit._types import (
     CircleMethod,
     EllipseMethod,
@@ -140,7 +140,7 @@ def fit_lines(
     except TypeError:  # looking for times only now keeps plain fits as fast as they can be
         axis, origin = choose_axis(x, y, axis), None
         if through is not None:  # which is one time for all the groups
-            start = times_of(next(iter(through)))  # type: ignore[arg-type]
+            start = times_of(through_point(through)[0])
             origin = 0.0 if start is None else float(latest(start))
         if (timeline := timeline_of(x, y, groups, offsets, axis, origin)) is None:
             raise

@@ -11,7 +11,7 @@ from fastfit._core.data.conversion import float_values
 from fastfit._core.data.timelines import timeline_of
 from fastfit._core.data.units import check_units
 from fastfit._core.drivers.polynomials import fit_groups
-from fastfit._core.results.rows import find_key, key_columns, rows_of_points
+from fastfit._core.results.rows import find_key, grouped_points, key_columns
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial.fit import count_terms
 from fastfit._curves import Curves, Details, weights_of
@@ -81,8 +81,9 @@ class PolynomialFits(Curves):
             place = choose_axis(x, y, axis)
             x, y, _ = along(x, y, {}, place := -1 if place is None else place)
             return np.moveaxis(float_values(y, "y") - self.predict(x), -1, place)
-        x, y, _ = along(x, y, {}, 0)
-        rows = rows_of_points(self, np.size(x), groups, offsets)
+        x, y, rows = grouped_points(self, x, y, groups, offsets, axis)
+        if not self._status.size:
+            return np.full(len(rows), np.nan)
         values = self[rows].predict(np.expand_dims(x, -1))[:, 0]
         return np.where(rows < 0, np.nan, float_values(y, "y") - values)
 
@@ -184,9 +185,8 @@ def fit_polynomials(
     extras = {} if weights is None else {"weights": weights}
     x, origin, kind = timeline_of(x, y, groups, offsets, place) or (x, 0.0, "")
     found = arrange(x, y, extras, groups, offsets, place, nan_policy)
-    cut = None if threshold is None else threshold * unit
     series, summaries, factors, status, inliers = fit_groups(
-        found, terms, nan_policy, robust, cut, seed, weighting == "sigmas"
+        found, terms, nan_policy, robust, threshold, seed, weighting == "sigmas", unit
     )
     low, high, rms, n, root_weight, cuts, inflation = np.moveaxis(summaries, -1, 0)
     details = Details(root_weight / unit, factors, weighting, origin, kind)

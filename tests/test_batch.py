@@ -1,6 +1,7 @@
 """Batches against single calls, in every layout."""
 
 import pickle
+from functools import partial
 
 import clouds
 import numpy as np
@@ -299,3 +300,16 @@ def test_indexing_and_pickling(rng):
     assert circles.residuals(points)[0] == approx(rows[0].residuals(points))
     with pytest.raises(IndexError):
         circles[4]
+
+
+@pytest.mark.parametrize("fit", [ff.fit_lines, partial(ff.fit_polynomials, degree=1)])
+def test_residuals_by_group_and_keys_refuse_what_does_not_match(fit):
+    x, groups = np.arange(8.0), np.repeat([0, 1], 4)
+    fits = fit(x, x**2, groups=groups)
+    with pytest.raises(ValueError, match="cannot go with groups"):
+        fits.residuals(x, x, groups=groups, axis=0)
+    with pytest.raises(ValueError, match="same length"):
+        fits.residuals(x, x[:1], groups=groups)
+    assert np.isnan(fits[:0].residuals(x, x, groups=groups)).all()
+    with pytest.raises(KeyError, match="no group"):
+        fits.by_key((0, 1))

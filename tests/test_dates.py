@@ -146,3 +146,10 @@ def test_options_in_time():
 def test_what_is_unclear_is_refused(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("fit", [ff.fit_line, ff.fit_lines])
+@pytest.mark.parametrize("through", [5, (), (np.datetime64("1970-01-01"), 1, 2)])
+def test_through_must_be_one_point(fit, through):
+    with pytest.raises(ValueError, match="through must be one point"):
+        fit(np.arange(4).astype("M8[D]"), [1, 2, 3, 5], through=through)

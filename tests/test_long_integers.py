@@ -60,3 +60,19 @@ def test_streams_trimming_and_polynomials(y):
 def test_a_circle_keeps_its_radius():
     ring = np.array([(5, 0), (3, 4), (0, 5), (-4, 3), (-5, 0), (0, -5)]) * 10
     assert ff.fit_circle(ring + START).radius == approx(50, rel=1e-13)
+
+
+@pytest.mark.parametrize("method", ["ols", "orthogonal"])
+def test_a_failed_group_does_not_spoil_the_residuals_after_it(y, method):
+    x, y = np.array([0 * STEPS + START, TIMES]), np.array([0 * y, y])
+    residuals = ff.fit_lines(x, y, method=method).residuals(x, y)
+    assert np.isnan(residuals[0]).all()
+    assert residuals[1] == approx(ff.fit_line(STEPS, y[1], method=method).residuals(STEPS, y[1]))
+
+
+def test_streams_in_space(rng):
+    cloud = rng.integers(0, [10**6, 10**6, 10**4], (50, 3))
+    moments = ff.Moments().update(cloud[:20] + START).update(cloud[20:] + START)
+    expected = ff.fit_plane(cloud)
+    assert moments.plane().normal == approx(expected.normal, abs=1e-12)
+    assert moments.plane().rms == approx(expected.rms, rel=1e-11)

@@ -241,3 +241,17 @@ def test_a_majority_on_too_few_x_still_gives_a_curve():
         ff.fit_polynomial(np.array(x)[fit.inliers], np.array(y)[fit.inliers], 2).coefficients
     )
     assert fit.inliers[:40].all()
+
+
+def test_a_failed_row_has_coefficients_of_nan():
+    failed = ff.fit_polynomials([[1, 1, 1], [0, 1, 2]], [1, 2, 4], 1)[0]
+    assert np.isnan(failed.coefficients).all()
+    assert np.isnan(failed.to_dict()["c1"])
+
+
+def test_a_bad_threshold_is_reported_as_it_was_given():
+    x = np.arange(8.0)
+    with pytest.raises(ValueError, match=r"not -1$"):
+        ff.fit_polynomial(x, x, 1, sigma_y=2.0, robust=True, threshold=-1)
+    with pytest.raises(TypeError, match="threshold must be a number"):
+        ff.fit_polynomial(x, x, 1, robust=True, threshold="1")

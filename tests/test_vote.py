@@ -37,8 +37,10 @@ def test_collinear_corners(corners):
 
 
 def test_bad_corners():
-    with pytest.raises(ValueError, match="NaN at index 2"):
+    with pytest.raises(ValueError, match="r must be finite"):
         ff.circle_through((0, 0), (1, 0), (0, np.nan))
+    with pytest.raises(ValueError, match="must not be masked"):
+        ff.circle_through(np.ma.array([0, 0], mask=[1, 0]), (1, 0), (0, 1))
     with pytest.raises(ValueError, match="one point"):
         ff.circle_through((0, 0), (1, 0), (0, 1, 2))
 

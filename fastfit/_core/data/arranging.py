@@ -78,6 +78,14 @@ def along(x: Any, y: Any, extras: dict[str, Any], axis: int) -> tuple[Any, Any, 
     return np.moveaxis(x, _checked(axis, axes), -2), None, extras
 
 
+def check_grouping(groups: Any, offsets: Any, axis: Any) -> None:
+    """Refuse more than one way of saying where the groups are."""
+    if axis is not None and not (groups is None and offsets is None):
+        raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
+    if groups is not None and offsets is not None:
+        raise ValueError("give either groups or offsets, not both")
+
+
 def number_groups(count: int, groups: Any, offsets: Any) -> tuple[Array | None, Indices, Any]:
     """Return the keys, each flat point's group, and flags for those that have none (or None)."""
     if groups is None:
@@ -95,9 +103,9 @@ def arrange(
     x: Any, y: Any, extras: dict[str, Any], groups: Any, offsets: Any, axis: Any, nan_policy: str
 ) -> Groups:
     """View the points as groups. `axis` is as `choose_axis` gives it."""
+    if axis is not None or groups is not None:
+        check_grouping(groups, offsets, axis)
     if axis is not None:
-        if groups is not None or offsets is not None:
-            raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
         x, y, extras = along(x, y, extras, axis)
     if groups is None or (columns := label_columns(groups)) is None:
         return gather(x, y, extras, groups, offsets, nan_policy)

@@ -9,6 +9,8 @@ from libc.math cimport fabs
 
 from fastfit._core.data.units import WITHOUT_UNITS, check_parts, library_of
 
+from fastfit._core.base.types cimport MOST_AXES
+
 
 cdef extern from *:
     int NPY_HALF

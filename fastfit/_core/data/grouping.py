@@ -194,8 +194,6 @@ def gather(
     """View the points as groups. `extras` are further columns, such as weights, by name."""
     if may_have_unit(x) or may_have_unit(y):
         check_units(x, y, extras)
-    if groups is not None and offsets is not None:
-        raise ValueError("give either groups or offsets, not both")
     if groups is not None:
         return _by_labels(_stack(x, y, extras, flat=True), groups, nan_policy == "omit")
     if offsets is not None:

@@ -10,5 +10,6 @@ def fit_groups(
     threshold: float | None,
     seed: Any,
     in_sigmas: bool,
+    unit: float,
     /,
 ) -> tuple[Any, Any, Any, Any, Any]: ...

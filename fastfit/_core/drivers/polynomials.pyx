@@ -161,8 +161,13 @@ cdef object fit_on_shared_x(Batch* batch, groups):
     return triangle / triangle[0, 0]
 
 
-def fit_groups(groups, int terms, nan_policy, robust, threshold, seed, bint in_sigmas, /):
-    """Return each sorted group's series, Summary, factor and status; and the inliers or None."""
+def fit_groups(
+    groups, int terms, nan_policy, robust, threshold, seed, bint in_sigmas, double unit, /
+):
+    """Return each sorted group's series, Summary, factor and status; and the inliers or None.
+
+    `unit` is the sigma that a weight of one stands for.
+    """
     cdef cnp.ndarray series = np.empty((*groups.shape, terms))
     cdef cnp.ndarray summaries = np.empty((*groups.shape, sizeof(Summary) // sizeof(double)))
     cdef cnp.ndarray statuses = np.full(groups.shape, UNFITTED, np.int8)
@@ -175,6 +180,7 @@ def fit_groups(groups, int terms, nan_policy, robust, threshold, seed, bint in_s
     batch.statuses = <int8_t*>cnp.PyArray_DATA(statuses)
     default_options(&batch.options)
     choose_robust(&batch.options, robust, threshold, seed)
+    batch.options.threshold *= unit
     inliers = np.empty(groups.columns[0].shape, bool) if robust else None
     batch.inliers = <uint8_t*>cnp.PyArray_DATA(inliers) if robust else NULL
     batch.in_sigmas = in_sigmas

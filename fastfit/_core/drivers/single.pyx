@@ -11,7 +11,7 @@ from fastfit._core.solve.form_methods import refuse_form
 
 from fastfit._core.base.arguments cimport positive_number, whole_number
 from fastfit._core.base.types cimport Points
-from fastfit._core.data.conversion cimport may_have_unit, real_array
+from fastfit._core.data.conversion cimport array_and_mask, may_have_unit
 from fastfit._core.data.inputs cimport (
     ERROR_NAMES,
     view_cloud,
@@ -98,14 +98,24 @@ def vote(Descriptor descriptor not None, x, y, samples, threshold, nan_policy, s
 def circle_through(Descriptor circle not None, p, q, r, /):
     cdef Request request
     cdef Points points
-    corners = [real_array(p, "p"), real_array(q, "q"), real_array(r, "r")]
-    for corner in corners:
+    corners = []
+    for corner, mask in (array_and_mask(p, "p"), array_and_mask(q, "q"), array_and_mask(r, "r")):
         if cnp.PyArray_NDIM(corner) != 1 or cnp.PyArray_DIM(corner, 0) != 2:
             raise ValueError(f"p, q and r must each be one point (x, y), not shape {corner.shape}")
+        if mask is not None and mask.any():
+            raise ValueError("p, q and r must not be masked: a circle needs all three")
+        corners.append(corner)
     prepare(&request, circle, True, "geometric", None, None, None, False, None, "raise", 0)
     request.shape.fit = fit_three
     _alive = view_points(np.array(corners), None, &points)
-    cdef Result result = solve(circle, &request, &points)
+    cdef Result result
+    try:
+        result = solve(circle, &request, &points)
+    except ValueError:
+        for name, corner in zip("pqr", corners):  # the usual advice names nan_policy
+            if not np.isfinite(corner).all():
+                raise ValueError(f"{name} must be finite, not {corner.tolist()}") from None
+        raise
     result.method = "three-point"
     return result
 

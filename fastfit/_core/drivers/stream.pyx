@@ -59,6 +59,20 @@ cdef void translate(Moments* moments, const double* offset) noexcept nogil:
     moments.origin_y += y
 
 
+cdef int measure_space(Points* points, Scatter* space) except -1 nogil:
+    cdef double origin[SPACE]
+    cdef bint moved = may_be_long(points) and choose_origin(points, origin)
+    cdef int status = measure_scatter(points, space)
+    cdef double* start = space.frame.origin
+    cdef double shift
+    cdef int k
+    for k in range(SPACE if moved else 0):
+        shift = ldexp(origin[k], -space.scale.x)
+        space.frame.offset[k] += rounded_off(start[k], shift, start[k] + shift)
+        start[k] += shift
+    return status
+
+
 cdef class Accumulator:
     """The state of a `fastfit.Moments`. It changes only under the GIL, so threads may share it."""
 
@@ -95,10 +109,10 @@ cdef class Accumulator:
         _alive = view_chunk(x, y, weights, nan_policy, &points)
         if points.dimension == SPACE:
             if points.count < LONG_CALL:
-                status = measure_scatter(&points, &space)
+                status = measure_space(&points, &space)
             else:
                 with nogil:
-                    status = measure_scatter(&points, &space)
+                    status = measure_space(&points, &space)
             if status:
                 raise_fault(&points, "")
             if space.count:

@@ -12,7 +12,7 @@ from fastfit._core.data.conversion import real_values
 from fastfit._core.results.extras import Extra
 from fastfit._core.results.flat import flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantiles
-from fastfit._core.results.rows import find_key, key_columns, rows_of_points
+from fastfit._core.results.rows import find_key, grouped_points, key_columns
 from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
@@ -175,12 +175,9 @@ class Shapes(Generic[Shape]):
             if (axis := choose_axis(x, y, axis)) is None:
                 return self._residuals(x, y)
             return np.moveaxis(self._residuals(*along(x, y, {}, axis)[:2]), -1, axis)
-        if axis is not None:
-            raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
-        rows = rows_of_points(self, len(x), groups, offsets)  # type: ignore[arg-type]
+        x, y, rows = grouped_points(self, x, y, groups, offsets, axis)
         if not self._table.size:
             return np.full(len(rows), np.nan)
-        x, y, _ = along(x, y, {}, 0)
         own = type(self)(self._table_of(rows[:, None]), self._method)  # a shape for each point
         x, y = (
             (x.reshape(len(rows), 1, 1, -1), None)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit._core.data.arranging import number_groups
+from fastfit._core.data.arranging import along, check_grouping, number_groups
 
 Array = NDArray[Any]
 
@@ -19,6 +19,8 @@ def _equals(keys: Array, key: Any) -> Any:
         return np.logical_and.reduce([_equals(keys[name], part) for name, part in pairs])
     if keys.dtype.hasobject:
         return np.array([each == key for each in keys.ravel().tolist()], bool)
+    if isinstance(key, (tuple, list)) or np.ndim(key):  # which NumPy would compare item by item
+        return np.zeros(keys.shape, bool)
     return keys == (np.datetime64(getattr(key, "asm8", key)) if keys.dtype.kind == "M" else key)
 
 
@@ -48,14 +50,19 @@ def rows_of_keys(own: Array, keys: Array) -> NDArray[np.intp]:
     return np.array([places.get(key, -1) for key in keys.tolist()], np.intp)
 
 
-def rows_of_points(result: Any, count: int, groups: Any, offsets: Any) -> NDArray[np.intp]:
-    """Return the row of each flat point's group, or -1. The result may be a selection."""
-    if groups is not None and offsets is not None:
-        raise ValueError("give either groups or offsets, not both")
+def grouped_points(
+    result: Any, x: Any, y: Any, groups: Any, offsets: Any, axis: Any
+) -> tuple[Any, Any, NDArray[np.intp]]:
+    """Return flat points as arrays, and the row of each one's group: -1 if the result lacks it."""
+    check_grouping(groups, offsets, axis)
+    x, y, _ = along(x, y, {}, 0)
+    count = len(x) if y is not None else x.shape[-2]
+    if y is not None and y.ndim == 1 and len(y) != count:
+        raise ValueError(f"x and y must have the same length, not {count} and {len(y)}")
     keys, numbers, absent = number_groups(count, groups, offsets)
     if keys is None and result.shape != (len(offsets) - 1,):
         raise ValueError(f"offsets give {len(offsets) - 1} groups, but the fit has {result.shape}")
     if keys is not None and result.keys is None:
         raise ValueError("groups needs results of a fit with groups=")
     rows = numbers if keys is None else rows_of_keys(result.keys, keys)[numbers]
-    return rows if absent is None else np.where(absent, -1, rows)
+    return x, y, rows if absent is None else np.where(absent, -1, rows)

@@ -194,8 +194,8 @@ cdef class Table:
         out = np.empty(shape)
         lay_out(&layout, len(coordinates), coordinates, masks, None, False)
         points = layout.first
-        memset(&fit, 0, sizeof(Fit))
         for group in range(len(rows)):
+            memset(&fit, 0, sizeof(Fit))  # a failed row leaves NaN in members that are not stored
             read_rows(&self.columns, (<cnp.npy_intp*>cnp.PyArray_DATA(rows))[group], 1, &fit)
             before = view_group(&layout, group, &points)
             write_fit_residuals(

@@ -109,7 +109,9 @@ def power_series(tuple series, double middle, double half, double rms, /):
         given[k] = series[k]
     convert(given, terms, middle, half, powers)
     lost = excess_loss(given, powers, terms, fabs(middle) + half, rms)
-    return refuse_powers(powers, terms, lost) if lost else out
+    if lost and isfinite(given[0]):  # a batch's failed row stays NaN
+        refuse_powers(powers, terms, lost)
+    return out
 
 
 def power_rows(const double[:, ::1] series, middles, halves, spreads, /):
