@@ -1,4 +1,4 @@
-"""Fast, accurate fits of lines and circles to points, with outliers separated."""
+"""Fast, accurate fits of lines, circles and their kin, to points and in images."""
 
 try:
     from fastfit._kernels.dispatch import KERNEL_SET as _KERNEL_SET  # noqa: F401

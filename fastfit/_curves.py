@@ -1,4 +1,4 @@
-"""What follows from a polynomial's Chebyshev series and its factor, for one fit or for many."""
+"""The fields and intervals of one polynomial or many, from the Chebyshev series and QR factor."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -20,7 +20,7 @@ class Details(NamedTuple):
     factor: Any = None  # the R of the design's QR, over its first entry
     weighting: str = ""  # or "weights", or "sigmas"
     origin: Any = 0.0  # in seconds: the range of times is counted from it
-    kind: str = ""  # NumPy's letter for the kind of times that x held
+    kind: str = ""  # "M" if x held dates, or "m" if durations
     inliers: Any = None
     threshold: Any = None
     inflation: Any = 1.0  # of the errors, for having chosen the inliers
@@ -45,7 +45,7 @@ def weights_of(weights: Any, sigma_y: Any) -> tuple[Any, str, float]:
 class Curves:
     """The part that `PolynomialFit` and `PolynomialFits` share."""
 
-    __slots__ = ("_details", "_high", "_low", "_n", "_rms", "_series")
+    __slots__ = ("_extra_state", "_high", "_low", "_n", "_rms", "_series")
 
     def __init__(self, series: Any, low: Any, high: Any, rms: Any, n: Any, *details: Any) -> None:
         self._series = series
@@ -53,19 +53,20 @@ class Curves:
         self._high = high
         self._rms = rms
         self._n = n
-        self._details = details
+        self._extra_state = details
 
     @property
-    def _more(self) -> Details:
-        return Details(*self._details)
+    def _details(self) -> Details:
+        return Details(*self._extra_state)
 
     @property
     def _origin(self) -> Any:
-        return self._more.origin if len(self._details) > 2 else 0.0  # which spares a plain fit
+        # A plain fit has only two extra fields, and making Details would slow its `predict`.
+        return self._details.origin if len(self._extra_state) > 2 else 0.0
 
     @property
     def _x_kind(self) -> str:
-        return self._more.kind if len(self._details) > 2 else ""
+        return self._details.kind if len(self._extra_state) > 2 else ""
 
     @property
     def degree(self) -> int:
@@ -144,7 +145,7 @@ class Curves:
 
     def _state_in_unit(self, factor: float) -> tuple[Any, ...]:
         """Return what the fit would hold had the points and any sigmas been scaled."""
-        by, details = checked_factor(factor), self._more
+        by, details = checked_factor(factor), self._details
         refuse_scaling(details.kind)
         if details.weighting == "sigmas":  # and then a threshold is in sigmas
             details = details._replace(root_weight=details.root_weight / by)
@@ -158,10 +159,10 @@ class Curves:
         columns = {f"c{k}": values[..., k] for k in range(self.degree + 1)}
         columns |= {f"c{k}_stderr": errors[..., k] for k in range(self.degree + 1)}
         columns |= {name: getattr(self, name) for name in ("rms", "chi2", "n", "dof")}
-        return columns | ({} if (cut := self._more.threshold) is None else {"threshold": cut})
+        return columns | ({} if (cut := self._details.threshold) is None else {"threshold": cut})
 
     def _with_errors(self) -> Details:
-        if (details := self._more).factor is None:
+        if (details := self._details).factor is None:
             raise ValueError("release 0.1 stored no errors with this polynomial; fit it again")
         return details
 
@@ -183,7 +184,7 @@ class Curves:
         return self._from_middle(x) / self._by_x(self._window()[1], x)
 
     def _quantile(self, level: float) -> Any:
-        is_known = self._more.weighting == "sigmas"
+        is_known = self._details.weighting == "sigmas"
         return student_quantiles(level, np.where(is_known, np.inf, self.dof))
 
     def _mean_error(self) -> Any:
@@ -193,7 +194,7 @@ class Curves:
         return self._rms / np.sqrt(np.where(self.dof, self.dof, np.nan))
 
     def _root(self) -> Floats:
-        """Return Chebyshev series, as rows, whose amounts have independent errors of one."""
+        """Return a square root of the Chebyshev coefficients' covariance; each row is a series."""
         terms, details = self.degree + 1, self._with_errors()
         inverse = np.linalg.inv(np.reshape(details.factor, (*np.shape(self._n), terms, terms)))
         scale = np.expand_dims(self._mean_error() * details.inflation, (-1, -2))

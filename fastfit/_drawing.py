@@ -28,7 +28,7 @@ OUTLIER_COLOUR, FIT_COLOUR = "0.6", "tab:red"
 # From here up, points go into a vector file as one bitmap, which keeps it small; and looking
 # for room for the legend would take seconds.
 MANY_POINTS = 20_000
-THICK = 1.3  # in points
+THICK = 1.3  # an outline's width, in points
 SECONDS_A_DAY = 86_400
 
 Legend = list[tuple[Any, str]]

@@ -97,7 +97,7 @@ def outlines_of(result: Any, cloud: Cloud, view: Floats | None) -> Floats:
     low, high = cloud.bounds(result.status.size if is_several(result) else 1)
     if isinstance(result, Curves):
         own = np.stack([result._low, result._high], -1) + np.expand_dims(result._origin, -1)
-        is_own = is_several(result) or result._more.inliers is not None
+        is_own = is_several(result) or result._details.inliers is not None
         ends = own if view is None or is_own else view[:, 0]
         x = np.linspace(ends[..., 0], ends[..., 1], VERTICES, axis=-1)
         return np.stack([x, result.predict(x)], axis=-1).reshape(-1, VERTICES, 2)
@@ -111,7 +111,7 @@ def band_of(result: Any, outlines: Floats) -> tuple[Floats, Floats] | None:
     if is_several(result) or not hasattr(result, "predict_interval"):
         return None
     if isinstance(result, Curves):
-        if result._more.factor is None:
+        if result._details.factor is None:
             return None
     elif result.method in ("orthogonal", "zone") or np.isinf(result.slope):
         return None

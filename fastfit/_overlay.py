@@ -12,7 +12,7 @@ from fastfit._core.results.many import Shapes
 from fastfit._types import Floats
 
 OUTLINE, CALIPER, OUTLIER, GAP, NUMBER = "lime", "deepskyblue", "red", "orange", "yellow"
-# In points. A faint dark rim lets a line show on any colour.
+# The widths of a line and of its dark border, in points. The border lets it show on any colour.
 THIN, RIM = 0.7, 1.3
 # More numbers than this would hide the image. Detectors list the best first.
 MOST_NUMBERS = 100

@@ -71,7 +71,7 @@ class Regression:
 
     @property
     def _x_kind(self: Any) -> str:
-        """NumPy's letter for the kind of times that x held, or nothing."""
+        """It is "M" if x held dates, "m" if durations, and otherwise empty."""
         return "".join(kind for kind, flag in TIME_FLAGS.items() if np.any(self._flag(flag)))
 
     def _offsets(self: Any, x: Any, origin: Any) -> Floats:

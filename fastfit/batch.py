@@ -59,15 +59,15 @@ def _run(
     return kind(table, plan.method, {"keys": groups.keys, "span": spans}, by_point)
 
 
-def _set_all_in_time(fresh: Any, origin: Floats, kind: str) -> None:
+def _set_all_in_time(lines: Any, origin: Floats, kind: str) -> None:
     """Finish lines that were fitted to the seconds after their origins, as `set_in_time` does."""
-    columns = fresh._table.by_name()
+    columns = lines._table.by_name()
     columns["flags"] |= TIME_FLAGS[kind]
     if np.any(origin):
         x = columns["x"] + origin
         rounded_off = columns["x"] - (x - origin)
         level = columns["level"] + columns.get("normal_x", -columns["slope"]) * rounded_off
-        fresh._table = Table.of_columns(fresh._descriptor, columns | {"x": x, "level": level})
+        lines._table = Table.of_columns(lines._descriptor, columns | {"x": x, "level": level})
 
 
 def fit_lines(
@@ -137,9 +137,9 @@ def fit_lines(
     options = robust, threshold, nan_policy, seed
     try:
         return _run(Lines, (x, y, groups, offsets, axis), way, weights, sigmas, through, *options)
-    except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+    except TypeError:  # x may hold times; checking only now keeps plain fits fast
         axis, origin = choose_axis(x, y, axis), None
-        if through is not None:  # which is one time for all the groups
+        if through is not None:  # its time is then the origin of every group
             start = times_of(through_point(through)[0])
             origin = 0.0 if start is None else float(latest(start))
         if (timeline := timeline_of(x, y, groups, offsets, axis, origin)) is None:

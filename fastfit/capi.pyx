@@ -98,12 +98,12 @@ cdef inline void make_robust(
 
 
 cdef inline int solve(const Request* request, const Report* report, Fit* fit) noexcept nogil:
-    """A detached thread looks for no Ctrl-C and asks for no helpers, so nothing can raise."""
+    """Fit with this thread detached: with no check for Ctrl-C and no helpers, nothing raises."""
     cdef const Points* points = &request.points
     cdef Shape shape
     cdef int status
     if report == &LINE and not (request.options.robust or points.count > BLOCK):
-        return lines.fit_line(points, &request.options, fit)  # which does neither anyway
+        return lines.fit_line(points, &request.options, fit)  # too short to need detaching
     report.describe(&request.options, points.extras, &shape)
     detach(True)
     if request.options.robust:

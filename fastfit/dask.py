@@ -27,7 +27,7 @@ with needing("dask"):
 
 __all__ = ["fit_circle", "fit_line", "fit_plane", "moments"]
 
-# Sums are tiny, so a wide tree costs nothing and keeps the graph small.
+# Sums added by one task. They are tiny, so a wide tree costs nothing and keeps the graph small.
 _BRANCHES = 32
 _OBJECTS = np.empty(0, object)
 _ONLY_SUMS = "but Dask chunks give only sums; compute the points, and fit them in memory"

@@ -173,7 +173,7 @@ def fit_line(
         way = inference(method, errors, lags, level, y is None, (weights, sigmas, through, robust))
     try:
         return fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
-    except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+    except TypeError:  # x may hold times; checking only now keeps plain fits fast
         if y is None or (times := times_of(x)) is None:
             raise
     (x, origin), kind = since_latest(times, x), times.dtype.kind

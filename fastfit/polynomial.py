@@ -39,13 +39,13 @@ class PolynomialFit(Curves):
     @property
     def inliers(self) -> NDArray[np.bool_] | None:
         """A read-only flag for each input point; None unless robust."""
-        flags = self._more.inliers
+        flags = self._details.inliers
         return None if flags is None else np.broadcast_to(flags, flags.shape)
 
     @property
     def threshold(self) -> float | None:
         """The largest residual of an inlier; None unless robust."""
-        return None if self._more.threshold is None else float(self._more.threshold)
+        return None if self._details.threshold is None else float(self._details.threshold)
 
     def predict(self, x: ArrayLike) -> Floats:
         """Return the polynomial's value at x."""
@@ -67,7 +67,7 @@ class PolynomialFit(Curves):
         return {name: np.asarray(value).item() for name, value in self._fields().items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._series, self._low, self._high, self._rms, self._n, *self._details
+        state = self._series, self._low, self._high, self._rms, self._n, *self._extra_state
         return _restore, (VERSION, *state)
 
     def __repr__(self) -> str:
@@ -153,7 +153,7 @@ def fit_polynomial(
     if weights is None and sigma_y is None:
         try:
             return PolynomialFit(*fit(x, y, degree, None, nan_policy))
-        except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+        except TypeError:  # x may hold times; checking only now keeps plain fits fast
             if times_of(x) is None:
                 raise
     if sigma_y is not None:

@@ -29,7 +29,7 @@ class PolynomialFits(Curves):
         super().__init__(*state)
         self._status, self._keys = status, keys
         self._axis = axis  # along which stacked points were given; None if they were flat
-        for array in (status, keys, self._rms, self._n, self._more.inliers):
+        for array in (status, keys, self._rms, self._n, self._details.inliers):
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
 
@@ -52,7 +52,7 @@ class PolynomialFits(Curves):
     @property
     def inliers(self) -> NDArray[np.bool_] | None:
         """A flag for each input point, laid out as the input; None unless robust."""
-        flags: NDArray[np.bool_] | None = self._more.inliers
+        flags: NDArray[np.bool_] | None = self._details.inliers
         if flags is None or self._axis is None or not -flags.ndim <= self._axis < flags.ndim:
             return flags
         return np.moveaxis(flags, -1, self._axis)
@@ -60,7 +60,7 @@ class PolynomialFits(Curves):
     @property
     def threshold(self) -> Floats | None:
         """The largest residual of an inlier; None unless robust."""
-        return None if self._more.threshold is None else np.array(self._more.threshold)
+        return None if self._details.threshold is None else np.array(self._details.threshold)
 
     def by_key(self, key: Any) -> PolynomialFit:
         """Return the fit of the group with this label; a tuple, if there were several columns."""
@@ -98,7 +98,7 @@ class PolynomialFits(Curves):
         return key_columns(self._keys, columns) | columns
 
     def __getitem__(self, index: Any) -> Any:
-        rows, details = np.arange(self._status.size).reshape(self.shape)[index], self._more
+        rows, details = np.arange(self._status.size).reshape(self.shape)[index], self._details
 
         def chosen(values: Any, *own: int) -> Any:
             return np.broadcast_to(values, (*self.shape, *own)).reshape(-1, *own)[rows]
@@ -126,7 +126,7 @@ class PolynomialFits(Curves):
         return (self[index] for index in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._series, self._low, self._high, self._rms, self._n, *self._details
+        state = self._series, self._low, self._high, self._rms, self._n, *self._extra_state
         return _restore, (VERSION, self._status, self._keys, self._axis, *state)
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""The table of shapes: for each, the class that holds many results as arrays."""
+"""The classes that hold many lines, circles or ellipses as arrays, and the status of each row."""
 
 from enum import IntEnum
 from typing import Any, final

@@ -1,1 +1,1 @@
-"""The compiled core: input views, solvers, the consensus loop and results."""
+"""The compiled core: input views, solvers, searches and results."""

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t
 
 cdef enum:
     NESTED = 8  # nested bands, each half as wide as the last
-    RANKED = 96  # values, up to which comparing every pair is the fastest way to sort
+    RANKED = 96  # up to so many values, comparing every pair is the fastest way to sort
 
 
 cdef struct BandKernels:

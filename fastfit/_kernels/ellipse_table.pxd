@@ -7,8 +7,8 @@ from libc.math cimport sqrt
 from fastfit._kernels.point_table cimport Block, Model, PlaceKernel, ResidualKernel
 
 cdef enum:
-    TERMS = 5  # of a conic that are fitted
-    PRODUCTS = 15  # of two terms
+    TERMS = 5  # the coefficients of a conic that are fitted
+    PRODUCTS = 15  # of two terms: the upper triangle, by rows
 
 
 cdef struct Frame:

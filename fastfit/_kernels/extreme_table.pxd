@@ -1,4 +1,4 @@
-# What the kernels take and give that find the nearest and farthest points, for fits of form.
+# What the kernels of the fits of form take and give. solve/extremes.pxd explains the terms.
 from fastfit._kernels.point_table cimport Block
 
 
@@ -20,7 +20,7 @@ cdef struct Probe:  # a gauge, in the frame of the coordinates p * per - origin
 
 cdef struct Extremes:  # Zero bytes mean that no point has been seen.
     bint is_set
-    double low, high  # of the power
+    double low, high  # of the power, which points/extremes.pyx defines
     Spot nearest, farthest
 
 

@@ -3,7 +3,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport copysign, fabs, sqrt
 
 cdef enum:
-    MOST_SWEEPS = 12  # each doubles the digits
+    MOST_SWEEPS = 12  # over the three pairs; each doubles the correct digits
 
 
 cdef inline bint rotate_pair(

@@ -5,9 +5,9 @@ cdef enum:
     PACK = 16  # floats in the widest vector: rows and calipers come in multiples of it
     MOST_CALIPERS = 256  # in one set
     MOST_REACH = 14  # pixels that a caliper samples on each side of its middle
-    TERMS = 5  # of an outline: x, y, radius, and the two of its ovality
+    TERMS = 5  # the unknowns of an Outline
     PRODUCTS = 15  # of two terms: the upper triangle, by rows
-    MOST_PERIODS = 8  # of a wave around an outline
+    MOST_PERIODS = 8  # the highest harmonic that is measured around an outline
     MOST_BAND = 64  # cells over which the RBF kernel reaches
 
 
@@ -38,9 +38,9 @@ cdef struct Edge:
 cdef struct Scan:
     # One row of a box, on the way down it.
     const float* row
-    const float* brightness  # its row, when the plane is of a colour; else NULL
+    const float* brightness  # the same row of the brightness, if this is a colour plane; or NULL
     int width, stride
-    float weakest  # gradient that counts as an edge
+    float weakest  # the least gradient that counts as an edge
     float* sizes[3]  # room for three rows of gradients, each of width + 2 + PACK
 
 
@@ -48,7 +48,7 @@ cdef struct Gate:
     # Which edges a caliper accepts.
     float polarity  # +1 if the image brightens along the caliper
     float reversal  # how much an edge of the other polarity counts, from 0 to 1
-    float weakest  # gradient
+    float weakest  # the least gradient
     float tilt  # the tangent of the largest angle between the edge's normal and the caliper
 
 
@@ -88,21 +88,21 @@ cdef struct Sums:
     float products[PRODUCTS]
     float offsets[TERMS]
     float squares, weight
-    float visible  # calipers
+    float visible  # how many calipers are
 
 
 cdef struct Tally:
-    # Sums over the calipers of a rim that saw its edge, beside another that did.
+    # Sums over those of a rim's calipers that saw its edge and have a neighbour that did.
     float seen, strength, sharpness
     float tilt, offset  # without their signs
     float pairs, turning  # neighbours that both saw it, and the fall in tilt between them
-    float visible  # calipers, of all
+    float visible  # how many of all the calipers are
 
 
 cdef struct Waves:
-    # Of the tilts of a rim's strong edges.
+    # The Fourier series of the tilts of a rim's strong edges.
     float mean_square
-    float squared_heights[MOST_PERIODS + 1]  # of the wave with each number of periods, from 3
+    float squared_heights[MOST_PERIODS + 1]  # the squared amplitude of each harmonic, from 3
 
 
 cdef struct Dual:

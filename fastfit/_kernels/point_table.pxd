@@ -5,14 +5,14 @@ from fastfit._kernels.scoring_table cimport ScoringKernels
 
 cdef enum:
     BLOCK = 1024  # points per kernel call: x and y stay in the first-level cache
-    MAX_COLUMNS = 5
+    MAX_COLUMNS = 5  # x, y, two sigmas and their correlation
     WIDEST = 8  # the most lanes in any instruction set's vector
     PADDED = BLOCK + WIDEST  # an output may be written up to a whole vector past its end
     # One short fit is a chain of divisions and square roots, each waiting for the last. Taking
     # this many fits through each stage together lets the CPU overlap them.
     RUN = 16
     MOST_ACROSS = 256  # groups that are converted side by side
-    ROWS = 256  # of a design matrix at a time: a dozen columns stay in the first-level cache
+    ROWS = 256  # design-matrix rows at a time: a dozen columns stay in the first-level cache
     STRIDE = ROWS + 8  # between its columns, so that they do not share cache sets
 
 cdef enum:  # A point's columns are its coordinates, and then its extras.
@@ -31,10 +31,10 @@ cdef enum Extras:  # each is its number of columns
     WITH_ERRORS = 3
 
 cdef extern from *:
-    # Mean squares and total weights inside this range have safe cubes; others are rescaled.
+    # Mean squares and total weights in this range can be cubed safely; others are rescaled.
     const double SMALLEST_SAFE "1e-50"
     const double LARGEST_SAFE "1e50"
-    # Axes that differ by more than this share are told apart, however coarse the coordinates.
+    # Spreads that differ by over this share are taken as unequal, however coarse the coordinates.
     const double CLEARLY_ELONGATED "1e-3"
     const double LEAST_POSITIVE "5e-324"  # of all doubles
 
@@ -56,12 +56,12 @@ cdef enum Kind:
 cdef struct Column:
     const char* data
     Py_ssize_t stride
-    double origin  # taken off as they are read, from numbers too long for a double; else 0
+    double origin  # subtracted before rounding, from numbers too long for a double; else 0
     Kind kind
     uint8_t size
     uint8_t awkward  # unaligned or byte-swapped
     uint8_t swapped
-    uint8_t stored  # the Kind that the user gave, whose rounding a copy keeps
+    uint8_t stored  # the input's own Kind, which sets the precision even after conversion
 
 
 cdef struct Block:
@@ -106,7 +106,7 @@ cdef inline Model planar(
     return Model(x, y, normal_x, normal_y, level, 0, 0, 0)
 
 
-cdef struct MomentRun:  # see Moments in _core/moments.pxd
+cdef struct MomentRun:  # see Moments in _core/solve/moments.pxd
     # In: sums are of u = x - origin_x, v = y - origin_y, e = v - shear u, and z = uu + vv.
     double origin_x[RUN]
     double origin_y[RUN]
@@ -126,7 +126,7 @@ cdef struct MomentRun:  # see Moments in _core/moments.pxd
 
 cdef struct Axes:
     double along_x, along_y  # the unit direction of greatest spread; along_x >= 0
-    double run, rise  # the same direction at any length, which is known sooner
+    double run, rise  # the same direction before it is normalised
     double major, minor  # weighted sums of squares along and across it
     double gap  # major - minor
 

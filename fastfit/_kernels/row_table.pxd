@@ -1,8 +1,8 @@
-# What the kernels take that fit a batch straight into its columns.
+# What the kernels of a batch's shortcuts take and give. They write straight into its columns.
 from fastfit._kernels.point_table cimport Column, MomentRun
 
 cdef enum:
-    # A short group is left to the careful fit if centring shrinks its sum of squares by more than
+    # A short group is left to the general fit if centring shrinks its sum of squares by more than
     # this, which costs its rms a part in 1e13.
     MOST_BATCH_CANCELLATION = 1024
     LONGEST_STACKED = 48  # points: a longer group fills the lanes well enough by itself
@@ -33,7 +33,7 @@ cdef struct LineRows:  # where the first of some lines goes; those that are NULL
 cdef struct RowKernels:
     # The moments of a RUN of groups of one length, which start `across` bytes apart in x and y.
     void (*sum_stacked)(const Column* xy, const Py_ssize_t* across, int, MomentRun*) noexcept nogil
-    # Both leave NaN in `squares` for a fit that needs more care, and return whether there is any.
+    # Both leave NaN in `squares` for a row that needs the general fit, and say if there is one.
     # The series start `across` bytes apart, and there are at least WIDEST.
     bint (*trends)(
         const SharedX*, const Column*, Py_ssize_t across, Py_ssize_t count, const LineRows*

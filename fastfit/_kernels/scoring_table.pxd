@@ -1,4 +1,4 @@
-# What the kernels that score a robust fit's models take and give.
+# What the kernels take and give that score a robust fit's models, and sum its sandwich errors.
 
 cdef enum:
     OCTAVES = 7  # nested bands that are counted at once, each twice as wide as the last

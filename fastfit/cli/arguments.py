@@ -78,10 +78,10 @@ class Shape(NamedTuple):
 
     about: str
     methods: tuple[str, ...]
-    default: str
+    default: str  # of the methods
     options: tuple[str, ...]  # of SHAPE_OPTIONS
     takes_dates: bool = False
-    dimensions: tuple[int, ...] = (2,)  # the first, unless --columns names as many as another
+    dimensions: tuple[int, ...] = (2,)  # the first is the default; --columns can choose another
 
 
 SHAPES = {

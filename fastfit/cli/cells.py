@@ -24,14 +24,16 @@ def _place_of(name: str, places: dict[str, int]) -> int:
 
 
 def _mark_shown(number: re.Match[str]) -> str | None:
-    """Return the decimal mark that a number proves: none, for 12 and for 1,234."""
+    """Return the decimal mark that a number must be using; None for 12, or the ambiguous 1,234."""
     cell, thousands = number[0], number["thousands"]
     if thousands in (".", ","):
         return ".,".strip(thousands) if number["mark"] or cell.count(thousands) > 1 else None
     return "," if "," in cell else "." if "." in cell else None
 
 
-def _plain(layout: Layout, columns: list[int], group: Any, mark: str, options: Any) -> Cells | None:
+def _read_with_arrow(
+    layout: Layout, columns: list[int], group: Any, mark: str, options: Any
+) -> Cells | None:
     """Let Arrow convert the numbers; return None if some cell or row needs a closer look."""
     body, width, omit = layout.body, len(layout.names), options.nan_policy == "omit"
     if group in columns or (b"#" in body and re.search(rb"(?m)^\W*#", body)):
@@ -47,7 +49,7 @@ def _plain(layout: Layout, columns: list[int], group: Any, mark: str, options: A
     table = table.unify_dictionaries().combine_chunks()
     chunks = [table[str(index)].chunk(0) for index in columns]
     if all(chunk.null_count for chunk in chunks) and re.search(rb"\n[^\w\n]+\n", body):
-        return None  # a blank row is no missing point
+        return None  # a blank row must be skipped, and not counted as a missing point
     # Arrow's own conversion is slow to start, for it imports pandas.
     numbers = [np.asarray(chunk) if chunk.null_count else np.from_dlpack(chunk) for chunk in chunks]
     if not (omit or all(np.isfinite(values).all() for values in numbers)):
@@ -60,7 +62,9 @@ def _plain(layout: Layout, columns: list[int], group: Any, mark: str, options: A
     return None if "" in places else (numbers, groups, [*places])
 
 
-def _closely(layout: Layout, columns: list[int], group: Any, usual: str, options: Any) -> Cells:
+def _read_each_cell(
+    layout: Layout, columns: list[int], group: Any, usual: str, options: Any
+) -> Cells:
     """Look at each cell: for comments, thousands separators, and what to say of a fault."""
     width, lines = len(layout.names), list(layout.rows())
     rows = {line: row for line, row in lines if not is_comment(row, layout.numeric)}
@@ -107,9 +111,9 @@ def _closely(layout: Layout, columns: list[int], group: Any, usual: str, options
 def read_cells(layout: Layout, columns: list[int], group: int | None, options: Namespace) -> Cells:
     """Read these columns as numbers, and the `group` column as text."""
     mark = options.decimal or ("," if layout.delimiter == ";" else ".")  # as spreadsheets have it
-    cells = _plain(layout, columns, group, mark, options)
-    if not (cells or options.decimal):  # the other mark, if the last rows prove it
+    cells = _read_with_arrow(layout, columns, group, mark, options)
+    if not (cells or options.decimal):  # try the other mark, if the last rows use it
         numbers = (NUMBER.fullmatch(c) for row in layout.last for i in columns for c in row[i:][:1])
         if (other := ".,".strip(mark)) in map(_mark_shown, filter(None, numbers)):
-            cells = _plain(layout, columns, group, other, options)
-    return cells or _closely(layout, columns, group, mark, options)
+            cells = _read_with_arrow(layout, columns, group, other, options)
+    return cells or _read_each_cell(layout, columns, group, mark, options)

@@ -32,7 +32,7 @@ def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
         return getattr(fastfit, f"find_{options.command}s")(**settings)
     settings["robust"] = options.robust
     cloud = [_cloud(*map(settings.pop, "xyz"))] if "z" in settings else []
-    if shape.default and not (cloud or "sigma_x" in settings):  # they choose their own method
+    if shape.default and not (cloud or "sigma_x" in settings):  # those imply a method
         settings.setdefault("method", shape.default)
     if points.groups is not None:
         return getattr(fastfit, f"fit_{options.command}s")(*cloud, **settings, groups=points.groups)

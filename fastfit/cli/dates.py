@@ -18,7 +18,7 @@ DATE = re.compile(
     rf"|[a-z]{{3,9}} \d\d?,? \d{{4}})(?:[T ]{CLOCK} ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE,
 )
-# Of a day whose parts are joined by hyphens.
+# The ways to read a day, once its separators have been turned into hyphens.
 ORDERS = (
     "%Y-%m-%d",
     "%Y-%m",
@@ -47,7 +47,7 @@ def with_clock(layout: Layout, index: int) -> list[int]:
     return [index, index + 1] if _mostly(layout, index + 1, CLOCK) else [index]
 
 
-def _plain(layout: Layout, index: int, count: int) -> Any:
+def _read_with_arrow(layout: Layout, index: int, count: int) -> Any:
     """Let Arrow convert ISO dates; return None if some cell or row needs a closer look."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
@@ -95,7 +95,7 @@ def _in_utc(day: datetime, match: re.Match[str]) -> np.datetime64:
 def read_dates(layout: Layout, columns: list[int], count: int, options: Namespace) -> Any:
     """Return the dates of the table's `count` rows, from the columns that `with_clock` gives."""
     if len(columns) == 1 and not options.date_format:  # noqa: SIM102
-        if (dates := _plain(layout, columns[0], count)) is not None:
+        if (dates := _read_with_arrow(layout, columns[0], count)) is not None:
             return dates
     matches: dict[int, re.Match[str] | None] = {}
     for line, row in layout.rows():

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 SUFFIXES = ".png .jpg .jpeg .jp2 .tif .tiff .bmp .webp .pbm .pgm .ppm .pnm .pfm .gif .avif".split()  # noqa: SIM905
-# How images begin. The forms in plain letters are spelled out, lest a table's header match.
+# How image files begin. Signatures of plain letters are matched at length, or a header might match.
 IMAGE_MAGIC = re.compile(
     rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|\0\0\0.(jP|ftyp)"
     rb"|P[4-6]\s+(#[^\n]*\s+)*\d+\s+\d+\s",

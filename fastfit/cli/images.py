@@ -22,8 +22,7 @@ Array = NDArray[Any]
 MOST_PIXELS = 2**28
 TOO_LARGE = f"the image has over {MOST_PIXELS:,} pixels: reduce it"
 JPEG_MAGIC, TIFF_MAGICS = b"\xff\xd8", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-# By the value of the Orientation tag: the steps along the rows and the columns, once those of
-# 5 to 8 are transposed.
+# The (row, column) steps that undo TIFF orientations 1 to 4, and 5 to 8 after a transpose.
 STEPS = [(1, 1), (1, -1), (-1, -1), (-1, 1)]
 
 

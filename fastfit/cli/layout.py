@@ -26,7 +26,7 @@ NUMBER = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Such rows come with others, as SD and Max, but those can also be a state and a name.
+# Labels of summary rows. "SD" and "Max" are left out, for they can be a state and a name.
 SUMMARY = re.compile(
     r"((grand|overall|sub)[ -]?)?(totals?|totale|sum|summe|gesamt|mean|average|avg|median"
     r"|mittelwert|moyenne|promedio) ?(\(.*\))? ?:?",
@@ -35,7 +35,7 @@ SUMMARY = re.compile(
 MISSING = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
 # Not any "#": a spreadsheet's "#DIV/0!" is a bad cell.
 COMMENT = re.compile(r"#(\s|[-+.#\d]|$)")
-# What is left between the commas of "1,5 2,5".
+# Matches a row such as "1,5 2,5", whose commas may be decimal marks.
 SPLIT_DECIMALS = re.compile(r"^[^,\n]*\d,\d+ (.* )?[-+]?\d+,\d", re.M)
 
 
@@ -94,8 +94,8 @@ def _detect_delimiter(lines: list[str]) -> str:
 
 
 def _is_data(row: Row, numeric: list[int], widths: range) -> bool:
-    """A row as wide as the rest with a number where they have one is data, however faulty."""
-    if is_comment(row, numeric) or row == ["", *map(str, range(len(row) - 1))]:  # pandas's names
+    """A row is data, however faulty, if it has the usual width and a number where others do."""
+    if is_comment(row, numeric) or row == ["", *map(str, range(len(row) - 1))]:  # pandas's header
         return False
     numbers = _numbers(row, numeric)
     if len(row) >= widths.start and _filled_width(row) < widths.stop:

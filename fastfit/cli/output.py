@@ -11,7 +11,7 @@ import fastfit
 
 Record = dict[str, Any]
 
-# Enough for survey coordinates to the millimetre; --json has them all.
+# Significant digits of text: enough for survey coordinates to the millimetre.
 DIGITS = 10
 ERROR_DIGITS = 4
 # Text leaves out the fields that say again what others do; --json has them all.

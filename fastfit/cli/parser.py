@@ -15,7 +15,7 @@ Line = tuple[int, Row]
 SPACE, NEWLINE = b" \n"
 # Arrow needs each row to fit in a block, and counts a block's bytes in 32 bits.
 LARGEST_BLOCK = 1 << 30
-# In these, D is the delimiter. A mark within a cell, as for inches, is only a character.
+# In these patterns D stands for the delimiter. A quote inside a cell, as for inches, is plain text.
 SOUND_QUOTES = rb'(?:[^"]*+(?:(?<![^D\n])"(?:[^"]++|"")*+"(?![^D\n])|(?<=[^D\n])"))*+'
 QUOTE_PADDING = rb'(?m)(?<![^D\n]) +(?=")|(?<=") +(?=D|$)'
 

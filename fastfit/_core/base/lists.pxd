@@ -1,4 +1,4 @@
-# Memory for code that runs without the GIL. Running out of it raises MemoryError.
+# Allocation and growable lists, for code that runs without the GIL. Both raise MemoryError.
 from libc.stdlib cimport free, malloc, realloc
 
 
@@ -16,7 +16,7 @@ cdef inline void* allocate(size_t size) except NULL nogil:
 
 
 cdef inline void* append(List* items, size_t size) except NULL nogil:
-    """Return the place of one more item. The others may move."""
+    """Return the address of one more item. Pointers to the others may become invalid."""
     cdef void* grown
     if items.count == items.room:
         grown = realloc(items.items, (2 * items.room + 64) * size)

@@ -22,7 +22,7 @@ def cpu_quota(root: Path = Path("/")) -> float:
             names = VERSION_1_FILES if controllers else VERSION_2_FILES
             own = Path(path.lstrip("/"))
             for group in (own, *own.parents):  # a container sees its own group as the top one
-                with suppress(OSError, ValueError):  # "max" and -1 are no limit
+                with suppress(OSError, ValueError):  # "max" does not parse, and means no limit
                     text = " ".join((mount / group / name).read_text() for name in names)
                     allowed, period = map(int, text.split())
                     least = min(least, math.ceil(allowed / period)) if allowed > 0 else least

@@ -1,4 +1,4 @@
-# SplitMix64: a counter through a mixing function, so any seed is a good one.
+# Random numbers and hashes. The generator is SplitMix64, for which any seed is a good one.
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
@@ -19,7 +19,7 @@ cdef inline Py_ssize_t random_below(uint64_t* state, Py_ssize_t limit) noexcept 
 
 cdef inline uint64_t add_to_hash(uint64_t bits, double value) noexcept nogil:
     cdef uint64_t more
-    value += 0.0  # minus zero is zero
+    value += 0.0  # so that -0.0 hashes as 0.0
     memcpy(&more, &value, 8)
     bits = (bits ^ more ^ (more >> 32)) * 0x9E3779B97F4A7C15ULL
     return bits ^ (bits >> 29)

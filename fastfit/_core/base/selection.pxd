@@ -2,7 +2,7 @@
 
 
 cdef inline double quantile(double* values, int count, double share) noexcept nogil:
-    """Select by partitioning without branches, which reorders the values."""
+    """Return the value of rank `share * count`, by a branch-free quickselect. It reorders them."""
     cdef int wanted = <int>(share * count)
     cdef int low = 0
     cdef int high = count

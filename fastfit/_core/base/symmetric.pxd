@@ -3,7 +3,7 @@
 
 cdef enum:
     MOST_UNKNOWNS = 6
-    MOST_ENTRIES = 21
+    MOST_ENTRIES = 21  # of their upper triangle
 
 
 cdef inline int entries(int size) noexcept nogil:
@@ -71,7 +71,7 @@ cdef inline bint invert(const double* m, int size, int free, double* inverse) no
             for k in range(j + 1, free):
                 total += undo[k][i] * undo[k][j] * factors.inverse_pivots[k]
             inverse[entry(size, i, j)] = total
-    return definite and inverse[0] - inverse[0] == 0
+    return definite and inverse[0] - inverse[0] == 0  # and finite
 
 
 cdef inline double dot(const double* a, const double* b, int size) noexcept nogil:
@@ -91,6 +91,7 @@ cdef inline void multiply(const double* m, const double* v, int size, double* ou
 
 
 cdef inline double form(const double* a, const double* m, const double* b, int size) noexcept nogil:
+    """Return the bilinear form a' M b."""
     cdef double product[MOST_UNKNOWNS]
     multiply(m, b, size, product)
     return dot(a, product, size)

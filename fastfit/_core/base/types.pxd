@@ -18,7 +18,7 @@ cdef enum Status:
     COLLINEAR
     UNBOUNDED  # the larger the shape, the better it fits
     NOT_SURROUNDED  # the points do not go round the shape
-    NO_HOLE  # too many places would suit its centre about equally well
+    NO_HOLE  # too many centres would suit an inscribed circle about equally well
     NO_CONSENSUS
     OUT_OF_RANGE
     NOT_CONVERGED
@@ -52,7 +52,7 @@ cdef struct Scale:
 
 
 cdef struct Options:
-    int method  # in the shape's own list, where 0 is the fit of least squared distance
+    int method  # an index into the shape's methods; 0 is the fit of least squared distance
     bint draft  # only the model is wanted, and may be approximate
     bint has_through
     double through_x, through_y
@@ -63,7 +63,7 @@ cdef struct Options:
     uint64_t seed
     double direction_x, direction_y, direction_z  # a unit vector; or zero, if it is free
     int lags  # of HAC errors; negative to choose by the number of points
-    double confidence, quantile  # of Sen's interval, and the normal's for it
+    double confidence, quantile  # the level of Sen's interval, and its normal quantile
 
 
 cdef inline void default_options(Options* options) noexcept nogil:
@@ -77,9 +77,9 @@ cdef enum:
 cdef enum:  # Fit.flags, as pickles store them
     CONSTRAINED = 1  # through a given point, or of a given radius
     GIVEN_SIGMAS = 2
-    TESTED = 4  # against chance
+    TESTED = 4  # against chance, so SIGNIFICANT is meaningful
     SIGNIFICANT = 8
-    VOTED = 16
+    VOTED = 16  # so `votes` is meaningful
     VERTICAL_RESIDUALS = 32
     # Bits from 1 << 10 up are each shape's own.
 
@@ -91,8 +91,8 @@ cdef struct Fit:
     double weight  # sum of w
     double squares  # sum of w r^2
     double variance  # of a residual of unit weight; a fit of form has its squared form error here
-    double details[MOST_DETAILS]  # the shape's own
-    double threshold  # 0 if no point was tested
+    double details[MOST_DETAILS]  # whatever else the shape keeps, such as a covariance
+    double threshold  # of an inlier's residual; 0 if no inliers were chosen
     int64_t votes
     Scale scale
     int16_t flags
@@ -101,5 +101,5 @@ cdef struct Fit:
 
 ctypedef int (*Fitter)(const Points*, const Options*, Fit*) except -1 nogil
 # Fits up to RUN blocks, read from columns like those of the Points, and sets each Fit.status. It
-# returns nonzero, having done nothing, if they need the Fitter's slower care.
+# returns nonzero, having done nothing, if they must go through the Fitter one by one.
 ctypedef int (*RunFitter)(const Points*, const Block*, int, const Options*, Fit*) except -1 nogil

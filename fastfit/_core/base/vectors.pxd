@@ -29,10 +29,10 @@ cdef inline void combine(
 
 
 cdef inline bint normalise(double* v) noexcept nogil:
-    """Return false if the vector has no direction."""
+    """Scale the vector to unit length; return false if it has no direction."""
     cdef double size = max(fabs(v[0]), fabs(v[1]), fabs(v[2]))
     cdef int k
-    if not 1e-100 < size < 1e100:
+    if not 1e-100 < size < 1e100:  # its square could leave the range of a double
         for k in range(3):
             v[k] /= size
     size = 1 / sqrt(inner(v, v))

@@ -36,15 +36,15 @@ cdef double last_check = 0
 cdef object pool = None
 cdef int pool_size = 0
 cdef int chosen_workers = 0
-cdef Py_tss_t detached_key
-cdef Py_tss_t abandoned_key  # in a helper, points at its job's flag
+cdef Py_tss_t detached_key  # set in a thread that must not touch Python
+cdef Py_tss_t abandoned_key  # in a helper, points at its job's `abandoned` flag
 
 if PyThread_tss_create(&detached_key) or PyThread_tss_create(&abandoned_key):
     raise MemoryError
 
 
 class Abandoned(Exception):
-    pass
+    """Stops a helper thread whose job has been given up."""
 
 
 def _reset_after_fork():
@@ -176,7 +176,7 @@ cdef class Job:
     cdef void close(self) noexcept:
         """Wait even through Ctrl-C, for the helpers are using the caller's stack.
 
-        One that starts later finds nothing to claim.
+        A helper that starts later finds nothing to claim.
         """
         cdef long long microseconds = <long long>(1e6 * INTERRUPT_SECONDS)
         cdef bint is_finished = self.working == 0

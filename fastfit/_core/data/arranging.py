@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastfit._core.data.compound_keys import as_records, combine_labels, label_columns, number_labels
+from fastfit._core.data.compound_keys import (
+    as_records,
+    combine_labels,
+    label_columns,
+    number_labels,
+)
 from fastfit._core.data.conversion import real_values
 from fastfit._core.data.grouping import Groups, gather
 from fastfit._core.data.times import times_of
@@ -53,7 +58,7 @@ def _checked(axis: int, axes: int) -> int:
 
 
 def moved(array: Array, axis: int, axes: int) -> Array:
-    """Put the points' axis last, in an array that broadcasts to so many. A row runs along it."""
+    """Put the points' axis last, in an array that broadcasts to `axes` axes. 1-D needs no move."""
     if array.ndim < 2:
         return array
     return np.moveaxis(array[(None,) * (axes - array.ndim)], _checked(axis, axes), -1)

@@ -38,7 +38,9 @@ def number_labels(labels: Any, count: int, omit: bool) -> tuple[Array, Indices, 
     return keys, np.repeat(places, counts) if codes is None else places[codes], absent
 
 
-def combine_labels(columns: dict[str, Any], count: int, omit: bool) -> tuple[Array, dict[str, Array]]:
+def combine_labels(
+    columns: dict[str, Any], count: int, omit: bool
+) -> tuple[Array, dict[str, Array]]:
     """Return one integer label for each point, and each column's own keys."""
     parts = [number_labels(column, count, omit) for column in columns.values()]
     keys, numbers, gaps = zip(*parts, strict=True)

@@ -36,12 +36,12 @@ cdef dict ADVICE = {
 }
 # Float64 holds every integer up to this; nanosecond timestamps and hashes lie beyond it.
 cdef long long EXACT_INTEGERS = 2**53
-# Pillow's other modes hold a palette's indices, inks or hues, which are no brightnesses.
+# Pillow's other modes hold a palette's indices, inks or hues, and not brightness.
 cdef tuple PLAIN_MODES = ("1", "L", "I", "I;16", "I;16B", "I;16L", "F", "RGB", "RGBA")
 
 
 cpdef bint may_have_unit(object values) except -1:
-    """A test that spares the usual containers `units.check_units`, which takes as long as a fit."""
+    """Rule out the usual containers quickly, for `units.check_units` takes as long as a fit."""
     if PyList_CheckExact(<PyObject*>values) and len(<list>values):
         values = (<list>values)[0]
     if values is None or cnp.PyArray_CheckExact(values) or isinstance(values, (float, int)):
@@ -115,7 +115,7 @@ cdef bint starts_small(cnp.ndarray floats) noexcept:
 
 
 cdef cnp.ndarray unrounded(object values, cnp.ndarray floats, str name):
-    """Convert again, for integers beside floats or missing values have come as float64."""
+    """Convert again: NumPy rounds long integers to float64 if floats or gaps lie among them."""
     if cnp.PyArray_NDIM(floats) == 2 and hasattr(type(values), "columns"):
         if library_of(type(values)) == "pandas":  # by place, for its names may repeat
             parts = [values.iloc[:, i] for i in range(cnp.PyArray_DIM(floats, 1))]
@@ -211,7 +211,7 @@ cdef tuple from_parts(object parts, str name):
 
 
 cdef object own_mask(object values, cnp.ndarray array):
-    """A `mask` that is no array is something else: a method, or netCDF's switch."""
+    """Return the values' mask or None. In pandas `mask` is a method, and in netCDF a bool."""
     mask = getattr(values, "mask", None)
     if isinstance(mask, np.ndarray) and mask.shape == (<object>array).shape:
         return np.asarray(mask, bool)
@@ -219,7 +219,7 @@ cdef object own_mask(object values, cnp.ndarray array):
 
 
 cdef object unwrapped(object values, str library):
-    """Return what a container holds, where NumPy's conversion would lose some of it, or time."""
+    """Return what a container holds, where NumPy's own conversion would be lossy or slow."""
     if library == "pandas":  # NumPy would probe for three protocols, which takes longer than a fit
         held = values._values if hasattr(type(values), "_values") else values
         if cnp.PyArray_Check(held) or getattr(getattr(held, "dtype", None), "kind", "") != "M":

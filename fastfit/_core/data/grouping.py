@@ -33,8 +33,8 @@ class Groups(NamedTuple):
     shape: tuple[int, ...]
     offsets: Indices | None = None
     keys: Array | None = None
-    moved_by: tuple[Indices, Indices] | None = None  # the codes and counts that sorted the points
-    source: Stack | None = None  # the input, if its own indices are the ones to report
+    moved_by: tuple[Indices, Indices] | None = None  # codes and counts, if the points were sorted
+    source: Stack | None = None  # the input in its own order, for the indices in error messages
 
     def order(self) -> Indices | None:
         """Return where each point stood in the input, if the points were moved."""
@@ -83,7 +83,7 @@ def _stack(x: Any, y: Any, extras: dict[str, Any], *, flat: bool) -> Stack:
     if all(array.shape == across for array in columns) and not (flat and len(across) > 1):
         return Stack(columns, masks)
     spread: list[Array] = []
-    with suppress(ValueError):  # np.broadcast_arrays takes as long as a hundred fits
+    with suppress(ValueError):  # nditer, since np.broadcast_arrays takes as long as 100 fits
         spread += np.nditer([*columns, *masks], ["multi_index", "zerosize_ok"], order="C").itviews
     broadcasts = bool(spread) and spread[0].shape[-1] == across[-1]
     if broadcasts and not (flat and spread[0].ndim > 1):
@@ -107,7 +107,7 @@ def _offsets_of(counts: Any) -> Indices:
 
 def _by_labels(stack: Stack, groups: Any, omit: bool) -> Groups:
     keys, codes, counts, absent = encode(groups, len(stack.columns[0]), omit)
-    if absent is not None:  # there is room for only one mask a column
+    if absent is not None:  # merged into a mask, since Points has room for only one a column
         first, *others = stack.masks or [absent]
         stack = Stack(stack.columns, [first | absent, *others])
     offsets = _offsets_of(counts[counts > 0])

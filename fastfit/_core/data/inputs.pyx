@@ -31,7 +31,7 @@ cdef object ZERO = np.zeros(())
 
 
 cdef void describe(cnp.ndarray array, int axis, Column* column) noexcept:
-    """Describe the run along `axis` from the first element; a scalar repeats for ever."""
+    """Describe the run along `axis` from the first element; a scalar gets a stride of zero."""
     cdef int number = cnp.PyArray_TYPE(array)
     cdef int size = cnp.PyArray_ITEMSIZE(array)
     column.data = cnp.PyArray_BYTES(array)

@@ -1,4 +1,4 @@
-"""The usual forms of groups, checked and joined at far less cost than NumPy's calls have."""
+"""Fast paths for the usual forms of groups, where NumPy's calls would cost more than the fits."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ cdef extern from "Python.h":  # on borrowed references, which cost no counting
 cnp.import_array()
 
 cdef enum:
-    AHEAD = 8  # arrays: each is an object, its sizes and its data, far apart in memory
+    AHEAD = 8  # arrays to prefetch ahead: each one's object, shape and data lie apart in memory
 
 
 def checked_offsets(offsets, Py_ssize_t count, /):

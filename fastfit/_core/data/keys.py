@@ -14,7 +14,7 @@ Indices = NDArray[np.int64]
 
 # Labels that repeat this many times running, on average, are worth handling a run at a time.
 LONG_RUN = 3
-# This many pairs of neighbours tell how long the runs are.
+# Pairs of neighbouring labels that are compared, to estimate the runs' length.
 SAMPLED_NEIGHBOURS = 1009
 
 
@@ -124,7 +124,7 @@ def encode(
             f"groups must hold one label for each of the {count} points, not shape {given.shape}"
         )
     if given.dtype.kind == "O" and type(given) is np.ndarray:
-        with suppress(TypeError):  # looking at each object is slow, and the keys show any gap
+        with suppress(TypeError):  # checking each object is slow; a missing one shows in the keys
             keys, codes, counts = _encode(given)
             if _missing(keys) is None:
                 return keys, codes, counts, None

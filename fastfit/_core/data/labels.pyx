@@ -13,10 +13,10 @@ from fastfit._kernels.prefetch cimport prefetch, prefetch_far
 cnp.import_array()
 
 cdef enum:
-    # Labels are handled this many at a time: their scattered places in memory are all asked for
-    # before any is used.
+    # Labels are handled this many at a time, so that all their scattered addresses can be
+    # prefetched before any is used.
     STRIP = 128
-    FIRST_BITS = 10  # of the hash table's size, which doubles to stay under half full
+    FIRST_BITS = 10  # log2 of the hash table's first size; it doubles to stay under half full
 
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15  # 2^64 / phi: multiplying by it mixes bits upwards
 

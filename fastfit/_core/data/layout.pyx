@@ -18,11 +18,13 @@ from fastfit._kernels.point_table cimport MOST_ACROSS, RUN, WIDEST, Extras
 
 cnp.import_array()
 
-# A tile holds about this many points, which stay in cache; or more, to read whole cache lines.
+# Points in a tile, so that it stays in cache.
 cdef Py_ssize_t USUAL_TILE = 8192
+# Groups in a tile, even if that makes it larger, so that whole cache lines of a frame are used.
 cdef Py_ssize_t USUAL_WIDTH = 32
-# It takes 8 MB a column at most. Fewer groups side by side than this are not worth gathering.
+# The most points in a tile: 8 MB a column.
 cdef Py_ssize_t LARGEST_TILE = 1 << 20
+# Fewer groups in a tile than this are not worth gathering.
 cdef Py_ssize_t LEAST_WIDTH = 4
 
 
@@ -31,7 +33,7 @@ cdef inline Column* column_in(Points* points, int slot) noexcept:
 
 
 cdef void add_axis(Layout* layout, list slots, int axis) noexcept:
-    """Join it to the last axis if it can be, for each one costs a division to find a group."""
+    """Merge it into the previous axis if strides allow: each axis costs a division per group."""
     cdef cnp.ndarray array = slots[0][1]
     cdef Py_ssize_t size = cnp.PyArray_DIM(array, axis)
     cdef bint joins = layout.axes > 0
@@ -80,6 +82,7 @@ cdef void lay_out(
 
 
 cdef inline bint is_crosswise(const Column* column, Py_ssize_t across) noexcept nogil:
+    """Whether neighbouring groups lie closer in memory than a group's own points do."""
     return across != 0 and max(across, -across) < max(column.stride, -column.stride)
 
 

@@ -1,7 +1,7 @@
 from fastfit._core.base.types cimport Points
 from fastfit._kernels.point_table cimport Kind
 
-cdef double LONG  # from here up, a double skips integers
+cdef double LONG  # 2^53: a number is called long from here up, where a double skips integers
 
 cdef enum Start:
     NO_POINT

@@ -66,7 +66,7 @@ def less_origin(values, origin, str name, /):
     """Return values - origin as float64, rounded only afterwards. Masked entries are NaN."""
     array, mask = real_values(values, name)
     if array.dtype.kind in "iu" and array.itemsize == 8:
-        rest = array % 2048  # which leaves no more bits than a double holds
+        rest = array % 2048  # the low 11 bits; the other 53 fit a double exactly
         out = ((array - rest) - origin) + rest
     else:
         out = np.subtract(array, origin, dtype=np.result_type(array, np.float64))

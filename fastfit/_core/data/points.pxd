@@ -1,3 +1,4 @@
+# Passes over points, and the views of points that they read.
 from libc.stdint cimport uint8_t
 
 from fastfit._core.base.types cimport Points, Scale
@@ -32,17 +33,17 @@ cdef enum:
 
 
 cdef enum Reading:
-    SELECTED  # see read_block
+    SELECTED  # only the points that take part; see read_block
     SELECTED_OR_PAIRS  # the step also understands Block.pairs
-    IN_PLACE  # see read_in_place
+    IN_PLACE  # every point, at its own index; see read_in_place
 
 
 cdef struct Pass:
-    # One trip over the points. The state starts as zero bytes, which must mean "nothing yet".
+    # One loop over the points. The state starts as zero bytes, which must mean "nothing yet".
     void (*step)(const Block* block, const void* settings, void* state) noexcept nogil
     void (*merge)(void* state, const void* other) noexcept nogil  # NULL adds them as doubles
     size_t size  # of the state
-    double nanoseconds  # a point, roughly
+    double nanoseconds  # the rough cost of a point, which decides whether to use threads
     Reading reading
 
 
@@ -62,7 +63,7 @@ cdef void read_in_place(
 ) noexcept nogil
 cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil
 cdef int sweep(
-    const Points* points, const Scale* scale, const Pass* trip, const void* settings, void* state
+    const Points* points, const Scale* scale, const Pass* loop, const void* settings, void* state
 ) except -1 nogil
 cdef int find_extent(const Points* points, Extent* extent) except -1 nogil
 cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep) noexcept nogil

@@ -27,7 +27,7 @@ cdef enum:
     # A long pass is cut into parts by its length alone, so threads cannot change its bits.
     SHORTEST_PART = 64 * BLOCK
     MOST_PARTS = 64
-    UNINTERRUPTED = 1024 * BLOCK  # points between looks for Ctrl-C
+    UNINTERRUPTED = 1024 * BLOCK  # points between checks for Ctrl-C
 
 
 cdef double precision(const Column* column) noexcept nogil:
@@ -211,27 +211,27 @@ cdef void convert_if_short(Points* points, Buffer* buffer) noexcept nogil:
 
 
 cdef inline int sweep_range(
-    const Points* points, const Scale* scale, const Pass* trip, const void* settings,
+    const Points* points, const Scale* scale, const Pass* loop, const void* settings,
     Py_ssize_t start, Py_ssize_t stop, void* state,
 ) except -1 nogil:
     cdef Buffer buffer
     cdef Block block
     cdef bint as_pairs = (
-        trip.reading == Reading.SELECTED_OR_PAIRS
+        loop.reading == Reading.SELECTED_OR_PAIRS
         and is_interleaved(points, PLANE)
         and points.values[X].kind <= Kind.FLOAT32
         and not (is_selective(points) or is_scaled(scale))
     )
-    memset(state, 0, trip.size)
+    memset(state, 0, loop.size)
     while start < stop:
         if as_pairs:
             block.pairs = start_block(points, start, &block)
-        elif trip.reading == Reading.IN_PLACE:
+        elif loop.reading == Reading.IN_PLACE:
             read_in_place(points, start, &buffer, &block)
         elif read_block(points, start, scale, &buffer, &block):
             return Status.BAD_VALUE
         if block.count:
-            trip.step(&block, settings, state)
+            loop.step(&block, settings, state)
         start += BLOCK
         if start % UNINTERRUPTED == 0:
             check_interrupt()
@@ -245,7 +245,7 @@ cdef Py_ssize_t part_length(Py_ssize_t count) noexcept nogil:
 cdef struct LongSweep:
     const Points* points
     const Scale* scale
-    const Pass* trip
+    const Pass* loop
     const void* settings
     Py_ssize_t length  # of a part
     double states[MOST_PARTS][MAX_STATE]
@@ -255,43 +255,43 @@ cdef int sweep_part(void* context, Py_ssize_t part) except -1 nogil:
     cdef LongSweep* job = <LongSweep*>context
     cdef Py_ssize_t start = part * job.length
     cdef Py_ssize_t stop = min(start + job.length, job.points.count)
-    return sweep_range(job.points, job.scale, job.trip, job.settings, start, stop, job.states[part])
+    return sweep_range(job.points, job.scale, job.loop, job.settings, start, stop, job.states[part])
 
 
 cdef int sweep_parts(
-    const Points* points, const Scale* scale, const Pass* trip, const void* settings, void* state
+    const Points* points, const Scale* scale, const Pass* loop, const void* settings, void* state
 ) except -1 nogil:
     cdef LongSweep job
     cdef Py_ssize_t parts, part
     cdef size_t i
-    if trip.size > sizeof(job.states[0]):
+    if loop.size > sizeof(job.states[0]):
         with gil:
             raise AssertionError("a pass accumulates more than MAX_STATE")
     job.points = points
     job.scale = scale
-    job.trip = trip
+    job.loop = loop
     job.settings = settings
     job.length = part_length(points.count)
     parts = (points.count - 1) // job.length + 1
-    if run_tasks(sweep_part, &job, parts, trip.nanoseconds * points.count):
+    if run_tasks(sweep_part, &job, parts, loop.nanoseconds * points.count):
         return Status.BAD_VALUE
-    memcpy(state, job.states[0], trip.size)
+    memcpy(state, job.states[0], loop.size)
     for part in range(1, parts):
-        if trip.merge != NULL:
-            trip.merge(state, job.states[part])
+        if loop.merge != NULL:
+            loop.merge(state, job.states[part])
         else:
-            for i in range(trip.size // sizeof(double)):
+            for i in range(loop.size // sizeof(double)):
                 (<double*>state)[i] += job.states[part][i]
     return Status.OK
 
 
 cdef int sweep(
-    const Points* points, const Scale* scale, const Pass* trip, const void* settings, void* state
+    const Points* points, const Scale* scale, const Pass* loop, const void* settings, void* state
 ) except -1 nogil:
     """Make one pass over the points, and leave what it accumulated in `state`."""
     if points.count > SHORTEST_PART:
-        return sweep_parts(points, scale, trip, settings, state)
-    return sweep_range(points, scale, trip, settings, 0, points.count, state)
+        return sweep_parts(points, scale, loop, settings, state)
+    return sweep_range(points, scale, loop, settings, 0, points.count, state)
 
 
 cdef void add_extent(const Block* block, const void* _settings, void* state) noexcept nogil:

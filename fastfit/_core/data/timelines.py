@@ -11,7 +11,7 @@ from fastfit._core.data.times import Floats, latest, masked_like, seconds, ticks
 class Timeline(NamedTuple):
     seconds: Any  # laid out as the times were
     origin: Floats  # which broadcasts to the groups
-    kind: str  # NumPy's letter for dates or durations
+    kind: str  # the dtype's kind: "M" for dates, "m" for durations
 
 
 def _of_parts(parts: Any, origin: float | None) -> Timeline | None:
@@ -33,8 +33,8 @@ def timeline_of(
     if y is None or (times := times_of(x)) is None:
         return None
     ticks, per_second = ticks_of(times)
-    if origin is not None or times.ndim == 0 or not np.any(ticks % per_second):  # these are exact
-        each = origins = np.array(origin or 0.0)
+    if origin is not None or times.ndim == 0 or not np.any(ticks % per_second):
+        each = origins = np.array(origin or 0.0)  # whole seconds are exact from any origin
     elif times.ndim == 1 and not (groups is None and offsets is None):
         _, numbers, _ = number_groups(len(times), groups, offsets)
         last = np.full(numbers.max() + 1 if offsets is None else len(offsets) - 1, ticks.min())

@@ -33,7 +33,7 @@ def _from_object(item: Any) -> Any:
 
 
 def _from_objects(objects: Array) -> Array:
-    """Return them as they are, unless each is a time or is missing."""
+    """Return an array of dates or durations; or the objects, if they are anything else."""
     try:
         items = [_from_object(item) for item in objects.flat]
     except TypeError:
@@ -71,7 +71,7 @@ def seconds(times: Array, origin: Any = 0.0) -> Floats:
 
 
 def latest(times: Array, axis: int | None = None) -> Any:
-    """Return an origin among the times, in seconds. NaT is the lowest integer, so it loses."""
+    """Return the latest time in seconds, as an origin. NaT is the least int64, so max skips it."""
     ticks, per_second = ticks_of(times)
     last = (
         ticks.max(initial=NOT_A_TIME)
@@ -108,7 +108,7 @@ def offsets_from(origin: Any, values: Any, kind: str, name: str = "x") -> Floats
 
 
 def refuse_scaling(kind: str) -> None:
-    """One factor cannot serve both a time and y."""
+    """Raise if x held times, since one factor cannot scale both those and y."""
     if kind:
         raise ValueError(
             f"x holds {KINDS[kind]}, which share no unit with y; scale y before the fit"

@@ -4,7 +4,7 @@ from typing import Any
 
 # Each library's name for the test of whether one of its units converts to another.
 CONVERTS = {"astropy": "is_equivalent", "pint": "is_compatible_with", "unyt": "same_dimensions_as"}
-# These have none, and pandas is slow to say that it lacks an attribute.
+# These libraries have no units, and pandas is slow to say that it lacks an attribute.
 WITHOUT_UNITS = ("builtins", "numpy", "pandas")
 
 

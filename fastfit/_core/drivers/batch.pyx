@@ -37,7 +37,7 @@ cnp.import_array()
 cdef double TASK_NANOSECONDS = 1e5
 # A shortcut's tasks take groups in multiples of this, which fill its tiles.
 cdef Py_ssize_t SHORTCUT_GROUPS = 512
-# If a shortcut leaves more of a run than this, the whole run is fitted again together.
+# If a shortcut leaves more rows of a run unfinished than this, the whole run is fitted again.
 cdef int FEW_LEFT = RUN // 4
 
 
@@ -48,7 +48,7 @@ cdef struct Batch:
     const Columns* out
     RowFitter fit_rows  # or NULL
     void* shortcut
-    bint has_gaps  # a shortcut has been, and left some rows
+    bint has_gaps  # a shortcut has run, and left some rows unfinished
     uint8_t* inliers
     bint has_long_numbers  # so each group needs an origin of its own
     bint has_bad_value
@@ -216,7 +216,7 @@ cdef int fit_range(
 
 
 cdef int take_shortcut(void* context, Py_ssize_t task) except -1 nogil:
-    """The last task takes the remainder too, so that each has a vector of groups."""
+    """The last task takes the remainder too, since a shortcut needs a full vector of groups."""
     cdef Batch* batch = <Batch*>context
     cdef Py_ssize_t row = task * batch.per_task
     cdef Py_ssize_t count = batch.groups - row
@@ -274,7 +274,7 @@ cdef inline Py_ssize_t groups_a_task(
 
 
 cdef bint has_long_numbers(const Layout* layout, Py_ssize_t groups) noexcept:
-    """Go by the first and the last group that have points."""
+    """Whether coordinates pass 2^53, judging by the first and last groups that have points."""
     cdef Points points = layout.first
     cdef Py_ssize_t group
     cdef Start start

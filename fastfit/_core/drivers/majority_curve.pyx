@@ -51,15 +51,16 @@ from fastfit._kernels.point_table cimport (
 # Inliers lie within this many sigmas, which leaves a Gaussian this share of its rms.
 cdef double CUT = 3
 cdef double LEFT_BY_CUT = 0.9866
-# Clutter widens the first sigma by up to about this much. Skewed noise would narrow without end.
+# The first threshold may shrink by this factor, which is about how much outliers inflate it.
+# Without a limit, skewed noise would shrink it without end.
 cdef double MOST_NARROWING = 2
 # The density at the threshold is taken from the points within this share of it.
-cdef double BRINK = 0.2
+cdef double NEAR_CUT = 0.2
 # Rounds of cutting and refitting. They end sooner once no point changes sides.
 cdef int MOST_ROUNDS = 16
 # An M-estimate is settled once a refit adds less than this share to its support.
 cdef double SETTLED = 1e-4
-# A higher degree would need too many samples, and rests on the starts that need none.
+# Random samples at most. A high degree would need far more, so it relies on the other starts.
 cdef int MOST_SAMPLES = 500
 
 
@@ -67,7 +68,7 @@ cdef struct Curve:
     double series[MOST_DEGREE + 1]
     int terms
     double middle, half
-    double scale  # the width at which half of the points' support is lost
+    double scale  # of its S-estimate; see solve/biweight.pxd
     double support
 
 
@@ -79,14 +80,14 @@ cdef struct Refitting:  # what a Reweighting works on
 
 cdef struct Cut:
     double threshold
-    double inside, at_brink, changed
-    double squares  # of the inliers' residuals, over the threshold's
+    double inside, near_cut, changed  # points: inliers, near the threshold, and on a new side
+    double squares  # of the inliers' residuals, in thresholds
 
 
 cdef void write_residuals(
     const Curve* curve, const Block* block, const double* weights, double* out
 ) noexcept nogil:
-    """With `weights`, they are in sigmas."""
+    """Give y less the curve; in sigmas, if there are `weights`."""
     cdef int i = 0
     memcpy(out, block.values[X], block.count * sizeof(double))
     while i < block.count:
@@ -102,6 +103,7 @@ cdef void write_residuals(
 
 
 cdef inline const double* precisions_of(const Block* pool) noexcept nogil:
+    """Return each point's 1 / sigma^2, which a pool carries as a third coordinate; or NULL."""
     return pool.values[Z] if pool.dimension == SPACE else NULL
 
 
@@ -170,7 +172,7 @@ cdef int tighten(const Block* pool, double least, uint64_t* random, Curve* best)
     """Seek a smaller scale among curves through random points."""
     cdef int terms = best.terms, _, i
     cdef double weights[PADDED]
-    cdef double record = INFINITY  # among curves that are not refitted
+    cdef double record = INFINITY  # the least size so far, before refitting
     cdef double residuals[PADDED]
     cdef double size
     cdef Curve trial
@@ -253,7 +255,7 @@ cdef Cut flag_inliers(
             is_inside = is_used and size <= 1
             cut.inside += is_inside
             cut.squares += size * size if is_inside else 0
-            cut.at_brink += is_used and fabs(size - 1) < BRINK
+            cut.near_cut += is_used and fabs(size - 1) < NEAR_CUT
             cut.changed += is_inside != inliers[start + i]
             inliers[start + i] = is_inside
         start += BLOCK
@@ -322,6 +324,7 @@ cdef int solve_robustly(
             threshold *= sqrt(cut.squares / (cut.inside - terms)) / LEFT_BY_CUT
             threshold = max(cut_at(max(threshold, least), cut.inside, terms), lowest)
     solution.summary.threshold = cut.threshold
-    # As in robust/sandwich.pyx: points at the brink come and go with the curve, and so loosen it.
-    solution.summary.inflation = 1 / max(1 - cut.at_brink / (2 * BRINK * cut.inside), 1.0 / 3)
+    # As in robust/sandwich.pyx: points near the threshold come and go as the curve moves, which
+    # adds to its error; by a factor of three at most.
+    solution.summary.inflation = 1 / max(1 - cut.near_cut / (2 * NEAR_CUT * cut.inside), 1.0 / 3)
     return Status.OK

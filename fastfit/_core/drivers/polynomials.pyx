@@ -30,7 +30,7 @@ cnp.import_array()
 cdef Py_ssize_t TASK_POINTS = 50_000
 # A shared basis of more values than this would not stay in any cache.
 cdef Py_ssize_t LARGEST_BASIS = 1 << 22
-# A sum of squares outside this and its inverse needs the single fit's scaling.
+# A sum of squares over this, or under its inverse, needs the single fit's rescaling.
 cdef double ORDINARY = 1e200
 # A robust fit takes about as long as this many plain ones.
 cdef Py_ssize_t ROBUST_COST = 100

@@ -20,7 +20,7 @@ cdef inline int prepare(
     Request* request, Descriptor descriptor, bint is_cloud, method, weights, tuple errors,
     constraint, robust, threshold, nan_policy, seed,
 ) except -1:
-    """`errors` is (sigma_x, sigma_y, correlation) or None, and `constraint` is the shape's own."""
+    """`errors` is (sigma_x, sigma_y, correlation) or None, and `constraint` is e.g. a radius."""
     descriptor.choose(&request.options, method, constraint, errors, is_cloud)
     request.extras = UNWEIGHTED if weights is None else WEIGHTED
     if errors is not None:

@@ -79,7 +79,9 @@ class Shapes(Generic[Shape]):
         if dimension == descriptor.dimension:
             return cls
         if dimension == 3 and descriptor.twin_in_space:
-            return getattr(import_module("fastfit"), descriptor.twin_in_space.replace("3D", "s3D"))  # type: ignore[no-any-return]
+            plural = descriptor.twin_in_space.replace("3D", "s3D")
+            twin: type[Self] = getattr(import_module("fastfit"), plural)
+            return twin
         raise ValueError(
             f"points must have shape (..., n, {descriptor.dimension}), not (..., n, {dimension})"
         )
@@ -92,7 +94,7 @@ class Shapes(Generic[Shape]):
         rows: dict[str, Array | None] | None = None,
         points: dict[str, Array | None] | None = None,
     ) -> Self:
-        """Wrap an array of the core's Fits. Those that label points keep their thresholds."""
+        """Wrap an array of the core's Fits. They keep their thresholds if `points` is given."""
         return cls(Table.of_fits(cls._descriptor, fits, bool(points)), method, rows, points)
 
     @property

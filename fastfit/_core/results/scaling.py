@@ -11,7 +11,7 @@ from fastfit._core.shapes.columns import FIT
 
 # The members of any shape's model that are lengths. The others make up a direction.
 MODEL_LENGTHS = ("x", "y", "z", "level", "minor")
-# How the names begin of a covariance's parameters that are not lengths.
+# A covariance's parameters are lengths, unless their names begin with one of these.
 ANGLES = ("angle", "tilt")
 # Sums of weighted squares of lengths.
 SQUARES = {"squares": 2, "variance": 2}
@@ -30,8 +30,8 @@ def checked_factor(factor: float) -> float:
 def _dimensions(kind: Any) -> tuple[list[str], dict[str, int]]:
     """Return the columns in the user's unit, and the power of length in each statistic.
 
-    A covariance is stored over the variance, so each angle in an entry takes off one power. For
-    other columns, a result's class has `_lengths` for the first kind and `_powers` for the second.
+    A covariance is stored over the variance, so each angle in an entry takes off one power. A
+    result's class lists any further lengths in `_lengths`, and statistics in `_powers`.
     """
     offsets = {FIT[[name]].fields[name][1] for name in MODEL_LENGTHS}  # type: ignore[index]
     columns = kind._descriptor.record.fields

@@ -78,7 +78,7 @@ cdef Table new_table(Descriptor descriptor, tuple shape):
 
 @cython.final
 cdef class Table:
-    """It is filled once, by whoever makes it, and never changes afterwards."""
+    """Many fits, by columns. It is filled once, by whoever makes it, and then never changes."""
 
     cdef int allocate(self, uint64_t left_out, uint64_t uniform) except -1:
         """Make room for each column that is not left out. A uniform one has a single value."""
@@ -90,7 +90,7 @@ cdef class Table:
         for k in range(self.columns.count):
             starts[k] = total
             self.columns.at[k].stride = 0 if uniform >> k & 1 else self.columns.members[k].size
-            if not left_out >> k & 1:  # an odd number of lines keeps columns off each other's sets
+            if not left_out >> k & 1:  # an odd number of cache lines avoids conflict misses
                 total += (self.columns.at[k].stride * rows // CACHE_LINE + 1 | 1) * CACHE_LINE
         total += CACHE_LINE
         self.memory = cnp.PyArray_EMPTY(1, &total, cnp.NPY_UINT8, 0)

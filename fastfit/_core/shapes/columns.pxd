@@ -31,7 +31,7 @@ cdef struct Columns:
     int count
     const Member* members
     Stored at[MOST_COLUMNS]
-    void (*derive)(Fit*) noexcept nogil  # NULL unless some of the shape's own are left out
+    void (*derive)(Fit*) noexcept nogil  # fills in the columns that are not stored; or NULL
 
 
 cdef inline double* row_of(const Columns* columns, int column, Py_ssize_t row) noexcept nogil:

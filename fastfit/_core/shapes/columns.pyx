@@ -44,7 +44,7 @@ def covariance_columns(*parameters):
 cdef void write_plain_rows(
     const Columns* columns, Py_ssize_t row, const double* sizes, int flags
 ) noexcept nogil:
-    """Write the whole numbers of a RUN of fits that succeeded, unscaled and on all their points."""
+    """Write the integer columns of a RUN of fits that succeeded, unscaled, on all their points."""
     cdef int64_t* counts = <int64_t*>shared_column(columns, Shared.COUNT).data + row
     cdef int16_t* all_flags = <int16_t*>shared_column(columns, Shared.FLAGS).data + row
     cdef int i

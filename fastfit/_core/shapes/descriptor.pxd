@@ -26,13 +26,13 @@ cdef enum Metric:  # what a residual measures
 cdef struct Resolution:
     double rounding_x, rounding_y  # the error of storing a coordinate
     double step_x, step_y  # of the grid that the values were rounded to; 0 if none
-    double step  # the one that limits any residual
+    double step  # of the grid that limits a residual in any direction
 
 
 cdef struct BandLimits:  # on the half-width of a band around a model
     double rounding  # residuals under this are exact
     double step  # of the grid that the residuals come from
-    double widest
+    double widest  # that still describes this shape
     double length  # of the model within the scene, over the scene's width
 
 
@@ -49,18 +49,18 @@ cdef struct Shape:
     int sample_size
     Metric metric
     bint is_closed
-    bint has_drafts  # that are much cheaper than a full fit
-    float cost  # of a fit, in fits of a line
+    bint has_drafts  # whether Options.draft makes a fit much cheaper
+    float cost  # a fit's time, over a plain line's
     Describer simpler  # the rival that wins if it explains the points as well; or NULL
     Fitter fit
     RunFitter fit_run  # or NULL
     # Solve for the block's chosen points; return false if they fix no model that is allowed.
     bint (*through_sample)(const Block*, const int* chosen, const Options*, Model*) noexcept nogil
     ResidualKernel residuals
-    ResidualKernel rough_residuals  # cheaper; true near the model, and in step with area beyond
-    PlaceKernel places  # on a closed shape they run from -length / 2 to length / 2
-    double (*size)(const Model*) noexcept nogil  # the least half-width; inf if it has none
-    double (*length)(const Model*) noexcept nogil  # once round; inf unless it is closed
+    ResidualKernel rough_residuals  # cheaper, and accurate only near the model
+    PlaceKernel places  # along the shape; on a closed one, from -length / 2 to length / 2
+    double (*size)(const Model*) noexcept nogil  # radius or minor semi-axis; inf if it is open
+    double (*length)(const Model*) noexcept nogil  # the perimeter; inf if it is open
     BandLimits (*band_limits)(const Model*, const Resolution*, double reach) noexcept nogil
     void (*translate)(Model*, const double* offset) noexcept nogil
     # Give the nearest point to (x, y). Only open shapes in the plane have it, for their ends.
@@ -68,7 +68,7 @@ cdef struct Shape:
 
 
 # A batch's shortcuts write straight into its columns. They leave NaN in the squares of a row that
-# needs the Fitter's care, and return whether there is any.
+# must go through the Fitter, and return whether there is any.
 ctypedef bint (*RowFitter)(
     const Points* source, const Block* run, const Options*, const Columns*, Py_ssize_t row
 ) noexcept nogil
@@ -76,8 +76,8 @@ ctypedef bint (*RowFitter)(
 
 cdef class Shortcut:  # for a whole batch, whose groups have something in common
     cdef Fit common  # what all the rows share
-    cdef uint64_t varying  # the other columns
-    cdef double nanoseconds  # a point
+    cdef uint64_t varying  # a bit for each column in which they differ
+    cdef double nanoseconds  # the rough cost of a point
 
     cdef bint fit_rows(self, const Columns* out, Py_ssize_t row, Py_ssize_t count) noexcept nogil
 
@@ -86,7 +86,7 @@ cdef class Descriptor:
     cdef readonly str name
     cdef readonly tuple methods, fields, estimates
     cdef readonly object record
-    cdef readonly dict held
+    cdef readonly dict held  # how many parameters each of Fit.flags holds fixed
     cdef public type result
     cdef readonly str twin_in_space  # the public class of this shape in three dimensions; or None
     cdef Descriptor twin
@@ -119,7 +119,7 @@ cdef inline void move_anchor(Model* model, const double* offset) noexcept nogil:
 
 
 cdef inline void move_flat(Model* model, const double* offset) noexcept nogil:
-    """What rounding takes off the anchor goes into the level."""
+    """Move a line or a plane. The anchor's rounding error is kept in `level`."""
     cdef Model old = model[0]
     move_anchor(model, offset)
     model.level += (

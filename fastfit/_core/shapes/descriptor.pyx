@@ -37,7 +37,7 @@ cdef class Descriptor:
         self.name, self.methods, self.estimates = name, methods, estimates
         self.fields = tuple(fields)
         self.causes = COMMON_CAUSES | causes
-        self.held = {CONSTRAINED: 1}  # how many parameters each flag takes away
+        self.held = {CONSTRAINED: 1}
         self.record = record_of(columns)
         self.column_count = len(self.record)
         for index, (kind, offset) in enumerate(self.record.fields.values()):

@@ -40,6 +40,7 @@ cdef list residual_fields()
 
 
 cdef inline double grown(double value, int exponent) noexcept nogil:
+    """Return value * 2^exponent. The exponent is nearly always zero, which skips a slow call."""
     return ldexp(value, exponent) if exponent else value
 
 

@@ -1,1 +1,1 @@
-"""What several shapes' fits are made of: moments, residuals and Newton's method."""
+"""What several shapes' fits are made of: moments, extremes, residuals and Newton's method."""

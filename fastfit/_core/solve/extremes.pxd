@@ -1,3 +1,7 @@
+# The terms of the fits of form (minimum zone, enclosing and inscribed).
+#
+# A gauge is a family of concentric circles or parallel lines. A point's height is its signed
+# distance from the member through the origin, and a zone is the range of the points' heights.
 from libc.float cimport DBL_MIN
 from libc.math cimport sqrt
 
@@ -11,7 +15,7 @@ cdef extern from *:
     const double HEIGHT_ROUNDING "2e-15"
 
 cdef enum:
-    # A profile needs a dozen contacts, and a filled cloud a few dozen. Only ties need more.
+    # Points that a fit may collect. An outline needs a dozen and a filled cloud a few dozen.
     MOST_CONTACTS = 256
 
 
@@ -26,7 +30,7 @@ cdef struct Survey:  # the points, in a frame about the middle of their bounding
     Extremes found  # by the latest gauge
 
 
-cdef struct Contacts:  # the points that have touched a gauge so far
+cdef struct Contacts:  # the points that have been highest or lowest for some gauge so far
     int count
     Spot at[MOST_CONTACTS]
 

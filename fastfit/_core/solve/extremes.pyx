@@ -25,7 +25,7 @@ from fastfit._kernels.point_table cimport BLOCK, X, Y
 
 cdef ExtremeKernels kernels = (<const ExtremeKernels*>kernel_table("points", "extreme_table"))[0]
 
-# No coordinate may overflow in the frame, even a constant one that dwarfs the other's range.
+# The frame's unit is at least this share of the largest coordinate, so that none overflows in it.
 cdef double LEAST_SHARE = 1e-300
 
 
@@ -149,7 +149,7 @@ cdef bint add_outsiders(const Survey* survey, Contacts* contacts) noexcept nogil
 
 
 cdef int finish_survey(Survey* survey, double share, Fit* fit) except -1 nogil:
-    """Set the level at a share of the way through the latest gauge's zone, and the statistics.
+    """Place the shape `share` of the way through the latest zone, and fill in the statistics.
 
     A few points decide the fit, so the theory of least squares gives it no standard errors.
     """

@@ -1,4 +1,4 @@
-"""The methods that a few extreme points decide, and what they cannot do."""
+"""The methods of the fits of form, which a few extreme points decide."""
 
 FORM_METHODS = ("zone", "enclosing", "inscribed")
 

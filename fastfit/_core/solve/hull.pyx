@@ -15,7 +15,7 @@ cdef inline int compare(const void* first, const void* second) noexcept nogil:
 
 
 cdef void sort_points(Spot* points, Py_ssize_t count) noexcept nogil:
-    """Contacts are in order but for the newest, which suits insertion."""
+    """Use insertion sort on a fit's contacts, which are in order already but for the newest."""
     cdef Py_ssize_t i, place
     cdef Spot point
     if count > MOST_CONTACTS:
@@ -56,7 +56,7 @@ cdef Hull convex_hull(Spot* points, Py_ssize_t count, Spot* room) noexcept nogil
 
 
 cdef Spot narrowest_edge(Hull hull) noexcept nogil:
-    """Turn calipers through half a turn, with a jaw on each of the lower and upper chains."""
+    """Return the edge along which the hull is narrowest, by rotating calipers."""
     cdef const Spot* corners = hull.corners
     cdef Py_ssize_t lower = 0, upper = hull.rightmost
     cdef Spot best = minus(corners[upper], corners[lower])

@@ -6,7 +6,7 @@ from fastfit._kernels.point_table cimport Axes, Block, MomentRun
 
 
 cdef enum:
-    LARGEST_EXPONENT = 1000  # of a Scale, so that both 2^exponent and its inverse are normal doubles
+    LARGEST_EXPONENT = 1000  # of a Scale, so that 2^exponent and its inverse are normal doubles
 
 
 cdef struct Moments:

@@ -34,15 +34,15 @@ from fastfit._kernels.point_table cimport (
     value_at,
 )
 
-# A range under this share of the coordinates is far below their rounding.
+# A range under this share of the largest coordinate would be lost if that set the scale.
 cdef double HIDDEN = 1e-25
 
 cdef enum:
-    MOST_TRIES = 5  # each gains 16 digits of origin; only extreme weights need more than two
+    MOST_TRIES = 5  # sums of a block; each gains 16 digits, and only extreme weights need over two
 
 
 cdef inline void guess_frame(const Block* block, MomentRun* run, int lane) noexcept nogil:
-    """Take the middle point, and the mean of the slopes to the two ends, weighted by their runs."""
+    """Sum about the middle point, and the slope to the two ends, weighted by distance in x."""
     cdef int last = block.count - 1
     cdef double x = value_at(block, X, block.count >> 1)
     cdef double y = value_at(block, Y, block.count >> 1)
@@ -63,7 +63,7 @@ cdef inline void set_frame(
 
 
 cdef inline void shift_z(Moments* moments, double dx, double dy) noexcept nogil:
-    """Make z the squared distance from a point (dx, dy) short of where it was taken from."""
+    """Move the point from which the squared distance z is measured by (-dx, -dy)."""
     cdef double xz = moments.xz + 2 * (dx * moments.xx + dy * sum_xy(moments))
     cdef double yz = moments.yz + 2 * (dx * sum_xy(moments) + dy * sum_yy(moments))
     moments.zz += 2 * (dx * (moments.xz + xz) + dy * (moments.yz + yz))
@@ -107,7 +107,7 @@ cdef void sum_again(const Block* block, double shear, bint circles, Moments* out
             set_frame(&run, 0, out.origin_x + out.mean_x, out.origin_y + out.mean_y, out.slope)
         elif shear != 0:  # a wild guess overflowed
             set_frame(&run, 0, out.origin_x, out.origin_y, 0)
-        else:  # the points did
+        else:  # the points themselves overflow
             return
         shear = run.shear[0]
         sum_blocks(block, 1, circles, &run)
@@ -133,7 +133,7 @@ cdef inline void add_point(Moments* moments, double weight, double dx, double dy
         moments.rss += weight * miss * (miss * (moments.xx / xx))
         if 2 * moments.xx > xx:
             moments.slope += weight * dx * miss / xx
-        else:  # the old slope is the lesser part, and may be huge
+        else:  # the old slope carries the lesser weight, and may be huge
             moments.slope = (sum_xy(moments) + weight * dx * dy) / xx
     else:
         moments.rss += weight * miss * miss
@@ -186,7 +186,7 @@ cdef inline void add_block(const Block* block, bint circles, Moments* total) noe
     cdef bint is_first = total.count == 0
     if is_first:
         guess_frame(block, &run, 0)
-    else:  # looking ahead for a guess would wait on memory
+    else:  # the block's middle and end are not yet in cache, so reuse the slope so far
         set_frame(&run, 0, value_at(block, X, 0), value_at(block, Y, 0), total.slope)
     sum_blocks(block, 1, circles, &run)
     finish_block(block, &run, 0, circles, total if is_first else &part)
@@ -258,18 +258,18 @@ cdef inline bint is_plain_block(const Points* points) noexcept nogil:
 
 cdef int measure(const Points* points, Purpose purpose, Moments* moments) except -1 nogil:
     """Accumulate the moments; NaN, inf and extreme magnitudes show in the sums."""
-    cdef const Pass* trip = &CIRCLE_PASS if purpose == Purpose.CIRCLE else &LINE_PASS
+    cdef const Pass* loop = &CIRCLE_PASS if purpose == Purpose.CIRCLE else &LINE_PASS
     cdef Extent extent
     cdef Scale scale
     cdef Block block
-    if is_plain_block(points):  # a sweep's generality would be a third of a short fit's time
+    if is_plain_block(points):  # `sweep` would add half as much again to a short fit's time
         block.values[X] = <const double*>points.values[X].data
         block.values[Y] = <const double*>points.values[Y].data
         block.dimension, block.extras = PLANE, UNWEIGHTED
         block.count, block.pairs = <int>points.count, NULL
         moments.count, moments.scale = 0, Scale(0, 0, 0)
         add_block(&block, purpose == Purpose.CIRCLE, moments)
-    elif sweep(points, NULL, trip, NULL, moments):
+    elif sweep(points, NULL, loop, NULL, moments):
         return Status.BAD_VALUE
     if moments.count == 0 or is_ordinary(moments, purpose):
         return Status.OK
@@ -280,7 +280,7 @@ cdef int measure(const Points* points, Purpose purpose, Moments* moments) except
     scale.weight = exponent_of(largest(&extent, PLANE))
     if purpose != Purpose.REGRESSION:
         scale.x = scale.y = common_exponent(&extent)
-    sweep(points, &scale, trip, NULL, moments)
+    sweep(points, &scale, loop, NULL, moments)
     moments.scale = scale
     return Status.OK
 

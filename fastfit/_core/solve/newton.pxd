@@ -27,11 +27,11 @@ cdef extern from *:
     const double PUSH "0.03"
 
 cdef enum:
-    LONGEST_STATE = 16
+    LONGEST_STATE = 16  # doubles in a shape's own state
     LONGEST_SOLUTION = LONGEST_STATE + 1 + MOST_UNKNOWNS + 2 * MOST_ENTRIES
     MOST_STEPS = 300
     DAMPING_FACTOR = 4
-    LEAST_DAMPING_DIVISOR = 50  # damping starts at this part of the information
+    LEAST_DAMPING_DIVISOR = 50  # damping starts at the information matrix over this
 
 
 cdef struct Descent:
@@ -39,7 +39,7 @@ cdef struct Descent:
     int unknowns
     int free  # the unknowns after these are held still
     double spread  # the points' sum of squares about their centroid
-    double last_step  # a step that moves the shape under this share of their size is the last
+    double last_step  # LAST_STEP or DRAFT_STEP: a shorter step ends the descent
     # Fill in the solution's sums.
     int (*differentiate)(const void* cloud, double* solution) except -1 nogil
     # Take a step; a nonzero Status gives up. `steps` is how many came before, or 0 for the last.

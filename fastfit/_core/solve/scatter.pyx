@@ -45,7 +45,7 @@ kernels = (<const SpaceKernels*>kernel_table("points", "space_table"))[0]
 
 # The points are summed again if centring and turning shrink a sum by more than this.
 cdef double MOST_CANCELLATION = 256
-cdef int MOST_TRIES = 6  # each gains 16 digits; only extreme weights need more than two
+cdef int MOST_TRIES = 6  # sums; each gains 16 digits, and only extreme weights need more than two
 
 
 cdef void add_scatter(const Block* block, const void* frame, void* sums) noexcept nogil:
@@ -69,7 +69,10 @@ cdef inline double value_of(const Column* column, Py_ssize_t index) noexcept nog
 
 
 cdef inline void guess_frame(const Points* points, Frame* frame) noexcept nogil:
-    """Stand on a point near the golden section, which in a grid is not in line with the ends."""
+    """Span the frame by the two ends and the point 3/8 of the way along.
+
+    In a grid the middle point is in line with the ends, and this one is not.
+    """
     cdef double sides[2][3]
     cdef double* axis = frame.axes[0]
     cdef Py_ssize_t middle = points.count * 3 // 8
@@ -280,8 +283,11 @@ cdef Scale natural_scale(const Scatter* scatter) noexcept nogil:
 
 
 cdef void merge_scatters(Scatter* total, const Scatter* other) noexcept nogil:
-    """Add both scatters' axes and the gap between them, twice: the first sum finds the new axes,
-    on which a thin spread is then a sum of small positive terms."""
+    """Merge by summing seven outer products: each scatter's three axes, and the centroids' gap.
+
+    This is done twice. The first sum finds the new axes, and on those a thin spread is a sum of
+    small positive terms, which does not cancel.
+    """
     cdef Scatter part = other[0]
     cdef double moments[6]
     cdef double terms[7][3]

@@ -3,12 +3,12 @@
 # A profile holds the image along the calipers, in a row of MOST_CALIPERS columns for each step.
 from fastfit._kernels.pixel_table cimport MOST_CALIPERS, MOST_REACH, PACK, Calipers, Gate, Plane
 
-# An edge nearer than this to the image's border is bent by it.
+# Pixels. An edge nearer than this to the image's border is biased, as samples there are clamped.
 cdef float BORDER = 1.5
 
 
 cdef struct Window:
-    # The part of a plane that some calipers lie in. Places from its corner keep their precision.
+    # The part of a plane that some calipers lie in. Floats counted from its corner stay precise.
     const float* pixels
     int stride
     float right, bottom  # the last place that can be interpolated
@@ -161,7 +161,7 @@ cdef void probe(const Plane* plane, const Gate* gate, Calipers* calipers) noexce
             interpolate(&window, x - bundle.normal_y, y + bundle.normal_x)
             - interpolate(&window, x + bundle.normal_y, y - bundle.normal_x)
         ) / (splat(2 * gate.polarity) * peak.strength)
-        tilt = vmin(vmax(tilt, splat(-9)), splat(9))  # no edge gives a steep one, not NaN
+        tilt = vmin(vmax(tilt, splat(-9)), splat(9))  # with no edge it is steep, and not NaN
         store(calipers.tilt + first, tilt)
         record_peak(peak, biweight(tilt, splat(gate.tilt)), gate, calipers, first)
 

@@ -1,4 +1,4 @@
-# Canny's edges below a pixel: peaks of the gradient's size along the axis nearer its direction,
+# Sub-pixel Canny edges: peaks of the gradient's size along the axis nearer its direction,
 # placed by a parabola (Devernay's form).
 from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport uint64_t
@@ -7,9 +7,9 @@ from fastfit._kernels.pixel_table cimport Edge, Scan
 from fastfit._kernels.prefetch cimport prefetch
 
 
-# A colour's edge is kept if it is this strong against the edge in brightness at the same place.
+# An edge in a colour plane is kept if its gradient is this many times that of the brightness.
 cdef float OWN_SHARE = 1.2
-# A box's rows are too short for the CPU to see them coming.
+# Rows to prefetch ahead. A box's rows are too short for the CPU's own prefetcher.
 cdef int ROWS_AHEAD = 4
 
 

@@ -1,10 +1,10 @@
 # The steps of an epsilon-SVR on a grid. `weights` are its dual variables, one for each cell.
 from fastfit._kernels.pixel_table cimport Dual, Gap
 
-# Newton's method on a piecewise linear function ends in two or three; bisection needs the rest.
+# Steps to find the bias. Newton's method takes two or three; only bisection needs more.
 cdef int MOST_BIAS_STEPS = 60
-# A plain ground lies on the band's very edge. Its thousands of cells must not add their rounding
-# to the gap, so they are allowed this much.
+# Slack on epsilon, in the labels' units. A flat background's residuals are exactly epsilon, and
+# the rounding of its thousands of cells must not add to the duality gap.
 cdef float ROUNDING = 2e-5
 
 
@@ -89,7 +89,7 @@ cdef float shrink(
 cdef float extrapolate(
     int count, const float* current, const float* previous, float momentum, float* ahead
 ) noexcept nogil:
-    """Move `ahead` on past the current values; return its old lead along the last step."""
+    """Take FISTA's momentum step into `ahead`. Return the product that is positive at a restart."""
     cdef vec lead = splat(0)
     cdef vec value, step
     cdef int vector, i

@@ -1,4 +1,4 @@
-# Calipers around an outline: where they stand, and the step that their edges ask of it.
+# Place calipers around an outline, and form the least-squares step to the edges that they found.
 from fastfit._kernels.pixel_table cimport (
     MOST_CALIPERS,
     MOST_PERIODS,
@@ -11,7 +11,7 @@ from fastfit._kernels.pixel_table cimport (
     Waves,
 )
 
-# The tangent of 39 degrees: the tilt of a square's side, where its rounded corner begins.
+# The greatest tilt that counts, as a tangent. At 39 degrees a square's blurred corner begins.
 cdef float STEEPEST_SIDE = 0.8
 
 

@@ -22,10 +22,10 @@ cdef extern from "Python.h":
 
 cdef enum:
     WORDS = 256  # pixels unpacked at a time
-    RUN = 8  # pixels, of which one cache line holds at least this many
+    RUN = 8  # pixels between prefetches: a cache line holds at least so many
     BYTES_AHEAD = 2048  # a prefetch this far on hides the wait for memory
 
-# Times the image's usual range. A hotter pixel is cut to this, so that squares stay finite.
+# Pixels are clipped to this many times the image's usual range, so that squares stay finite.
 cdef float HOTTEST = 1e9
 
 

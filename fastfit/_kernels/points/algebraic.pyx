@@ -14,13 +14,13 @@ from fastfit._kernels.point_table cimport RUN, AlgebraicForm, AlgebraicRun
 
 # Newton's method doubles the digits, so a step this small is the last that matters.
 cdef double LAST_ROOT_STEP = 1e-8
-# Only at a double root, where it gains a bit a step, does it need more than a few.
+# A few steps are enough, except at a double root, where each gains only one bit.
 cdef int MOST_ROOT_STEPS = 100
-# With e this close to b, T / (b - e) has cancelled, and h(e) = 0 gives it instead.
+# With e within this share of b, T / (b - e) has cancelled, and h(e) = 0 gives it instead.
 cdef double NEARLY_STRAIGHT = 0.01
 
 
-cdef struct Secular:  # h, and the state of its solution
+cdef struct Secular:  # the secular equation h(e) = 0, and the state of its solution
     vec a, b, variance, u, t, pratt
     vec per_size  # one over the unit of length
     vec e
@@ -28,7 +28,7 @@ cdef struct Secular:  # h, and the state of its solution
     vec centre_u, centre_v
 
 
-cdef inline void pose_secular(
+cdef inline void start_secular(
     const AlgebraicRun* run, int i, int count, double pratt, Secular* h
 ) noexcept nogil:
     cdef vec major = load_lanes(run.major + i, count)
@@ -95,7 +95,7 @@ cdef void solve_algebraic(AlgebraicRun* run, int count, const AlgebraicForm* for
     cdef int vectors = (count + LANES - 1) // LANES
     cdef int climbing, i, _
     for i in range(vectors):
-        pose_secular(run, i * LANES, count, form.pratt, &equations[i])
+        start_secular(run, i * LANES, count, form.pratt, &equations[i])
     for _ in range(MOST_ROOT_STEPS if form.has_root else 0):
         climbing = 0
         for i in range(vectors):

@@ -152,8 +152,8 @@ cdef inline void convert_aligned(
 
 
 cdef enum:
-    STAGED = 64  # awkward values are put in order this many at a time
-    ROWS_AHEAD = 16  # the CPU cannot foresee a jump to the next frame
+    STAGED = 64  # unaligned or byte-swapped values are copied to native form so many at a time
+    ROWS_AHEAD = 16  # frames to prefetch ahead, since the CPU's own prefetcher stops at a jump
 
 
 cdef inline void stage(

@@ -14,7 +14,7 @@ cdef struct WideProbe:
     vec per, shift_x, shift_y, pull_x, pull_y, w, level, reach
 
 
-cdef struct Leaders:  # in each lane, the least and greatest power so far, and their indices
+cdef struct WideExtremes:  # in each lane, the least and greatest power so far, and their indices
     vec low, high, low_at, high_at, index
 
 
@@ -26,12 +26,14 @@ cdef inline WideProbe widened_probe(const Probe* probe, double reach) noexcept n
     )
 
 
-cdef inline vec power_at(const WideProbe* probe, vec u, vec v) noexcept nogil:
+cdef inline vec gauge_power(const WideProbe* probe, vec u, vec v) noexcept nogil:
     return fmadd(u, fmadd(probe.w, u, probe.pull_x), v * fmadd(probe.w, v, probe.pull_y))
 
 
-cdef inline void challenge(const WideProbe* probe, Leaders* best, vec x, vec y) noexcept nogil:
-    cdef vec power = power_at(
+cdef inline void update_extremes(
+    const WideProbe* probe, WideExtremes* best, vec x, vec y
+) noexcept nogil:
+    cdef vec power = gauge_power(
         probe, fmadd(x, probe.per, probe.shift_x), fmadd(y, probe.per, probe.shift_y)
     )
     best.low_at = either(above(best.low, power), best.index, best.low_at)
@@ -53,22 +55,22 @@ cdef inline double greatest_lane(vec values) noexcept nogil:
     return lanes[0]
 
 
-cdef inline double crown(
-    const Block* block, const Probe* probe, vec scores, vec indices, Spot* winner
+cdef inline double best_point(
+    const Block* block, const Probe* probe, vec scores, vec indices, Spot* point
 ) noexcept nogil:
     """Return the greatest score, and give its point in the probe's frame."""
     cdef double best = greatest_lane(scores)
     cdef int index = <int>greatest_lane(where(at_most(splat(best), scores), indices))
     if index >= block.count:  # a spare lane, which repeats the first point
         index = 0
-    winner.x = block.values[X][index] * probe.per - probe.origin.x
-    winner.y = block.values[Y][index] * probe.per - probe.origin.y
+    point.x = block.values[X][index] * probe.per - probe.origin.x
+    point.y = block.values[Y][index] * probe.per - probe.origin.y
     return best
 
 
 cdef void find_extremes(const Block* block, const Probe* probe, Extremes* out) noexcept nogil:
     cdef WideProbe wide = widened_probe(probe, 0)
-    cdef Leaders best = Leaders(
+    cdef WideExtremes best = WideExtremes(
         splat(INFINITY), splat(-INFINITY), splat(0), splat(0), load(LANE_NUMBERS)
     )
     cdef const double* x = block.values[X]
@@ -76,16 +78,16 @@ cdef void find_extremes(const Block* block, const Probe* probe, Extremes* out) n
     cdef Py_ssize_t count = block.count
     cdef Py_ssize_t i = 0
     while i + LANES <= count:
-        challenge(&wide, &best, load(x + i), load(y + i))
+        update_extremes(&wide, &best, load(x + i), load(y + i))
         i += LANES
     if i < count:
-        challenge(
+        update_extremes(
             &wide, &best, load_first(x + i, count - i, splat(x[0])),
             load_first(y + i, count - i, splat(y[0])),
         )
     out.is_set = True
-    out.high = crown(block, probe, best.high, best.high_at, &out.farthest)
-    out.low = -crown(block, probe, splat(0) - best.low, best.low_at, &out.nearest)
+    out.high = best_point(block, probe, best.high, best.high_at, &out.farthest)
+    out.low = -best_point(block, probe, splat(0) - best.low, best.low_at, &out.nearest)
 
 
 cdef inline void add_gauged_square(
@@ -97,7 +99,7 @@ cdef inline void add_gauged_square(
     cdef vec v = fmadd(y, probe.per, probe.shift_y)
     cdef vec dx = fmadd(probe.w, u, splat(0.5) * probe.pull_x)
     cdef vec dy = fmadd(probe.w, v, splat(0.5) * probe.pull_y)
-    cdef vec height = power_at(probe, u, v) / (vsqrt(fmadd(dx, dx, dy * dy)) + probe.reach)
+    cdef vec height = gauge_power(probe, u, v) / (vsqrt(fmadd(dx, dx, dy * dy)) + probe.reach)
     cdef vec residual = height - probe.level
     (<vec*>sums)[0] = fmadd(weight * residual, residual, (<vec*>sums)[0])
 

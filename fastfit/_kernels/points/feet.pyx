@@ -13,7 +13,7 @@ cdef double OFF_AXIS = 1e-100
 cdef double BELOW_ROUNDING = 1 - 1e-14
 
 cdef enum:
-    MOST_FOOT_STEPS = 64  # only at the centres of curvature of the tips does it take over ten
+    MOST_FOOT_STEPS = 64  # only near the tips' centres of curvature are more than ten needed
     FEET = 16  # vectors that go through each step together, so that their divisions overlap
 
 

@@ -16,7 +16,7 @@ from fastfit._kernels.point_table cimport (
 
 # A block is summed again if centring shrinks a sum by more than this: under two digits are lost.
 cdef double MOST_CANCELLATION = 64
-# Circles square the loss, for they need fourth powers.
+# The same for circles, whose fourth powers square the loss.
 cdef double MOST_CIRCLE_CANCELLATION = 8
 
 
@@ -68,7 +68,7 @@ cdef inline void sum_block(
     cdef PointStep step = add_circle_terms if circles else add_line_terms
     cdef WideSums even = no_sums()
     cdef WideSums odd = no_sums()
-    cdef WideSums* second = &even if circles or weighted else &odd  # if there are registers
+    cdef WideSums* second = &even if circles or weighted else &odd  # registers allowing
     if weighted:
         walk_layout(block, Layout.WEIGHTED_COLUMNS, step, frame, &even, second)
     elif block.pairs == NULL:
@@ -115,7 +115,7 @@ cdef inline void total_sums(
 
 
 cdef inline vec load_lanes(const double* values, int count) noexcept nogil:
-    """A vector load of separate stores waits for them to retire, which a lone fit would feel."""
+    """Broadcast a lone fit's value: a vector load just after scalar stores would stall."""
     return splat(values[0]) if count == 1 else load(values)
 
 
@@ -140,7 +140,7 @@ cdef inline void centre_sums(
     cdef vec yy, height, rounding, allowed, off_centre, z
     cdef vmask settled
     xx = not_negative(xx)
-    # Such a slope is all that is left of the guess.
+    # A slope within the guess's rounding is really zero.
     slope = slope - where(at_most(vabs(slope), splat(4 * DBL_EPSILON) * vabs(shear)), slope)
     yy = rss + slope * (slope * xx)
     # Within this, the frame is already as close to the line as doubles allow.

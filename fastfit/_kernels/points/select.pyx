@@ -71,14 +71,14 @@ cdef int compact(const double* values, const uint8_t* keep, int count, double* o
 
 
 cdef struct Span:
-    vec low, high, poison
+    vec low, high, faults
 
 
 cdef inline void widen_span(void* state, int _index, vec value) noexcept nogil:
     cdef Span* seen = <Span*>state
     seen.low = vmin(value, seen.low)
     seen.high = vmax(value, seen.high)
-    seen.poison = seen.poison + (value - value)  # NaN for NaN and inf
+    seen.faults = seen.faults + (value - value)  # NaN for NaN and inf
 
 
 cdef bint span(const double* values, int count, double* low, double* high) noexcept nogil:
@@ -93,7 +93,7 @@ cdef bint span(const double* values, int count, double* low, double* high) noexc
     for i in range(LANES):
         low[0] = min(low[0], lows[i])
         high[0] = max(high[0], highs[i])
-    return total(seen.poison) == 0
+    return total(seen.faults) == 0
 
 
 cdef double largest(const double* values, int count) noexcept nogil:

@@ -231,7 +231,7 @@ cdef void cylinder_residuals(const Block* block, const Model* cylinder, double* 
     measure_in_space(block, cylinder, cylinder.level, to_cylinder, out)
 
 
-cdef void hoop_residuals(const Block* block, const Model* circle, double* out) noexcept nogil:
+cdef void circle3d_residuals(const Block* block, const Model* circle, double* out) noexcept nogil:
     measure_in_space(block, circle, circle.level, to_circle, out)
 
 
@@ -262,7 +262,7 @@ cdef void places_on_sphere(
 
 cdef SpaceKernels space_kernels = SpaceKernels(
     diagonalise_run, scatter_sums, power_sums, surface_sums, plane_residuals, axis_residuals,
-    sphere_residuals, cylinder_residuals, hoop_residuals, places_across, places_along,
+    sphere_residuals, cylinder_residuals, circle3d_residuals, places_across, places_along,
     places_around, places_on_sphere,
 )
 space_table = PyCapsule_New(&space_kernels, NULL, NULL)

@@ -1,4 +1,4 @@
-# Count and list the residuals in a band, and sort places, for the finder. Residuals are padded.
+# Count and list the residuals in a band, and sort places, for find/. Residuals come padded.
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t

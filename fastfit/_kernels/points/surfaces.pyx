@@ -1,7 +1,7 @@
 # Distances to a sphere or a cylinder, and their derivatives; the twin in space of arcs.pyx.
 #
-# The frame stands on the surface: h points to the centre, and v along a cylinder's axis. With the
-# curvature k, and z = uu + hh for a cylinder or uu + vv + hh for a sphere:
+# The frame's origin is on the surface: h points to the centre, and v along a cylinder's axis. With
+# the curvature k, and z = uu + hh for a cylinder or uu + vv + hh for a sphere:
 #     Q = k z - 2 h        S = sqrt(1 + k Q)        d = Q / (1 + S)
 # The unknowns shift the frame along h, turn h towards u, tilt it towards v, spin v towards u, and
 # change k. For a cylinder, and without the terms in k v for a sphere,

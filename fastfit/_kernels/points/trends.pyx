@@ -1,4 +1,5 @@
-# Lines through many series that share one x, with a series in each lane.
+# Lines through many series that share one x, with a series in each lane. A frame is every series'
+# y at one x.
 #
 # Each series is summed as e = y - first - shear u, about the chord between its values at the lowest
 # and highest x, so that its residual sum does not cancel. u is x less the lowest x.
@@ -24,9 +25,9 @@ cdef struct Frames:  # some frames of neighbouring series
     Py_ssize_t pitch  # bytes from one frame to the next
     const double* offsets
     int count
-    const double* first  # each series' values at the lowest and highest x, if it is not all there
+    const double* first  # each series' y at the lowest and highest x, if these frames lack them
     const double* last
-    bint starts, ends
+    bint starts, ends  # whether they include the first frame, and the last
     Py_ssize_t ahead  # bytes to what will be read next in the same place, or 0
 
 
@@ -39,8 +40,8 @@ cdef inline vec load_as(Kind kind, const char* frame, Py_ssize_t series) noexcep
 
 
 cdef inline int finish_trend(
-    const SharedX* x, Trend sums, double per_count, double per_xx, const LineRows* out, Py_ssize_t
-    row
+    const SharedX* x, Trend sums, double per_count, double per_xx, const LineRows* out,
+    Py_ssize_t row,
 ) noexcept nogil:
     cdef vec count = splat(x.count)
     cdef vec mean = sums.e * splat(per_count)
@@ -126,7 +127,7 @@ cdef inline void convert_frame(
 cdef inline void transpose(
     const double* series, Py_ssize_t pitch, int count, int width, const char* next, double* out
 ) noexcept nogil:
-    """Turn series of four values or more into frames, and ask for as much memory from `next` on."""
+    """Turn series of four values or more into frames, and prefetch as many bytes from `next`."""
     cdef vec four[4]
     cdef int vector, j, start, k
     for vector in range(width // LANES):

@@ -22,7 +22,7 @@ cdef enum Layout:
     FLOAT_PAIRS
 
 cdef enum:
-    # Bytes. Asking this far ahead keeps memory busy while a block's sums are being merged.
+    # Bytes. Prefetching this far ahead keeps memory busy while a block's sums are being merged.
     AHEAD = 3072
 
 
@@ -52,23 +52,23 @@ cdef inline void step_vector(
     step(constants, sums, x, y, w)
 
 
-cdef inline void ask_for(const void* start, int size) noexcept nogil:
+cdef inline void prefetch_points(const void* start, int size) noexcept nogil:
     """Prefetch two vectors' worth of points that each take `size` bytes."""
     cdef int line
     for line in range((2 * LANES * size + 63) // 64):
         prefetch(<const char*>start + 64 * line)
 
 
-cdef inline void look_ahead(const Block* block, Layout layout, Py_ssize_t i) noexcept nogil:
+cdef inline void prefetch_block(const Block* block, Layout layout, Py_ssize_t i) noexcept nogil:
     if layout == Layout.PAIRS:
-        ask_for(block.pairs + 16 * i + 2 * AHEAD, 16)
+        prefetch_points(block.pairs + 16 * i + 2 * AHEAD, 16)
     elif layout == Layout.FLOAT_PAIRS:
-        ask_for(block.pairs + 8 * i + 2 * AHEAD, 8)
+        prefetch_points(block.pairs + 8 * i + 2 * AHEAD, 8)
     else:
-        ask_for(<const char*>(block.values[X] + i) + AHEAD, 8)
-        ask_for(<const char*>(block.values[Y] + i) + AHEAD, 8)
+        prefetch_points(<const char*>(block.values[X] + i) + AHEAD, 8)
+        prefetch_points(<const char*>(block.values[Y] + i) + AHEAD, 8)
     if layout == Layout.WEIGHTED_COLUMNS:
-        ask_for(<const char*>(weights_of(block) + i) + AHEAD, 8)
+        prefetch_points(<const char*>(weights_of(block) + i) + AHEAD, 8)
 
 
 cdef inline void step_tail(
@@ -103,13 +103,13 @@ cdef inline void walk_layout(
     cdef Py_ssize_t count = block.count
     cdef Py_ssize_t i = 0
     while i + 2 * LANES <= count:
-        look_ahead(block, layout, i)
+        prefetch_block(block, layout, i)
         step_vector(block, layout, i, step, constants, even)
         step_vector(block, layout, i + LANES, step, constants, odd)
         i += 2 * LANES
     if LANES > 2 and layout == Layout.COLUMNS and even != odd:
-        # For a light step, two masked vectors cost less than guessing the length wrong.
-        look_ahead(block, layout, i)
+        # For a light step, two masked vectors cost less than a mispredicted branch.
+        prefetch_block(block, layout, i)
         if i < count:
             step_tail(block, layout, i, step, constants, even)
             step_tail(block, layout, i + LANES, step, constants, odd)

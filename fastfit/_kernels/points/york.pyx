@@ -17,7 +17,7 @@ from fastfit._kernels.point_table cimport (
     YorkSums,
 )
 
-# A point with no error across the line weighs this much less than infinity.
+# A residual's variance is kept above this, so that a point with no error has a finite weight.
 cdef double LEAST_VARIANCE = 1e-200
 
 

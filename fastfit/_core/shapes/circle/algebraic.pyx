@@ -9,7 +9,7 @@ from fastfit._core.solve.moments cimport principal_axes_run
 from fastfit._kernels.point_table cimport WIDEST, AlgebraicForm, AlgebraicRun, planar
 
 
-cdef inline void enter(
+cdef inline void fill_lane(
     const Moments* moments, const Axes* axes, AlgebraicRun* run, int lane
 ) noexcept nogil:
     run.weight[lane] = moments.weight
@@ -20,7 +20,7 @@ cdef inline void enter(
     run.zz[lane] = moments.zz
 
 
-cdef inline void leave(
+cdef inline void read_lane(
     const Moments* moments, const Axes* axes, const AlgebraicRun* run, int lane, Arc* arc
 ) noexcept nogil:
     arc.origin_x = moments.origin_x
@@ -46,13 +46,13 @@ cdef void algebraic_arcs(
     cdef int i
     principal_axes_run(moments, count, axes)
     for i in range(count):
-        enter(&moments[i], &axes[i], &run, i)
-    if count > 1:  # spare lanes repeat the first; a lone fit is read into all of them
+        fill_lane(&moments[i], &axes[i], &run, i)
+    if count > 1:  # spare lanes repeat the first; the kernel itself spreads a lone fit
         for i in range(count, (count + WIDEST - 1) // WIDEST * WIDEST):
-            enter(moments, axes, &run, i)
+            fill_lane(moments, axes, &run, i)
     kernels.solve_algebraic(&run, count, &form)
     for i in range(count):
-        leave(&moments[i], &axes[i], &run, i, &arcs[i])
+        read_lane(&moments[i], &axes[i], &run, i, &arcs[i])
 
 
 cdef bint circle_through(const double* x, const double* y, Model* circle) noexcept nogil:

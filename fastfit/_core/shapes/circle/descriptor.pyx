@@ -77,7 +77,7 @@ cdef BandLimits circle_limits(
 ) noexcept nogil:
     cdef double rounding = grid.rounding_x + grid.rounding_y + 8 * DBL_EPSILON * circle.level
     cdef double size = circle.level / reach
-    # A circle is longest in the scene when it just fits; beyond that it tends to a line.
+    # The arc within the scene is longest when the circle just fits, and then tends to a line's.
     cdef double length = min(M_PI * size, FLAT_EXTENT + (M_PI - FLAT_EXTENT) / (size * size))
     return BandLimits(rounding, grid.step, WIDEST_RING * circle.level, length)
 

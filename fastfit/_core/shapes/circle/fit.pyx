@@ -25,7 +25,8 @@ from fastfit._kernels.point_table cimport BLOCK, RUN, Arc, Model, X, Y
 
 # Up to this ratio of radius to the points' size, a distance from the centre loses under 3 digits.
 cdef double FLATTEST = 500
-# Noise under this share of the points' minor spread changes their scatter by as little.
+# If the squared residuals are under this share of the points' minor spread, errors taken from the
+# points' scatter are as accurate as that.
 cdef double QUIET = 0.01
 # Two circles can be averaged if their centres are within this share of the radius.
 cdef double ALIKE = 0.01
@@ -144,7 +145,7 @@ cdef inline Model scaled_circle(const Fit* fit) noexcept nogil:
 cdef inline bint set_uncertainty_from_spread(
     const Cloud* cloud, const Model* circle, Fit* fit
 ) noexcept nogil:
-    """Spare an algebraic fit the costlier pass; return false if the points are too noisy.
+    """Get an algebraic fit's errors with no further pass; return false if it is too noisy.
 
     Near the circle, a point's direction from the centre is its offset over the radius, so the
     information matrix is the points' own scatter.
@@ -164,7 +165,7 @@ cdef inline bint set_uncertainty_from_spread(
     cdef double xr = xx * x + xy * y
     cdef double yr = xy * x + yy * y
     fit.variance = fit.squares / (fit.n - 3) if fit.n > 3 else NAN
-    fit.details[0], fit.details[1], fit.details[2] = xx, xy, xr  # a slice would copy, and stall
+    fit.details[0], fit.details[1], fit.details[2] = xx, xy, xr  # faster than by a slice
     fit.details[3], fit.details[4] = yy, yr
     fit.details[5] = 1 / moments.weight + xr * x + yr * y
     return fit.squares <= QUIET * axes.minor
@@ -193,7 +194,7 @@ cdef inline int sum_squares(
 ) except -1 nogil:
     """Give an algebraic fit its squared distances from the centre; NaN if those would cancel."""
     cdef Model circle = scaled_circle(fit)
-    if cloud.points == NULL:  # one remote pass serves both ways of finishing
+    if cloud.points == NULL:  # remote passes are slow, so one gives the information matrix too
         assess(cloud, best)
     if circle.level * circle.level * fit.weight > FLATTEST * FLATTEST * cloud.axes.major:
         fit.squares = NAN
@@ -272,7 +273,10 @@ cdef int fit_measured_circle(
 cdef int match_geometric_bias(
     Cloud* cloud, Options options, Precision relative, Model* taubin
 ) except -1 nogil:
-    """The geometric radius's bias is midway between Taubin's and Hyper's. Many points show it."""
+    """Move a draft halfway to Hyper's circle, where its bias matches the geometric fit's.
+
+    With many points that bias exceeds the standard error.
+    """
     cdef Fit hyper
     options.method = Method.HYPER
     options.radius_low, options.radius_high = 0, INFINITY

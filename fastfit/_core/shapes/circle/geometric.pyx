@@ -12,8 +12,8 @@ from fastfit._core.data.points cimport Pass, Reading, kernels, sweep
 from fastfit._core.solve.newton cimport DRAFT_STEP, LAST_STEP, PUSH, Descent, descend, newton_step
 from fastfit._kernels.point_table cimport Block
 
-# A fit that leaves more than these shares of the cloud's minor and major spread has explained
-# little, and may have rivals: only then are other starts tried.
+# A fit whose squared residuals exceed these shares of the cloud's minor and major spread may be
+# only a local minimum, so other starts are tried.
 cdef double POOR_ACROSS = 0.1
 cdef double POOR_ALONG = 0.005
 # Those starts lie this share of the cloud's size off its centroid, so that they differ.
@@ -215,7 +215,7 @@ cdef int fit_radius(
         turn_to(&start, 0, side)
         aim(cloud, radius, 0, &start)
         try_start(cloud, &start, True, DRAFT_STEP if is_draft else LAST_STEP, best)
-        if best.sums.squares <= POOR_ACROSS * cloud.axes.minor:  # the mirror image cannot win
+        if best.sums.squares <= POOR_ACROSS * cloud.axes.minor:  # the other side cannot do better
             return Status.OK
         side = -1
     if is_poor(cloud, best) and not is_draft:

@@ -33,7 +33,7 @@ from fastfit._kernels.space_table cimport axes_about
 
 
 cdef void add_plane_errors(const Scatter* scatter, double factor, Fit* fit) noexcept nogil:
-    """The plane tilts about the centroid, which lifts a centre that lies away from it."""
+    """Add the plane's errors. It tilts about the centroid, which moves a centre away from that."""
     cdef const double* origin = &scatter.frame.origin[0]
     cdef double[3] arm = [fit.model.x - origin[0], fit.model.y - origin[1], fit.model.z - origin[2]]
     cdef double axes[3][3]

@@ -17,7 +17,7 @@ from fastfit._kernels.jacobi cimport diagonalise
 
 cdef enum:
     AROUND = 24  # places on the cone between which a change of sign is sought
-    REFINEMENTS = 4  # of each, by false position
+    REFINEMENTS = 4  # steps of false position towards each root
 
 cdef double CIRCLE[AROUND + 1][2]
 cdef int index

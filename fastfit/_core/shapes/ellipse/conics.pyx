@@ -13,7 +13,7 @@ cdef double LEAST_SECOND_EIGENVALUE = 1e-11
 # A root is found once a step is under this share of it, or is lost in the scatter's rounding.
 cdef double LAST_ROOT_STEP = 1e-13
 cdef double ROOT_ROUNDING = 8 * DBL_EPSILON
-# Only at a double root, where each gains a bit, are more than a few steps needed.
+# A few steps are enough, except at a double root, where each gains only one bit.
 cdef int MOST_ROOT_STEPS = 100
 # Semi-axes that differ by under this share are a circle's, which is given an angle of zero.
 cdef double ROUND = 64 * DBL_EPSILON

@@ -30,7 +30,8 @@ from fastfit._core.shapes.fields cimport (
 from fastfit._kernels.ellipse_table cimport TERMS, mean_radius
 from fastfit._kernels.point_table cimport PLANE, Block, Extras, Model, X, Y
 
-# Five points of a line make a sliver. A real ellipse so thin is still reached from a rounder one.
+# The least ratio of a sample's axes. Five noisy points of a line give a thinner one, and a real
+# ellipse that thin is still reached by refitting a rounder sample.
 cdef double THINNEST_SAMPLE = 0.02
 
 
@@ -59,7 +60,7 @@ cdef double perimeter(const Model* ellipse) noexcept nogil:
 cdef BandLimits ellipse_limits(
     const Model* ellipse, const Resolution* grid, double reach
 ) noexcept nogil:
-    """Take those of a circle as long, but no wider a band than the shorter axis allows."""
+    """Take the limits of a circle of equal perimeter, but let the minor axis bound the width."""
     cdef Model circle = ellipse[0]
     cdef BandLimits limits
     circle.level = mean_radius(ellipse)

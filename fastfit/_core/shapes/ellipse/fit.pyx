@@ -35,17 +35,19 @@ from fastfit._kernels.point_table cimport Axes, Block, Model
 
 kernels = (<const EllipseKernels*>kernel_table("points", "ellipse_table"))[0]
 
-# Lengths here are in standard deviations of the points along their longer axis.
-# An ellipse longer than this is on its way to a parabola.
+# Semi-major axes, in standard deviations of the points along their longer axis. Beyond LONGEST an
+# ellipse is turning into a parabola. Beyond GIANT it is refused unless the axis is at least
+# GIANT_ERRORS of its own standard errors.
 cdef double LONGEST = 1000
-# A giant is longer than this, and its length is under this many standard errors.
 cdef double GIANT = 8
 cdef double GIANT_ERRORS = 4
-# A needle is this many times as long as it is wide, and its two sides are within the noise. One
-# that is fitted to a noisy line has a semi-axis of two deviations, and more if the points are few.
+# An ellipse with a ratio of axes over NEEDLE may be just a noisy line, whose fit has a semi-minor
+# axis of two sigmas of the noise, or more with few points. So that axis must exceed
+# NEEDLE_DEVIATIONS + FEW_POINTS / (degrees of freedom) sigmas.
 cdef double NEEDLE = 10
 cdef double NEEDLE_DEVIATIONS = 3
 cdef double FEW_POINTS = 25
+# Of a step that leads to no ellipse; after so many it is below rounding.
 cdef int MOST_HALVINGS = 60
 
 
@@ -96,7 +98,7 @@ cdef int differentiate(const void* context, double* values) except -1 nogil:
 
 
 cdef int move(const void* cloud, double* terms, const double* step, int _steps) noexcept nogil:
-    """A step that would leave the ellipses is halved until it does not."""
+    """Take the step, halving it until the conic is still an ellipse."""
     cdef ConicEllipse ellipse
     cdef double share = 1
     cdef Conic moved
@@ -195,7 +197,7 @@ cdef void set_uncertainty(
 
 
 cdef int check_proportions(const ConicEllipse* ellipse, const Fit* fit) noexcept nogil:
-    """Refuse a giant or a needle: each is a simpler curve and some noise."""
+    """Refuse an ellipse that is only a noisy parabola, or a noisy line."""
     cdef double a = ellipse.model.level * ellipse.frame.unit
     cdef double b = ellipse.model.minor * ellipse.frame.unit
     cdef double deviations = NEEDLE_DEVIATIONS + FEW_POINTS / max(fit.n - TERMS, 1)
@@ -269,13 +271,13 @@ cdef int solve(
     is_ellipse = is_bounded(cloud, best.conic, &ellipse)
     if options.method == Method.TAUBIN or options.draft and is_ellipse:
         return report(cloud, options, False, &best, fit)
-    # The direct fit makes an ellipse of anything, so in doubt the geometric fit has to vouch for
-    # it.
+    # The direct fit returns an ellipse for any points. Where Taubin's is no ellipse or a very long
+    # one, the geometric fit has to confirm that there is one.
     if not options.draft and (
         options.method == Method.GEOMETRIC or not is_ellipse or ellipse.model.level > GIANT
     ):
         status = fit_geometric(cloud, scatter, fit.weight, is_ellipse, &best)
-        if status != Status.UNBOUNDED:  # a needle need not converge, and is the better reason
+        if status != Status.UNBOUNDED:  # "collinear" explains more than "not converged"
             status = report(cloud, options, True, &best, fit) or status
         if status or options.method == Method.GEOMETRIC:
             return status

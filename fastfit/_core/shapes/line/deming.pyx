@@ -32,7 +32,7 @@ from fastfit._kernels.point_table cimport (
     planar,
 )
 
-# Sigmas within this factor of one need no units of their own.
+# Sigmas within this factor of one need no rescaling.
 cdef double ORDINARY = 1e20
 
 
@@ -149,7 +149,7 @@ cdef int fit_in_one_pass(
         return False
     a, b = -task.along_y * errors.x, task.along_x * errors.y
     variance = (a + errors.correlation * b) ** 2 + (1 - errors.correlation**2) * b * b
-    # Moving a point onto the line the likeliest way takes it this far along for each unit across.
+    # A point's most likely place on the line is this far along it for each unit of residual.
     pull = (
         task.along_x * errors.x * (a + errors.correlation * b)
         + task.along_y * errors.y * (b + errors.correlation * a)

@@ -42,7 +42,7 @@ from fastfit._core.shapes.line.zone cimport fit_zone_line
 from fastfit._core.solve.moments cimport Moments
 from fastfit._kernels.point_table cimport PLANE, UNWEIGHTED, WITH_ERRORS, Block, Model, X, Y, planar
 
-# A normal this close to an axis sees the grid of that axis alone.
+# A normal within about this many radians of an axis gives residuals on that axis's grid alone.
 cdef double AXIS_PARALLEL = 1e-9
 
 
@@ -67,7 +67,7 @@ cdef BandLimits line_limits(
 ) noexcept nogil:
     cdef double across_x = fabs(line.normal_x)
     cdef double across_y = fabs(line.normal_y)
-    cdef double rounding = max(  # a line drawn from a far stray has that point's rounding
+    cdef double rounding = max(  # a line anchored at a far outlier has that point's rounding
         across_x * grid.rounding_x + across_y * grid.rounding_y,
         4 * DBL_EPSILON * (across_x * fabs(line.x) + across_y * fabs(line.y)),
     )
@@ -164,9 +164,9 @@ cdef int choose_zone(Options* options, object through, tuple errors) except -1:
 
 
 cdef tuple NAMED_METHODS = ("orthogonal", "ols", "zone")  # sigmas choose the others
-# Stands in for a method's name, where y on x takes more than least squares and classical errors.
+# Passed in place of a method's name for Theil-Sen, HC3 and HAC, which have settings of their own.
 Inference = namedtuple("Inference", "name lags confidence quantile")
-Inference.__repr__ = lambda self: repr(self.name)  # for the shapes that refuse it
+Inference.__repr__ = lambda self: repr(self.name)  # as error messages should show it
 cdef dict INFERENCES = {"theil-sen": Method.THEIL_SEN, "hc3": Method.HC3, "hac": Method.HAC}
 cdef list INFERRED = (  # their columns, in the order of the details
     "slope_error level_error pivot slope_low slope_high confidence kendall_z kendall_tau".split()

@@ -168,7 +168,7 @@ cdef void p_value(const Fit* fit, double* out) noexcept nogil:
         out[0] = two_sided_p(
             0 if fit.details[SLOPE] == error == 0 else fit.details[SLOPE] / error, freedom(fit)
         )
-    else:  # an orthogonal line is steep whenever y varies the more, so it is the correlation's
+    else:  # an orthogonal line can be steep with no trend, so test the correlation instead
         out[0] = two_sided_p(sqrt(freedom(fit) * shared / (1 - shared)), freedom(fit))
 
 
@@ -185,7 +185,7 @@ cdef void ranks(const Fit* fit, double* out) noexcept nogil:
     out[2], out[3] = fit.details[CONFIDENCE], fit.details[KENDALL_TAU]
 
 
-# What the intervals are made from. These are no public fields.
+# Private fields, from which _regression.py makes its intervals.
 BAND = vector("band", band, ("pivot", "error there", "noise", "is weighted", "dof"), "")
 RANKS = vector("ranks", ranks, ("low", "high", "confidence", "tau"), "")
 TIME_FLAGS = {"M": DATES, "m": DURATIONS}  # by NumPy's letter for each kind
@@ -228,11 +228,11 @@ def flags_of(Fitted fitted not None, /):
     return fitted.fit.flags
 
 
-def set_in_time(Fitted fresh not None, double origin, str kind, /):
+def set_in_time(Fitted line not None, double origin, str kind, /):
     """Finish a line that was fitted to the seconds after an origin."""
     cdef double[3] offset = [origin, 0, 0]
-    move_flat(&fresh.fit.model, offset)
-    fresh.fit.flags |= <int>TIME_FLAGS[kind]
+    move_flat(&line.fit.model, offset)
+    line.fit.flags |= <int>TIME_FLAGS[kind]
 
 
 def predict(Fitted fitted not None, x, bint is_from_point, /):

@@ -21,9 +21,9 @@ from fastfit._core.solve.moments cimport (
 from fastfit._core.solve.rounding cimport is_rounding_gap
 from fastfit._kernels.point_table cimport CLEARLY_ELONGATED, RUN
 
-# A given point this far out, in the moments' units, needs a wider scale to be squared.
+# A `through` point beyond this, in the moments' units, could overflow the sums without rescaling.
 cdef double FARTHEST_THROUGH = 1e25
-# A sum of squares under this cannot be squared again.
+# A sum of squares under this would underflow when it is squared.
 cdef double SMALLEST_SPREAD = 1e-150
 
 
@@ -93,7 +93,7 @@ cdef void move_through(Moments* moments, const Options* options) noexcept nogil:
 
 
 cdef inline void place(const Moments* moments, Fit* fit) noexcept nogil:
-    """Put the line through the centroid. What rounding takes off that goes into the level."""
+    """Put the line through the centroid, and keep the centroid's rounding error in `level`."""
     cdef double x = moments.origin_x + moments.mean_x
     cdef double y = moments.origin_y + moments.mean_y
     cdef double rest_x = (moments.origin_x - x) + moments.mean_x

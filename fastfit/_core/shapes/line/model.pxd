@@ -12,7 +12,7 @@ cdef enum Method:
 
 cdef enum:  # Fit.details
     SLOPE = 0
-    SPREAD = 1  # variance / spread is that of the slope for y on x, and of the angle otherwise
+    SPREAD = 1  # Fit.variance over this is the slope's variance for y on x, and else the angle's
     R_SQUARED = 2
     # With OWN_ERRORS. The errors of the slope and of y are independent at x + pivot.
     SLOPE_ERROR = 3
@@ -28,5 +28,5 @@ cdef enum:  # Fit.details
 cdef enum:  # Fit.flags that only lines have, as pickles store them
     DATES = 1 << 10  # x is in seconds since 1970
     DURATIONS = 1 << 11
-    OWN_ERRORS = 1 << 12
-    RANKED = 1 << 13
+    OWN_ERRORS = 1 << 12  # the standard errors are stored, and not derived from the variance
+    RANKED = 1 << 13  # Theil-Sen

@@ -15,7 +15,7 @@ def outline(lines: Any, low: Floats, high: Floats, view: Floats | None) -> Float
     if view is None:
         view = point + np.multiply.outer([-1, 1], np.ones_like(point))
     low, high = np.where(low == low, low, view[0]), np.where(low == low, high, view[1])
-    # Walk the axis that the line is nearer to; y on x walks x, for its units may differ.
+    # Span the axis that the line is nearer to. A regression spans x, for y's unit may differ.
     steep = (np.abs(direction[:, 1]) > direction[:, 0]) & (lines.method not in ("ols", "theil-sen"))
     along = np.arange(len(point)), steep.astype(np.intp)
     ends = np.column_stack([low[along], high[along]])

@@ -6,7 +6,7 @@ from fastfit._kernels.point_table cimport Block
 
 
 cdef bint fit_line_rows(
-    const Points* source, const Block* run, const Options* options, const Columns* out, Py_ssize_t
-    row
+    const Points* source, const Block* run, const Options* options, const Columns* out,
+    Py_ssize_t row,
 ) noexcept nogil
 cdef Shortcut stack_shortcut(const Options* options, const Layout* layout)

@@ -1,4 +1,4 @@
-"""Fit a batch of plain lines straight into its columns: by runs, or on one x."""
+"""Fast paths for batches of unweighted lines, which write straight into the result's columns."""
 
 cimport cython
 from libc.math cimport sqrt
@@ -24,7 +24,7 @@ from fastfit._kernels.row_table cimport (
 
 cdef RowKernels row_kernels = (<const RowKernels*>kernel_table("points", "row_table"))[0]
 
-# A longer group would lose digits to one running sum.
+# Points. The shortcuts keep one running sum, which would lose digits on a longer group.
 cdef Py_ssize_t LONGEST_SERIES = 1 << 14
 
 cdef enum Own:  # the line's first columns, in its descriptor's order
@@ -48,8 +48,8 @@ cdef inline LineRows rows_at(const Columns* out, Py_ssize_t row) noexcept nogil:
 
 
 cdef bint fit_line_rows(
-    const Points* _source, const Block* run, const Options* options, const Columns* out, Py_ssize_t
-    row
+    const Points* _source, const Block* run, const Options* options, const Columns* out,
+    Py_ssize_t row,
 ) noexcept nogil:
     cdef LineRows rows = rows_at(out, row)
     cdef MomentRun moments
@@ -60,6 +60,8 @@ cdef bint fit_line_rows(
 
 @cython.final
 cdef class Trends(Shortcut):
+    """Fits y on x for many series that share one x."""
+
     cdef SharedX x
     cdef Column y
     cdef Py_ssize_t across
@@ -74,7 +76,7 @@ cdef class Trends(Shortcut):
         return row_kernels.trends(&self.x, &y, self.across, count, &rows)
 
     cdef bint take_x(self, const Column* column, int count) except -1:
-        """Sum x once; return false if it needs the Fitter's care."""
+        """Sum x once; return false if it is constant, not finite, or needs rescaling."""
         cdef double* x = <double*>allocate(count * sizeof(double))
         cdef Moments moments
         cdef Points points
@@ -103,7 +105,7 @@ cdef class Trends(Shortcut):
 
 @cython.final
 cdef class Stacked(Shortcut):
-    """Gives each of many short groups of one length a lane."""
+    """Fits many short groups of one length, with a group in each vector lane."""
 
     cdef Points first
     cdef Py_ssize_t across[2]

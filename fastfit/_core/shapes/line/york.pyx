@@ -3,7 +3,7 @@
 With each axis in units of its spread, only the line's angle is unknown. Weighting each point by
 its total variance gives a plain orthogonal fit whose sum of squares is a lower bound on
 chi-squared at every angle. Only angles where that bound beats the best so far can hold the global
-minimum: they are scanned, and every dip among them is refined.
+minimum: they are scanned, and every local minimum among them is refined.
 """
 
 from libc.float cimport DBL_EPSILON
@@ -51,14 +51,17 @@ from fastfit._kernels.point_table cimport (
 )
 
 cdef enum:
-    # Angles scanned over half a turn. Few points make a rougher landscape, and a cheaper one.
+    # Angles scanned over half a turn. Fewer points get more: their chi-squared has more local
+    # minima, and is cheaper to evaluate.
     FEWEST_STEPS = 32
     MOST_STEPS = 256
-    EXTRA_STEPS = 8
-    # Very unequal sigmas put narrow dips beside an axis; these many decades of them are scanned.
+    EXTRA_STEPS = 8  # however narrow the range that is scanned
+    # Very unequal sigmas put narrow minima beside an axis. Angles from it of so many powers of
+    # ten are scanned too.
     AXIS_DECADES = 6
     MOST_ANGLES = MOST_STEPS + EXTRA_STEPS + 1 + 8 * AXIS_DECADES
 
+# A scan's budget, in angles times points.
 cdef int POINTS_PER_SCAN = 8192
 cdef int MOST_REFINEMENTS = 200
 cdef double ANGLE_TOLERANCE = 4 * DBL_EPSILON
@@ -177,7 +180,7 @@ cdef int scan(const Task* task, const Axes* bound, Trial* best) except -1 nogil:
     cdef Trial start = best[0]
     cdef Trial left, right
     cdef int count, i
-    if excess < 0.9:  # a little wider than needed, for the bound is exact where sigmas are round
+    if excess < 0.9:  # with a margin, since the bound is tight where sigma_x = sigma_y
         reach = 1.05 * asin(sqrt(max(excess, 0.0))) + 1e-9
     count = list_angles(task, reach, angles)
     best.chi2 = INFINITY

@@ -9,7 +9,7 @@ cdef struct Summary:  # all doubles, so that many are rows of one array
     double low, high  # of x
     double rms, n
     double root_weight  # sqrt(sum(w))
-    double threshold, inflation  # of a robust fit: its cut, and what that does to its errors
+    double threshold, inflation  # of a robust fit; its errors are multiplied by `inflation`
 
 
 cdef struct Solution:

@@ -44,7 +44,7 @@ cnp.import_array()
 cdef enum:
     ROW_MULTIPLE = 4 * WIDEST  # the kernels take four vectors at a time
 
-# A term that adds less than this share of the first is rounding noise.
+# A diagonal entry of R under this share of the first is rounding noise.
 cdef double LEAST_PIVOT = 8 * DBL_EPSILON
 
 

@@ -14,7 +14,8 @@ from fastfit._kernels.point_table cimport ROWS
 
 cnp.import_array()
 
-# Coefficients may lose this share of the curve's height, which no plot shows, or the fit's rms.
+# Rounding the coefficients may change the values by the fit's rms, or by this share of the curve's
+# height, which no plot would show.
 cdef double TOLERATED_LOSS = 1e-4
 
 

@@ -1,1 +1,1 @@
-"""What the shapes in space share: their scatter, their curved surfaces and their fields."""
+"""What the shapes in space share: their fields, and the fits of flat and curved surfaces."""

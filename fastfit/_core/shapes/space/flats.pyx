@@ -39,7 +39,7 @@ cdef inline void place(const Scatter* scatter, int axis, Model* model) noexcept 
 
 
 cdef inline double tilt_variance(const Scatter* scatter, int wide, int narrow) noexcept nogil:
-    """Noise adds to the wide spread too, and that part says nothing of the angle."""
+    """Return an angle's variance over the noise's. Only the spreads' gap says anything of it."""
     cdef double gap = scatter.spread[wide] - scatter.spread[narrow]
     return scatter.spread[wide] / gap / gap
 

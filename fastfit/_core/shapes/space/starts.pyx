@@ -20,7 +20,7 @@ from fastfit._kernels.space_table cimport Frame, Powers, axes_about
 # Newton's steps to the root: enough to rank directions, and enough to start from.
 cdef int RANKING_STEPS = 2
 cdef int STARTING_STEPS = 8
-# A shallow patch's axis lies in the plane of its two widest spreads, so this many are tried there.
+# Directions tried in the plane of the two widest spreads, where a shallow patch's axis lies.
 cdef int IN_PLANE = 16
 
 cdef double TRIED[DIRECTIONS][3][3]  # two vectors across each direction, and then itself
@@ -135,10 +135,10 @@ cdef inline double taubin(
     return root
 
 
-cdef inline void stand_on(
+cdef inline void place_patch(
     const Survey* survey, const double (*axes)[3], int size, Patch* patch
 ) noexcept nogil:
-    """Give the patch its anchor nearest the centroid, its h and its curvature."""
+    """Give the patch its anchor, nearest the centroid; its inward normal h; and its curvature."""
     cdef const Frame* frame = &survey.scatter.frame
     cdef double centre[3]
     cdef double inward[3]
@@ -163,7 +163,7 @@ cdef inline void stand_on(
 
 cdef void algebraic_sphere(const Survey* survey, Patch* patch) noexcept nogil:
     cdef Model model
-    stand_on(survey, TRIED[2], 3, patch)
+    place_patch(survey, TRIED[2], 3, patch)
     model.normal_x, model.normal_y = patch.axes[2][0], patch.axes[2][1]
     model.normal_z = patch.axes[2][2]
     axes_about(&model, patch.axes)
@@ -177,7 +177,7 @@ cdef void algebraic_cylinder(const Survey* survey, const double* axis, Patch* pa
     model.normal_x, model.normal_y = inner(frame.axes[0], axis), inner(frame.axes[1], axis)
     model.normal_z = inner(frame.axes[2], axis)
     axes_about(&model, axes)
-    stand_on(survey, axes, 2, patch)
+    place_patch(survey, axes, 2, patch)
     for k in range(3):
         patch.axes[1][k] = axis[k]
     cross(axis, patch.axes[2], patch.axes[0])

@@ -35,16 +35,17 @@ from fastfit._kernels.space_table cimport (
     axes_about,
 )
 
-# A fit that leaves more than this share of the least spread has explained little, and may have
-# rivals. So may any fit to fewer points than this. Only then are other starts tried.
+# A fit may be only a local minimum if its squared residuals exceed this share of a plane's, or if
+# it has fewer than so many points. Only then are other starts tried.
 cdef double POOR = 0.01
 cdef int FEW_POINTS = 20
-# A cylinder's other starts: so many, whose axes' cosines with each other are under this.
+# Other directions that are tried for a cylinder's axis.
 cdef int OTHER_AXES = 7
+# The cosine of 20 degrees: directions closer than that count as one.
 cdef double DISTINCT = 0.94
-# A thin ring gets four more, whose axes lean this far from its normal.
+# A thin ring gets four more starts, whose axes lean by this many radians from its normal.
 cdef double LEAN = 0.1
-# They are tried on at most this many of the points.
+# Points in the subsample on which the other starts are compared, to bound their cost.
 cdef int SAMPLED = 512
 
 
@@ -52,7 +53,7 @@ cdef struct Cloud:
     const Points* points
     const Scatter* scatter
     Surface surface
-    int held  # a bit for each unknown
+    int held  # a bit for each unknown that is fixed
     double last_step
 
 
@@ -171,7 +172,7 @@ cdef int try_start(const Cloud* cloud, Patch start, double radius, Solution* bes
 
 
 cdef int thin_out(const Cloud* cloud, Buffer* room, Points* sample) except -1 nogil:
-    """Take points at uneven steps, so that a scanner's rows cannot fall in with them."""
+    """Subsample at steps jittered by the golden ratio, so as not to alias with a scanner's rows."""
     cdef const Points* points = cloud.points
     cdef double spacing = <double>cloud.scatter.count / SAMPLED
     cdef Py_ssize_t start = 0, seen = 0, rank = 0
@@ -276,7 +277,7 @@ cdef int search(
         algebraic_cylinder(survey, axes[best_direction(axes, losses)], &start)
         try_start(&sampled, start, radius, &rival)
     for i in range(4 if seeks_axis and spread[2] < POOR * spread[1] else 0):
-        memcpy(given, normal, sizeof(given))  # a thin ring is an ellipse if it leans either way
+        memcpy(given, normal, sizeof(given))  # a slanted slice looks alike from either lean
         add_multiple(given, LEAN if i % 2 else -LEAN, cloud.scatter.frame.axes[i // 2])
         normalise(given)
         algebraic_cylinder(survey, given, &start)

@@ -1,4 +1,4 @@
-"""What the outlines in space share. Each shape is a few wires, with a NaN between them."""
+"""What the outlines in space share. Each shape is a few polylines, with a NaN between them."""
 
 import numpy as np
 
