@@ -55,19 +55,23 @@ cdef inline uint64_t hash_of(const char* label, Py_ssize_t size) noexcept nogil:
     return mixed(state ^ word)
 
 
+cdef inline uint64_t next_place(const Table* table, uint64_t place) noexcept nogil:
+    return (place + 1) & ((<uint64_t>1 << table.bits) - 1)
+
+
 cdef inline Slot* find_slot(const Table* table, uint64_t hashed, const char* label) noexcept nogil:
-    """Return the label's slot, or the free one where it belongs. NULL matches no label."""
+    """Return the label's slot, or the free one where it belongs."""
     cdef uint64_t place = hashed >> (64 - table.bits)
     cdef Slot* slot = &table.slots[place]
     cdef const char* first
     while slot.number:
-        if slot.hash == hashed and label != NULL:
+        if slot.hash == hashed:
             if table.size <= 8:
                 break
             first = table.labels + table.firsts[slot.number - 1] * table.size
             if memcmp(first, label, table.size) == 0:
                 break
-        place = (place + 1) & ((<uint64_t>1 << table.bits) - 1)
+        place = next_place(table, place)
         slot = &table.slots[place]
     return slot
 
@@ -93,12 +97,16 @@ cdef cnp.ndarray resize(Table* table, int bits):
     cdef cnp.ndarray room = np.zeros((<Py_ssize_t>1 << bits, 2), np.uint64)
     cdef const Slot* old = table.slots
     cdef Py_ssize_t old_size = <Py_ssize_t>1 << table.bits if old != NULL else 0
+    cdef uint64_t place
     cdef Py_ssize_t i
     table.slots = <Slot*>cnp.PyArray_DATA(room)
     table.bits = bits
     for i in range(old_size):
         if old[i].number:
-            find_slot(table, old[i].hash, NULL)[0] = old[i]
+            place = old[i].hash >> (64 - bits)
+            while table.slots[place].number:
+                place = next_place(table, place)
+            table.slots[place] = old[i]
     return room
 
 

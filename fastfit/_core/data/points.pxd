@@ -84,7 +84,10 @@ cdef inline Column plain_column(const double* values) noexcept nogil:
 
 cdef inline Block pair_block(const double* x, const double* y, int count) noexcept nogil:
     cdef Block block
+    cdef int column
     block.values[X], block.values[Y] = x, y
+    for column in range(<int>PLANE, <int>MAX_COLUMNS):
+        block.values[column] = NULL
     block.dimension, block.extras = PLANE, UNWEIGHTED
     block.count, block.start, block.pairs = count, 0, NULL
     block.pair_kind = Kind.FLOAT64

@@ -57,7 +57,8 @@ cdef double MOST_NARROWING = 2
 # The density at the threshold is taken from the points within this share of it.
 cdef double NEAR_CUT = 0.2
 # Rounds of cutting and refitting. They end sooner once no point changes sides.
-cdef int MOST_ROUNDS = 16
+cdef enum:
+    MOST_ROUNDS = 16
 # An M-estimate is settled once a refit adds less than this share to its support.
 cdef double SETTLED = 1e-4
 # Random samples at most. A high degree would need far more, so it relies on the other starts.

@@ -43,10 +43,11 @@ cdef int write_fit_residuals(
     const Shape* shape, const Points* given, Model model, double* out
 ) except -1 nogil:
     """Write each point's residual, keeping the digits of numbers too long for a double."""
-    cdef Band band = Band(shape.residuals, model, 0)
+    cdef Band band
     cdef double origin[SPACE]
     cdef Points points
     cdef int axis
+    band.residuals, band.model, band.threshold = shape.residuals, model, 0
     if not may_be_long(given):
         return write_residuals(given, &band, out)
     points = given[0]

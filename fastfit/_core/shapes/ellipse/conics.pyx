@@ -14,7 +14,8 @@ cdef double LEAST_SECOND_EIGENVALUE = 1e-11
 cdef double LAST_ROOT_STEP = 1e-13
 cdef double ROOT_ROUNDING = 8 * DBL_EPSILON
 # A few steps are enough, except at a double root, where each gains only one bit.
-cdef int MOST_ROOT_STEPS = 100
+cdef enum:
+    MOST_ROOT_STEPS = 100
 # Semi-axes that differ by under this share are a circle's, which is given an angle of zero.
 cdef double ROUND = 64 * DBL_EPSILON
 
