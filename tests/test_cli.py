@@ -170,7 +170,7 @@ def test_no_row_is_dropped_in_silence(run):
 
 @pytest.mark.parametrize("form", ["clean", "aligned", "savetxt", "spreadsheet", "blank rows"])
 def test_plain_numbers_need_no_close_look(run, monkeypatch, form):
-    monkeypatch.delattr(cells, "_closely")
+    monkeypatch.delattr(cells, "_read_each_cell")
     line = run(SAVED[form].lstrip(), "line in --json")[1]
     assert line["slope"] == ff.fit_line(X, Y, method="ols").slope
 
