@@ -71,7 +71,7 @@ class Regression:
 
     @property
     def _x_kind(self: Any) -> str:
-        """NumPy's letter for the kind of times that x held, or nothing."""
+        """It is "M" if x held dates, "m" if durations, and otherwise empty."""
         return "".join(kind for kind, flag in TIME_FLAGS.items() if np.any(self._flag(flag)))
 
     def _offsets(self: Any, x: Any, origin: Any) -> Floats:
@@ -84,11 +84,20 @@ class Regression:
         return residuals
 
 
+def through_point(through: Any) -> tuple[Any, Any]:
+    """Return the x and y of `through`, whose x may be a time."""
+    try:
+        x, y = through
+    except (TypeError, ValueError):
+        raise ValueError(f"through must be one point (x, y), not {through!r}") from None
+    return x, y
+
+
 def in_seconds(sigmas: Any, through: Any, origin: float, kind: str) -> tuple[Any, Any]:
     """Convert the options that are in x's unit, where that is a time."""
     if sigmas is not None and sigmas[0] is not None:
         sigmas = offsets_from(0.0, sigmas[0], "m", "sigma_x"), *sigmas[1:]
     if through is not None:
-        x, y = through
+        x, y = through_point(through)
         through = float(offsets_from(origin, x, kind, "through")), y
     return sigmas, through

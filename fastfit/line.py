@@ -5,11 +5,10 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from fastfit._core.data.times import latest, masked_like, seconds, times_of
+from fastfit._core.data.times import since_latest, times_of
 from fastfit._core.drivers import single
 from fastfit._core.drivers.single import fit
-from fastfit._core.results.flat import Extra
-from fastfit._core.results.form_error import FormError
+from fastfit._core.results.extras import Extra, FormError
 from fastfit._core.results.single import Result, result_of
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.descriptor import LINE
@@ -174,12 +173,11 @@ def fit_line(
         way = inference(method, errors, lags, level, y is None, (weights, sigmas, through, robust))
     try:
         return fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
-    except TypeError:  # looking for times only now keeps plain fits as fast as they can be
+    except TypeError:  # x may hold times; checking only now keeps plain fits fast
         if y is None or (times := times_of(x)) is None:
             raise
-    origin, kind = float(latest(times)), times.dtype.kind
+    (x, origin), kind = since_latest(times, x), times.dtype.kind
     sigmas, through = in_seconds(sigmas, through, origin, kind)
-    x = masked_like(seconds(times, origin), x)
     line = fit(LINE, x, y, way, weights, sigmas, through, robust, threshold, nan_policy, seed)
     set_in_time(line, origin, kind)
     return line
@@ -228,9 +226,7 @@ def trim_line(
     except TypeError:
         if y is None or (times := times_of(x)) is None:
             raise
-    origin = float(latest(times))
-    line = single.trim_line(
-        LINE, masked_like(seconds(times, origin), x), y, factor, rounds, method, nan_policy
-    )
+    x, origin = since_latest(times, x)
+    line = single.trim_line(LINE, x, y, factor, rounds, method, nan_policy)
     set_in_time(line, origin, times.dtype.kind)
     return line

@@ -11,7 +11,7 @@ from fastfit._core.data.conversion import float_values
 from fastfit._core.data.timelines import timeline_of
 from fastfit._core.data.units import check_units
 from fastfit._core.drivers.polynomials import fit_groups
-from fastfit._core.results.rows import find_key, key_columns, rows_of_points
+from fastfit._core.results.rows import find_key, grouped_points, key_columns
 from fastfit._core.results.stored import VERSION, check_version
 from fastfit._core.shapes.polynomial.fit import count_terms
 from fastfit._curves import Curves, Details, weights_of
@@ -29,7 +29,7 @@ class PolynomialFits(Curves):
         super().__init__(*state)
         self._status, self._keys = status, keys
         self._axis = axis  # along which stacked points were given; None if they were flat
-        for array in (status, keys, self._rms, self._n, self._more.inliers):
+        for array in (status, keys, self._rms, self._n, self._details.inliers):
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
 
@@ -52,7 +52,7 @@ class PolynomialFits(Curves):
     @property
     def inliers(self) -> NDArray[np.bool_] | None:
         """A flag for each input point, laid out as the input; None unless robust."""
-        flags: NDArray[np.bool_] | None = self._more.inliers
+        flags: NDArray[np.bool_] | None = self._details.inliers
         if flags is None or self._axis is None or not -flags.ndim <= self._axis < flags.ndim:
             return flags
         return np.moveaxis(flags, -1, self._axis)
@@ -60,7 +60,7 @@ class PolynomialFits(Curves):
     @property
     def threshold(self) -> Floats | None:
         """The largest residual of an inlier; None unless robust."""
-        return None if self._more.threshold is None else np.array(self._more.threshold)
+        return None if self._details.threshold is None else np.array(self._details.threshold)
 
     def by_key(self, key: Any) -> PolynomialFit:
         """Return the fit of the group with this label; a tuple, if there were several columns."""
@@ -81,8 +81,9 @@ class PolynomialFits(Curves):
             place = choose_axis(x, y, axis)
             x, y, _ = along(x, y, {}, place := -1 if place is None else place)
             return np.moveaxis(float_values(y, "y") - self.predict(x), -1, place)
-        x, y, _ = along(x, y, {}, 0)
-        rows = rows_of_points(self, np.size(x), groups, offsets)
+        x, y, rows = grouped_points(self, x, y, groups, offsets, axis)
+        if not self._status.size:
+            return np.full(len(rows), np.nan)
         values = self[rows].predict(np.expand_dims(x, -1))[:, 0]
         return np.where(rows < 0, np.nan, float_values(y, "y") - values)
 
@@ -97,7 +98,7 @@ class PolynomialFits(Curves):
         return key_columns(self._keys, columns) | columns
 
     def __getitem__(self, index: Any) -> Any:
-        rows, details = np.arange(self._status.size).reshape(self.shape)[index], self._more
+        rows, details = np.arange(self._status.size).reshape(self.shape)[index], self._details
 
         def chosen(values: Any, *own: int) -> Any:
             return np.broadcast_to(values, (*self.shape, *own)).reshape(-1, *own)[rows]
@@ -125,7 +126,7 @@ class PolynomialFits(Curves):
         return (self[index] for index in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self._series, self._low, self._high, self._rms, self._n, *self._details
+        state = self._series, self._low, self._high, self._rms, self._n, *self._extra_state
         return _restore, (VERSION, self._status, self._keys, self._axis, *state)
 
     def __repr__(self) -> str:
@@ -184,9 +185,8 @@ def fit_polynomials(
     extras = {} if weights is None else {"weights": weights}
     x, origin, kind = timeline_of(x, y, groups, offsets, place) or (x, 0.0, "")
     found = arrange(x, y, extras, groups, offsets, place, nan_policy)
-    cut = None if threshold is None else threshold * unit
     series, summaries, factors, status, inliers = fit_groups(
-        found, terms, nan_policy, robust, cut, seed, weighting == "sigmas"
+        found, terms, nan_policy, robust, threshold, seed, weighting == "sigmas", unit
     )
     low, high, rms, n, root_weight, cuts, inflation = np.moveaxis(summaries, -1, 0)
     details = Details(root_weight / unit, factors, weighting, origin, kind)

@@ -1,4 +1,4 @@
-"""The table of shapes: for each, the class that holds many results as arrays."""
+"""The classes that hold many lines, circles or ellipses as arrays, and the status of each row."""
 
 from enum import IntEnum
 from typing import Any, final
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastfit._core.data.times import times_of
-from fastfit._core.results.flat import Extra
+from fastfit._core.results.extras import Extra
 from fastfit._core.results.many import Shapes, restore_many
 from fastfit._core.shapes.fields import Field
 from fastfit._core.shapes.line.geometry import Geometry

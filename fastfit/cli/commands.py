@@ -8,15 +8,8 @@ import numpy as np
 import fastfit
 from fastfit._core.data.times import offsets_from
 from fastfit.cli.arguments import SHAPES
-from fastfit.cli.output import (
-    Record,
-    check_plot,
-    records_of,
-    save_plot,
-    warn,
-    write_json,
-    write_table,
-)
+from fastfit.cli.output import Record, records_of, warn, write_json, write_table
+from fastfit.cli.plots import check_plot, save_plot
 from fastfit.cli.points import Points, read_points
 
 
@@ -39,7 +32,7 @@ def _solve(options: Namespace, points: Points, **changed: Any) -> Any:
         return getattr(fastfit, f"find_{options.command}s")(**settings)
     settings["robust"] = options.robust
     cloud = [_cloud(*map(settings.pop, "xyz"))] if "z" in settings else []
-    if shape.default and not (cloud or "sigma_x" in settings):  # they choose their own method
+    if shape.default and not (cloud or "sigma_x" in settings):  # those imply a method
         settings.setdefault("method", shape.default)
     if points.groups is not None:
         return getattr(fastfit, f"fit_{options.command}s")(*cloud, **settings, groups=points.groups)

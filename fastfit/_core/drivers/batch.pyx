@@ -11,7 +11,7 @@ from libc.string cimport memset
 from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.types cimport Fit, Options, Points, RunFitter, Status, public_status
 from fastfit._core.base.workers cimport Task, run_tasks
-from fastfit._core.data.faults cimport raise_fault
+from fastfit._core.data.faults cimport raise_group_fault
 from fastfit._core.data.layout cimport (
     Layout,
     gather_tile,
@@ -37,7 +37,7 @@ cnp.import_array()
 cdef double TASK_NANOSECONDS = 1e5
 # A shortcut's tasks take groups in multiples of this, which fill its tiles.
 cdef Py_ssize_t SHORTCUT_GROUPS = 512
-# If a shortcut leaves more of a run than this, the whole run is fitted again together.
+# If a shortcut leaves more rows of a run unfinished than this, the whole run is fitted again.
 cdef int FEW_LEFT = RUN // 4
 
 
@@ -48,7 +48,7 @@ cdef struct Batch:
     const Columns* out
     RowFitter fit_rows  # or NULL
     void* shortcut
-    bint has_gaps  # a shortcut has been, and left some rows
+    bint has_gaps  # a shortcut has run, and left some rows unfinished
     uint8_t* inliers
     bint has_long_numbers  # so each group needs an origin of its own
     bint has_bad_value
@@ -216,7 +216,7 @@ cdef int fit_range(
 
 
 cdef int take_shortcut(void* context, Py_ssize_t task) except -1 nogil:
-    """The last task takes the remainder too, so that each has a vector of groups."""
+    """The last task takes the remainder too, since a shortcut needs a full vector of groups."""
     cdef Batch* batch = <Batch*>context
     cdef Py_ssize_t row = task * batch.per_task
     cdef Py_ssize_t count = batch.groups - row
@@ -274,7 +274,7 @@ cdef inline Py_ssize_t groups_a_task(
 
 
 cdef bint has_long_numbers(const Layout* layout, Py_ssize_t groups) noexcept:
-    """Go by the first and the last group that have points."""
+    """Whether coordinates pass 2^53, judging by the first and last groups that have points."""
     cdef Points points = layout.first
     cdef Py_ssize_t group
     cdef Start start
@@ -327,6 +327,7 @@ cdef class Plan:
         cdef const Options* options = &self.request.options
         cdef Table table = new_table(self.descriptor, groups.shape)
         cdef cnp.ndarray x = groups.columns[0]
+        cdef int dimension = self.request.shape.dimension
         cdef Shortcut shortcut = None
         cdef Batch batch
         cdef double nanoseconds
@@ -334,7 +335,10 @@ cdef class Plan:
             self.descriptor.vote_column if options.robust else self.descriptor.robust_columns
         )
         inliers = np.empty((<object>x).shape, bool) if options.robust else None
-        self.view(&batch.layout, groups, groups.offsets)
+        lay_out(
+            &batch.layout, dimension, groups.columns, groups.masks, groups.offsets,
+            self.request.omit,
+        )
         batch.request = self.request
         batch.groups = table.size
         batch.inliers = NULL if inliers is None else <uint8_t*>cnp.PyArray_DATA(inliers)
@@ -357,22 +361,5 @@ cdef class Plan:
             share_out(fit_groups, &batch, (batch.groups - 1) // batch.per_task + 1, nanoseconds)
         if batch.has_bad_value:
             is_bad = table.column("status") == public_status(Status.BAD_VALUE)
-            self.raise_bad_value(groups, np.argmax(is_bad))
+            raise_group_fault(groups, np.argmax(is_bad), dimension, self.request.omit)
         return table, inliers
-
-    cdef int view(self, Layout* layout, stack, offsets) except -1:
-        cdef int dimension = self.request.shape.dimension
-        lay_out(layout, dimension, stack.columns, stack.masks, offsets, self.request.omit)
-        return 0
-
-    cdef int raise_bad_value(self, groups, Py_ssize_t group) except -1:
-        cdef Layout layout
-        cdef Points points
-        if groups.source is not None:  # name the index that the caller knows
-            self.view(&layout, groups.source, None)
-            return raise_fault(&layout.first, "")
-        self.view(&layout, groups, groups.offsets)
-        points = layout.first
-        view_group(&layout, group, &points)
-        place = ", ".join(map(str, np.unravel_index(group, groups.shape)))
-        return raise_fault(&points, f" of group {place}" if place else "")

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastfit._core.data.arranging import along, choose_axis
 from fastfit._core.data.conversion import real_values
-from fastfit._core.results.flat import Extra, flat_columns
+from fastfit._core.results.extras import Extra
+from fastfit._core.results.flat import flat_columns
 from fastfit._core.results.intervals import Intervals, student_quantiles
-from fastfit._core.results.rows import find_key, key_columns, rows_of_points
+from fastfit._core.results.rows import find_key, grouped_points, key_columns
 from fastfit._core.results.scaling import checked_factor, scaled_columns, scaled_extras
 from fastfit._core.results.single import FLAGS, Result
 from fastfit._core.results.stored import VERSION, upgrade_many
@@ -78,7 +79,9 @@ class Shapes(Generic[Shape]):
         if dimension == descriptor.dimension:
             return cls
         if dimension == 3 and descriptor.twin_in_space:
-            return getattr(import_module("fastfit"), descriptor.twin_in_space.replace("3D", "s3D"))  # type: ignore[no-any-return]
+            plural = descriptor.twin_in_space.replace("3D", "s3D")
+            twin: type[Self] = getattr(import_module("fastfit"), plural)
+            return twin
         raise ValueError(
             f"points must have shape (..., n, {descriptor.dimension}), not (..., n, {dimension})"
         )
@@ -91,7 +94,7 @@ class Shapes(Generic[Shape]):
         rows: dict[str, Array | None] | None = None,
         points: dict[str, Array | None] | None = None,
     ) -> Self:
-        """Wrap an array of the core's Fits. Those that label points keep their thresholds."""
+        """Wrap an array of the core's Fits. They keep their thresholds if `points` is given."""
         return cls(Table.of_fits(cls._descriptor, fits, bool(points)), method, rows, points)
 
     @property
@@ -174,12 +177,9 @@ class Shapes(Generic[Shape]):
             if (axis := choose_axis(x, y, axis)) is None:
                 return self._residuals(x, y)
             return np.moveaxis(self._residuals(*along(x, y, {}, axis)[:2]), -1, axis)
-        if axis is not None:
-            raise ValueError("axis is for stacked arrays, and cannot go with groups or offsets")
-        rows = rows_of_points(self, len(x), groups, offsets)  # type: ignore[arg-type]
+        x, y, rows = grouped_points(self, x, y, groups, offsets, axis)
         if not self._table.size:
             return np.full(len(rows), np.nan)
-        x, y, _ = along(x, y, {}, 0)
         own = type(self)(self._table_of(rows[:, None]), self._method)  # a shape for each point
         x, y = (
             (x.reshape(len(rows), 1, 1, -1), None)

@@ -6,10 +6,9 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy, memset
 
-from fastfit._core.base.types cimport Points
-from fastfit._core.data.layout cimport MOST_AXES, Layout, lay_out, view_group
-from fastfit._core.results.residuals cimport write_fit_residuals
-from fastfit._core.results.single cimport Result, new_result
+from fastfit._core.base.types cimport MOST_AXES, Points
+from fastfit._core.data.layout cimport Layout, lay_out, view_group
+from fastfit._core.results.single cimport Result, new_result, write_fit_residuals
 from fastfit._core.shapes.columns cimport MOST_COLUMNS, Columns, Stored
 from fastfit._core.shapes.fields cimport MOST_INPUTS, Field
 from fastfit._kernels.point_table cimport RUN
@@ -79,7 +78,7 @@ cdef Table new_table(Descriptor descriptor, tuple shape):
 
 @cython.final
 cdef class Table:
-    """It is filled once, by whoever makes it, and never changes afterwards."""
+    """Many fits, by columns. It is filled once, by whoever makes it, and then never changes."""
 
     cdef int allocate(self, uint64_t left_out, uint64_t uniform) except -1:
         """Make room for each column that is not left out. A uniform one has a single value."""
@@ -91,7 +90,7 @@ cdef class Table:
         for k in range(self.columns.count):
             starts[k] = total
             self.columns.at[k].stride = 0 if uniform >> k & 1 else self.columns.members[k].size
-            if not left_out >> k & 1:  # an odd number of lines keeps columns off each other's sets
+            if not left_out >> k & 1:  # an odd number of cache lines avoids conflict misses
                 total += (self.columns.at[k].stride * rows // CACHE_LINE + 1 | 1) * CACHE_LINE
         total += CACHE_LINE
         self.memory = cnp.PyArray_EMPTY(1, &total, cnp.NPY_UINT8, 0)
@@ -195,8 +194,8 @@ cdef class Table:
         out = np.empty(shape)
         lay_out(&layout, len(coordinates), coordinates, masks, None, False)
         points = layout.first
-        memset(&fit, 0, sizeof(Fit))
         for group in range(len(rows)):
+            memset(&fit, 0, sizeof(Fit))  # a failed row leaves NaN in members that are not stored
             read_rows(&self.columns, (<cnp.npy_intp*>cnp.PyArray_DATA(rows))[group], 1, &fit)
             before = view_group(&layout, group, &points)
             write_fit_residuals(

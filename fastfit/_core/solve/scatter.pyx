@@ -27,7 +27,7 @@ from fastfit._core.data.points cimport (
     sweep,
     view_block,
 )
-from fastfit._core.solve.moments cimport exponent_of
+from fastfit._core.solve.moments cimport LARGEST_EXPONENT, bounded_exponent, exponent_of
 from fastfit._kernels.dispatch cimport kernel_table
 from fastfit._kernels.jacobi cimport diagonalise, order_axes
 from fastfit._kernels.point_table cimport (
@@ -45,7 +45,7 @@ kernels = (<const SpaceKernels*>kernel_table("points", "space_table"))[0]
 
 # The points are summed again if centring and turning shrink a sum by more than this.
 cdef double MOST_CANCELLATION = 256
-cdef int MOST_TRIES = 6  # each gains 16 digits; only extreme weights need more than two
+cdef int MOST_TRIES = 6  # sums; each gains 16 digits, and only extreme weights need more than two
 
 
 cdef void add_scatter(const Block* block, const void* frame, void* sums) noexcept nogil:
@@ -69,7 +69,10 @@ cdef inline double value_of(const Column* column, Py_ssize_t index) noexcept nog
 
 
 cdef inline void guess_frame(const Points* points, Frame* frame) noexcept nogil:
-    """Stand on a point near the golden section, which in a grid is not in line with the ends."""
+    """Span the frame by the two ends and the point 3/8 of the way along.
+
+    In a grid the middle point is in line with the ends, and this one is not.
+    """
     cdef double sides[2][3]
     cdef double* axis = frame.axes[0]
     cdef Py_ssize_t middle = points.count * 3 // 8
@@ -105,7 +108,7 @@ cdef bint guess_from_first_block(const Points* points, Frame* frame) noexcept no
 
 cdef inline double rounding_floor(const Scatter* scatter, double relative) noexcept nogil:
     """Return the sum of squares that rounding each coordinate by this share could leave."""
-    cdef const double* origin = scatter.frame.origin
+    cdef const double* origin = &scatter.frame.origin[0]
     return relative * relative * (scatter.spread[0] + scatter.weight * inner(origin, origin))
 
 
@@ -163,7 +166,7 @@ cdef inline bint is_ordinary(const ScatterSums* sums) noexcept nogil:
 
 
 cdef inline double coarsest(const Points* points) noexcept nogil:
-    cdef const Column* values = points.values
+    cdef const Column* values = &points.values[0]
     return max(precision(&values[0]), precision(&values[1]), precision(&values[2]))
 
 
@@ -270,16 +273,21 @@ cdef void rescale(Scatter* scatter, Scale scale) noexcept nogil:
 
 
 cdef Scale natural_scale(const Scatter* scatter) noexcept nogil:
-    cdef const double* origin = scatter.frame.origin
+    cdef const double* origin = &scatter.frame.origin[0]
     cdef double size = sqrt(scatter.spread[0] / scatter.weight)
     size += fabs(origin[0]) + fabs(origin[1]) + fabs(origin[2])
-    cdef int length = max(-1000, min(scatter.scale.x + exponent_of(size), 1000)) if size else -1000
+    cdef int length = -<int>LARGEST_EXPONENT
+    if size:
+        length = bounded_exponent(scatter.scale.x + exponent_of(size))
     return Scale(length, length, scatter.scale.weight + exponent_of(scatter.weight))
 
 
 cdef void merge_scatters(Scatter* total, const Scatter* other) noexcept nogil:
-    """Add both scatters' axes and the gap between them, twice: the first sum finds the new axes,
-    on which a thin spread is then a sum of small positive terms."""
+    """Merge by summing seven outer products: each scatter's three axes, and the centroids' gap.
+
+    This is done twice. The first sum finds the new axes, and on those a thin spread is a sum of
+    small positive terms, which does not cancel.
+    """
     cdef Scatter part = other[0]
     cdef double moments[6]
     cdef double terms[7][3]

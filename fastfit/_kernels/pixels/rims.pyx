@@ -1,4 +1,4 @@
-# Calipers around an outline: where they stand, and the step that their edges ask of it.
+# Place calipers around an outline, and form the least-squares step to the edges that they found.
 from fastfit._kernels.pixel_table cimport (
     MOST_CALIPERS,
     MOST_PERIODS,
@@ -11,7 +11,7 @@ from fastfit._kernels.pixel_table cimport (
     Waves,
 )
 
-# The tangent of 39 degrees: the tilt of a square's side, where its rounded corner begins.
+# The greatest tilt that counts, as a tangent. At 39 degrees a square's blurred corner begins.
 cdef float STEEPEST_SIDE = 0.8
 
 
@@ -177,6 +177,7 @@ cdef Waves find_waves(const Rim* rim, float weakest) noexcept nogil:
             along[k], across[k] = along[k] + real_part, across[k] + imaginary_part
     count = max(total(found), 1)
     waves.mean_square = total(squares) / count
+    waves.squared_heights[0] = waves.squared_heights[1] = waves.squared_heights[2] = 0
     for k in range(3, MOST_PERIODS + 1):
         waves.squared_heights[k] = (total(along[k]) ** 2 + total(across[k]) ** 2) * 4 / count ** 2
     return waves

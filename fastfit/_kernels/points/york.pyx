@@ -17,7 +17,7 @@ from fastfit._kernels.point_table cimport (
     YorkSums,
 )
 
-# A point with no error across the line weighs this much less than infinity.
+# A residual's variance is kept above this, so that a point with no error has a finite weight.
 cdef double LEAST_VARIANCE = 1e-200
 
 
@@ -107,14 +107,7 @@ cdef void york_sums(const Block* block, const YorkFrame* frame, YorkSums* out) n
     cdef vec zero = splat(0)
     cdef WideYorkSums sums = WideYorkSums(zero, zero, zero, zero, zero, zero, zero, zero)
     walk_errors(block, frame, add_york_terms, &sums)
-    out.w += total(sums.w)
-    out.r += total(sums.r)
-    out.rr += total(sums.rr)
-    out.t += total(sums.t)
-    out.rt += total(sums.rt)
-    out.tt += total(sums.tt)
-    out.g += total(sums.g)
-    out.gr += total(sums.gr)
+    add_totals(<vec*>&sums, sizeof(YorkSums) // sizeof(double), <double*>out)
 
 
 cdef inline void store_total_weight(

@@ -4,8 +4,13 @@ from fastfit._core.base.types cimport Fit, Options, Points, Status
 from fastfit._core.base.vectors cimport add_multiple, cross, inner, normalise
 from fastfit._core.data.points cimport Buffer, convert_if_short
 from fastfit._core.shapes.descriptor cimport Shape
-from fastfit._core.shapes.space.descriptor cimport SpaceDescriptor, describe_round, radius_flag
-from fastfit._core.shapes.space.fields cimport pose_columns, pose_fields
+from fastfit._core.shapes.space.descriptor cimport (
+    SpaceDescriptor,
+    describe_round,
+    pose_columns,
+    pose_fields,
+    radius_flag,
+)
 from fastfit._core.shapes.space.flats cimport add_plane_tilts, check_plane
 from fastfit._core.shapes.space.pose cimport (
     POSE,
@@ -28,8 +33,8 @@ from fastfit._kernels.space_table cimport axes_about
 
 
 cdef void add_plane_errors(const Scatter* scatter, double factor, Fit* fit) noexcept nogil:
-    """The plane tilts about the centroid, which lifts a centre that lies away from it."""
-    cdef const double* origin = scatter.frame.origin
+    """Add the plane's errors. It tilts about the centroid, which moves a centre away from that."""
+    cdef const double* origin = &scatter.frame.origin[0]
     cdef double[3] arm = [fit.model.x - origin[0], fit.model.y - origin[1], fit.model.z - origin[2]]
     cdef double axes[3][3]
     cdef double lift

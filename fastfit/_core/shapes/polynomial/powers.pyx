@@ -14,7 +14,8 @@ from fastfit._kernels.point_table cimport ROWS
 
 cnp.import_array()
 
-# Coefficients may lose this share of the curve's height, which no plot shows, or the fit's rms.
+# Rounding the coefficients may change the values by the fit's rms, or by this share of the curve's
+# height, which no plot would show.
 cdef double TOLERATED_LOSS = 1e-4
 
 
@@ -109,7 +110,9 @@ def power_series(tuple series, double middle, double half, double rms, /):
         given[k] = series[k]
     convert(given, terms, middle, half, powers)
     lost = excess_loss(given, powers, terms, fabs(middle) + half, rms)
-    return refuse_powers(powers, terms, lost) if lost else out
+    if lost and isfinite(given[0]):  # a batch's failed row stays NaN
+        refuse_powers(powers, terms, lost)
+    return out
 
 
 def power_rows(const double[:, ::1] series, middles, halves, spreads, /):

@@ -21,7 +21,7 @@ from fastfit._core.shapes.space.starts cimport (
     rate_directions,
     survey_points,
 )
-from fastfit._core.solve.newton cimport Descent, descend
+from fastfit._core.solve.newton cimport DRAFT_STEP, LAST_STEP, PUSH, Descent, descend
 from fastfit._core.solve.scatter cimport kernels
 from fastfit._kernels.point_table cimport BLOCK, Block, Model, columns_of
 from fastfit._kernels.space_table cimport (
@@ -35,21 +35,17 @@ from fastfit._kernels.space_table cimport (
     axes_about,
 )
 
-# A Newton step that moves the surface less than this share of the cloud's size leaves its square.
-cdef double LAST_STEP = 8e-8
-cdef double DRAFT_STEP = 3e-3
-# The step off a saddle, in radians and as a share of the cloud's size.
-cdef double PUSH = 0.03
-# A fit that leaves more than this share of the least spread has explained little, and may have
-# rivals. So may any fit to fewer points than this. Only then are other starts tried.
+# A fit may be only a local minimum if its squared residuals exceed this share of a plane's, or if
+# it has fewer than so many points. Only then are other starts tried.
 cdef double POOR = 0.01
 cdef int FEW_POINTS = 20
-# A cylinder's other starts: so many, whose axes' cosines with each other are under this.
+# Other directions that are tried for a cylinder's axis.
 cdef int OTHER_AXES = 7
+# The cosine of 20 degrees: directions closer than that count as one.
 cdef double DISTINCT = 0.94
-# A thin ring gets four more, whose axes lean this far from its normal.
+# A thin ring gets four more starts, whose axes lean by this many radians from its normal.
 cdef double LEAN = 0.1
-# They are tried on at most this many of the points.
+# Points in the subsample on which the other starts are compared, to bound their cost.
 cdef int SAMPLED = 512
 
 
@@ -57,7 +53,7 @@ cdef struct Cloud:
     const Points* points
     const Scatter* scatter
     Surface surface
-    int held  # a bit for each unknown
+    int held  # a bit for each unknown that is fixed
     double last_step
 
 
@@ -176,7 +172,7 @@ cdef int try_start(const Cloud* cloud, Patch start, double radius, Solution* bes
 
 
 cdef int thin_out(const Cloud* cloud, Buffer* room, Points* sample) except -1 nogil:
-    """Take points at uneven steps, so that a scanner's rows cannot fall in with them."""
+    """Subsample at steps jittered by the golden ratio, so as not to alias with a scanner's rows."""
     cdef const Points* points = cloud.points
     cdef double spacing = <double>cloud.scatter.count / SAMPLED
     cdef Py_ssize_t start = 0, seen = 0, rank = 0
@@ -245,7 +241,7 @@ cdef int search(
 ) except -1 nogil:
     cdef double[3] given = [options.direction_x, options.direction_y, options.direction_z]
     cdef bint seeks_axis = cloud.surface == Surface.CYLINDER and not cloud.held
-    cdef const double* spread = cloud.scatter.spread
+    cdef const double* spread = &cloud.scatter.spread[0]
     cdef const double* normal = cloud.scatter.frame.axes[2]
     cdef double axes[DIRECTIONS][3]
     cdef double losses[DIRECTIONS]
@@ -281,7 +277,7 @@ cdef int search(
         algebraic_cylinder(survey, axes[best_direction(axes, losses)], &start)
         try_start(&sampled, start, radius, &rival)
     for i in range(4 if seeks_axis and spread[2] < POOR * spread[1] else 0):
-        memcpy(given, normal, sizeof(given))  # a thin ring is an ellipse if it leans either way
+        memcpy(given, normal, sizeof(given))  # a slanted slice looks alike from either lean
         add_multiple(given, LEAN if i % 2 else -LEAN, cloud.scatter.frame.axes[i // 2])
         normalise(given)
         algebraic_cylinder(survey, given, &start)
@@ -308,7 +304,10 @@ cdef int place(const Cloud* cloud, const Patch* patch, double* along, Model* mod
     add_multiple(centre, radius, patch.axes[2])
     model.x, model.y = frame.origin[0] + centre[0], frame.origin[1] + centre[1]
     model.z, model.level = frame.origin[2] + centre[2], fabs(radius)
-    set_normal(model, &upright[0] if cloud.surface == Surface.SPHERE else &patch.axes[1][0])
+    if cloud.surface == Surface.SPHERE:
+        set_normal(model, upright)
+    else:
+        set_normal(model, patch.axes[1])
     return Status.OK
 
 
