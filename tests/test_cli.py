@@ -303,6 +303,18 @@ def test_unclear_dates_are_refused(run, dates, message):
     assert message in run(table, "line in")[2]
 
 
+def test_packed_dates_get_a_note(run):
+    table = "d,y\n20240130,2\n20240131,4\n20240201,6\n"
+    assert "--date-format %Y%m%d" in run(table, "line in")[2]
+    _, line, note = run(table, "line in --json --date-format %Y%m%d")
+    assert (line["slope_per_day"], note) == (approx(2), "")
+    assert run(table.replace("0131", "0145"), "line in")[2] == ""
+
+
+def test_advice_names_the_command_s_own_option(run):
+    assert "--method orthogonal" in run("x,y\n1,2\n1,4\n1,7\n", "line in")[2]
+
+
 def test_trend_options(run):
     line = ff.fit_line(X, Y, method="theil-sen", level=0.8)
     found = run(CLEAN, "line in --method theil-sen --level 0.8 --json")[1]

@@ -53,6 +53,7 @@ def test_a_folder_gives_its_images_in_counting_order(run, tmp_path):
     [
         ("", "radius", [10, 15]),
         ("--polarity dark", "radius", [10]),
+        ("--min-score 1", "radius", [10, 15]),
         ("--shape ellipse --polarity light", "axes_minor", [15]),
         ("--shape line --min-length 50", "start_y", [66, 74]),
         ("--shape line --max-shapes 1", "contrast", [90]),

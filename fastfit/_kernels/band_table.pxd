@@ -2,11 +2,9 @@
 from libc.stdint cimport int32_t
 
 cdef enum:
-    NESTED = 8  # nested bands, each half as wide as the last
     RANKED = 96  # up to so many values, comparing every pair is the fastest way to sort
 
 
 cdef struct BandKernels:
-    void (*count_octaves)(const double*, int, double widest, double* counts) noexcept nogil
     int (*list_within)(const double*, int, double width, int first, int32_t* out) noexcept nogil
     int (*sort_distinct)(double*, int) noexcept nogil

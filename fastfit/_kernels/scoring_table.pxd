@@ -1,7 +1,7 @@
 # What the kernels take and give that score a robust fit's models, and sum its sandwich errors.
 
 cdef enum:
-    OCTAVES = 7  # nested bands that are counted at once, each twice as wide as the last
+    OCTAVES = 8  # nested bands that are counted at once, each twice as wide as the last
 
 
 cdef struct SandwichSums:

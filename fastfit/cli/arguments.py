@@ -113,7 +113,7 @@ SHAPE_OPTIONS: dict[str, dict[str, Any]] = {
     "radius": {"type": radius, "metavar": "R|LOW:HIGH", "help": "a known radius, or bounds on it"},
 }
 DETECTOR_OPTIONS = {
-    **dict.fromkeys(("circle", "ellipse"), ("radius", "rings", "polarity")),
+    **dict.fromkeys(("circle", "ellipse"), ("radius", "rings", "polarity", "min_score")),
     "line": ("min_length", "max_gap"),
 }
 
@@ -172,6 +172,7 @@ def _add_detect(commands: Any) -> None:
     add("--radius", type=radius, metavar="R|LOW:HIGH", help="in pixels")
     add("--rings", choices=("edges", "centerline"), help="what a ring gives; default: edges")
     add("--polarity", choices=("any", "dark", "light"), help="of the inside; default: any")
+    add("--min-score", type=float, metavar="SCORE", help="lower finds more; default: 9")
     add = parser.add_argument_group("lines").add_argument
     add("--min-length", type=float, metavar="PIXELS", help="leave out shorter segments")
     add("--max-gap", type=float, metavar="PIXELS", help="join segments across such gaps")

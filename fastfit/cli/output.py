@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from typing import Any
 
@@ -37,7 +38,7 @@ def printable(text: str) -> str:
 def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or type(error).__name__
+    return re.sub(r'\bmethod="([\w-]+)"', r"--method \1", str(error)) or type(error).__name__
 
 
 def warn(message: str) -> None:

@@ -39,7 +39,10 @@ def check_plot(path: str, inputs: Iterable[str]) -> None:
         from matplotlib.backend_bases import FigureCanvasBase
 
     if os.path.splitext(path)[1][1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise ValueError(f"--plot {path}: the name must end in a format, such as .png or .pdf")
+        raise ValueError(
+            f"--plot {path}: the name must end in a format, such as .png or .pdf; "
+            "or, for detect, be a folder that exists"
+        )
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise ValueError(f"--plot {path}: there is no such folder")
     if os.path.exists(path) and any(

@@ -126,6 +126,15 @@ def _note_alike_groups(names: list[str]) -> None:
             return warn(f"{first!r} and {name!r} are spelled differently, so they are two groups")
 
 
+def _note_packed_dates(x: Any) -> None:
+    """As numbers, 20240131 and 20240201 are 70 apart, so a slope against them means nothing."""
+    if x.dtype.kind not in "iuf" or not len(x) or not 19000101 <= x.min() <= x.max() <= 20991231:
+        return
+    month, day = np.divmod(x % 10_000, 100)
+    if np.isin(month, range(1, 13)).all() and np.isin(day, range(1, 32)).all():
+        warn("x looks like dates, but is fitted as numbers; for dates, give --date-format %Y%m%d")
+
+
 def read_points(options: Namespace) -> Points:
     """Read the file or standard input."""
     if options.file == "-" and sys.stdin.isatty():
@@ -138,6 +147,8 @@ def read_points(options: Namespace) -> Points:
         source = "standard input" if options.file == "-" else options.file
         raise ValueError(f"{source}: {error}") from None
     _note_alike_groups(points.group_names)
+    if hasattr(options, "date_format"):
+        _note_packed_dates(points.values["x"])
     if options.nan_policy == "omit":
         missing = np.count_nonzero(~np.all([*map(np.isfinite, points.values.values())], axis=0))
         if missing:

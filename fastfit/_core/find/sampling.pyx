@@ -1,26 +1,28 @@
 """Draw models from minimal samples of a neighbourhood, and pre-test them on its points."""
 
 from libc.math cimport log
+from libc.string cimport memset
 
 from fastfit._core.base.random cimport next_random
-from fastfit._core.data.points cimport pair_block
-from fastfit._core.find.tree cimport bands
+from fastfit._core.data.points cimport kernels, pair_block
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE, Shape
-from fastfit._kernels.band_table cimport NESTED
 from fastfit._kernels.point_table cimport Block
+from fastfit._kernels.scoring_table cimport OCTAVES
+
 
 # A band must be this many times as dense as the wider band that it is compared with. Otherwise the
 # outline of the cloud itself would outscore the shapes in it.
 cdef double CONTRAST = 3
 
 cdef enum:
+    WIDEST_BAND = OCTAVES - 1
     CONTEXT = 3  # octaves between a band and the wider one that it is compared with
 
 cdef double[POOL + 1] K_LOG_K
-cdef double[NESTED] LOG_IN, LOG_OUT  # of a point's chances, by the octaves between the bands
+cdef double[OCTAVES] LOG_IN, LOG_OUT  # of a point's chances, by the octaves between the bands
 for k in range(1, POOL + 1):
     K_LOG_K[k] = k * log(k)
-for k in range(1, NESTED):
+for k in range(1, OCTAVES):
     LOG_IN[k], LOG_OUT[k] = log(0.5**k), log(1 - 0.5**k)
 
 
@@ -41,18 +43,18 @@ cdef inline void score(
     Hypothesis* best,
 ) noexcept nogil:
     """Keep the model if one of its bands has the best binomial log-likelihood ratio so far."""
-    cdef int octave, wider, inside, total
+    cdef int band, wider, inside, total
     cdef double gain
-    for octave in range(1, NESTED):
+    for band in range(WIDEST_BAND - 1, -1, -1):
         width *= 0.5
-        wider = min(octave, <int>CONTEXT)
-        inside, total = <int>counts[octave] - fitted, <int>counts[octave - wider] - fitted
-        if inside * -LOG_IN[NESTED - 1] < best.gain or inside <= fitted:
+        wider = min(WIDEST_BAND - band, <int>CONTEXT)
+        inside, total = <int>counts[band] - fitted, <int>counts[band + wider] - fitted
+        if inside * -LOG_IN[OCTAVES - 1] < best.gain or inside <= fitted:
             return  # no thinner band can do better
         if inside << wider <= CONTRAST * total or width > coarsest:
             continue
-        while wider < octave and counts[octave - wider - 1] == counts[octave]:  # all is empty there
-            wider += 1
+        while band + wider < WIDEST_BAND and counts[band + wider + 1] == counts[band]:
+            wider += 1  # over empty surroundings
         gain = (
             K_LOG_K[inside] + K_LOG_K[total - inside] - K_LOG_K[total]
             - inside * LOG_IN[wider] - (total - inside) * LOG_OUT[wider]
@@ -68,7 +70,7 @@ cdef Hypothesis best_hypothesis(
     cdef const Shape* shape = &kind.shape
     cdef Block block = pair_block(pool.x, pool.y, pool.count)
     cdef double residuals[POOL + WIDEST]
-    cdef double counts[NESTED]
+    cdef double counts[OCTAVES]
     cdef int chosen[LARGEST_SAMPLE]
     cdef Hypothesis best
     cdef double widest
@@ -76,6 +78,7 @@ cdef Hypothesis best_hypothesis(
     cdef double enough = samples
     cdef double gain
     cdef int drawn, _
+    memset(&best, 0, sizeof(best))
     best.gain = least
     for drawn in range(samples):
         if drawn >= enough:
@@ -85,7 +88,7 @@ cdef Hypothesis best_hypothesis(
         ):
             widest = min(0.5 * pool.radius, shape.size(&model), coarsest * (1 << CONTEXT))
             shape.rough_residuals(&block, &model, residuals)
-            bands.count_octaves(residuals, pool.count, widest, counts)
+            kernels.scoring.count_within(residuals, pool.count, widest / (1 << WIDEST_BAND), counts)
             gain = best.gain
             score(&model, counts, shape.sample_size, widest, coarsest, &best)
             if best.gain > max(gain, 2 * least):

@@ -28,7 +28,7 @@ from fastfit._kernels.point_table cimport PADDED, Model
 from fastfit._kernels.scoring_table cimport OCTAVES
 
 cdef enum:
-    BANDS = OCTAVES - 2  # the last two octaves are only flanks
+    BANDS = 5  # octaves of width that are tried; the next two are their flanks
 
 # The thinnest band, as a share of the shape's size or the scene's. Thinner ones would earn credit
 # without bound: a few exact points would beat any cloud. The widest is 16 times as wide.

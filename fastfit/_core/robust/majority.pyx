@@ -1,11 +1,10 @@
 """S-estimates: the model that holds a given share of the points most tightly.
 
-A model's scale is the width c at which the points' support, the sum of max(1 - (r / c)^2, 0)^3, is
-that share of them. For half of a Gaussian, c is 1.548 sigmas.
+solve/biweight.pxd defines a model's scale and support, and has the loops that improve them.
 """
 
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, fabs, fmin, sqrt
+from libc.math cimport INFINITY, fabs, fmin
 
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.data.points cimport kernels
@@ -14,14 +13,35 @@ from fastfit._core.robust.problem cimport narrowest_band
 from fastfit._core.robust.refit cimport refit_weighted
 from fastfit._core.robust.sampling cimport Sampler, draw_model, samples_needed, start_sampler
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
+from fastfit._core.solve.biweight cimport (
+    EFFICIENT,
+    RESISTANT,
+    SCALE_PER_MEDIAN,
+    Reweighting,
+    improved_scale,
+    maximise_support,
+    minimise_scale,
+)
 from fastfit._kernels.point_table cimport PADDED, Model
 
-# Steps that solve for a scale, and refits of a promising model. Each about halves the error.
+# Steps that solve for a scale. Each about halves the error.
 cdef int STEPS = 3
-cdef int REFITS = 8
-# Tukey's widths, in sigmas: for a scale that half of the points can break, and for 95% efficiency.
-cdef double RESISTANT = 1.548
-cdef double EFFICIENT = 4.685
+
+
+cdef struct Refitting:
+    const Problem* problem
+    const Block* block
+    Model* model
+
+
+cdef void find_residuals(const void* context, double* out) noexcept nogil:
+    cdef const Refitting* job = <const Refitting*>context
+    job.problem.shape.residuals(job.block, job.model, out)
+
+
+cdef bint refit(void* context, double* weights) except -1 nogil:
+    cdef Refitting* job = <Refitting*>context
+    return not refit_weighted(job.problem, job.block, weights, job.model)
 
 
 cdef double scale_of(
@@ -35,10 +55,11 @@ cdef double scale_of(
     cdef int _, i
     for i in range(count // stride):
         sizes[i] = fmin(fabs(residuals[i * stride]), DBL_MAX)
-    scale = max(2.3 * quantile(sizes, count // stride, (wanted - 0.5) / count), least)
+    scale = SCALE_PER_MEDIAN * quantile(sizes, count // stride, (wanted - 0.5) / count)
+    scale = max(scale, least)
     for _ in range(STEPS):
         support = kernels.scoring.biweights(residuals, count, scale, weights)
-        scale = max(scale * sqrt((count - support) / (count - wanted)), least)
+        scale = max(improved_scale(scale, count, support, wanted), least)
     return scale
 
 
@@ -46,21 +67,12 @@ cdef int concentrate(
     const Problem* problem, const Block* block, double wanted, Candidate* candidate
 ) except -1 nogil:
     """Refit to the nearest points for as long as that tightens the model."""
-    cdef double residuals[PADDED]
-    cdef double weights[PADDED]
     cdef double least = max(0.5 * narrowest_band(problem, &candidate.model), 5e-324)
-    cdef Model model = candidate.model
-    cdef double support
-    cdef int step
-    for step in range(REFITS + 1):
-        problem.shape.residuals(block, &model, residuals)
-        support = kernels.scoring.biweights(residuals, block.count, candidate.threshold, weights)
-        candidate.model = model
-        candidate.threshold *= sqrt((block.count - support) / (block.count - wanted))
-        candidate.threshold = max(candidate.threshold, least)
-        if step == REFITS or refit_weighted(problem, block, weights, &model):
-            break
-    candidate.threshold = scale_of(problem, &model, residuals, block.count, wanted)
+    cdef Refitting job = Refitting(problem, block, &candidate.model)
+    cdef Reweighting task = Reweighting(block.count, &job, find_residuals, refit)
+    cdef double residuals[PADDED]
+    minimise_scale(task, candidate.threshold, wanted, least, residuals)
+    candidate.threshold = scale_of(problem, &candidate.model, residuals, block.count, wanted)
     return 0
 
 
@@ -121,15 +133,7 @@ cdef int refine_majority(
     const Problem* problem, const Block* pool, Candidate* best
 ) except -1 nogil:
     """Turn an S-estimate into an MM-estimate, which keeps its sigma."""
-    cdef double width = EFFICIENT * best.threshold / 2
-    cdef double residuals[PADDED]
-    cdef double weights[PADDED]
-    cdef double support = 0
-    cdef double before
-    cdef int _
-    for _ in range(4 * REFITS):
-        problem.shape.residuals(pool, &best.model, residuals)
-        before, support = support, kernels.scoring.biweights(residuals, pool.count, width, weights)
-        if support - before < 1e-5 * support or refit_weighted(problem, pool, weights, &best.model):
-            break
+    cdef Refitting job = Refitting(problem, pool, &best.model)
+    cdef Reweighting task = Reweighting(pool.count, &job, find_residuals, refit)
+    maximise_support(task, EFFICIENT * best.threshold / 2, 1e-5)
     return 0

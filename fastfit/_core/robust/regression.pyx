@@ -97,7 +97,7 @@ cdef double gain_over_chance(
     for i in range(3):
         # A thin band takes y's density from around it, or no level line could ever gain.
         expected = chance[i]
-        for wider in range(i + 1, OCTAVES):
+        for wider in range(i + 1, OCTAVES - 1):
             if width * (1 << wider) < 0.5 * problem.reach:
                 expected = max(chance[wider] / (1 << wider - i), tied)
         best = max(best, chance_gain(

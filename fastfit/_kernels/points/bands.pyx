@@ -14,7 +14,9 @@ cdef inline void add_to_octaves(void* state, int _index, vec residual) noexcept 
     cdef vec size = vabs(residual)
     cdef int i
     for i in range(OCTAVES):
-        bands.counts[i] = bands.counts[i] + where(at_most(size, bands.widths[i]), splat(1))
+        bands.counts[i] = either(
+            at_most(size, bands.widths[i]), bands.counts[i] + splat(1), bands.counts[i]
+        )
 
 
 cdef void count_within(
@@ -27,8 +29,8 @@ cdef void count_within(
         bands.widths[i] = splat(width * (1 << i))
         bands.counts[i] = splat(0)
     walk_values(residuals, count, INFINITY, add_to_octaves, &bands)
-    for i in range(OCTAVES):
-        counts[i] = total(bands.counts[i])
+    for i in range(OCTAVES // LANES):
+        store(counts + i * LANES, totals(bands.counts + i * LANES))
 
 
 cdef struct Biweights:

@@ -1,36 +1,9 @@
-# Count and list the residuals in a band, and sort places, for find/. Residuals come padded.
+# List the residuals in a band, and sort places, for find/. Residuals come padded.
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t
 
-from fastfit._kernels.band_table cimport NESTED, RANKED, BandKernels
-
-
-cdef struct NestedBands:
-    vec widths[NESTED]
-    vec counts[NESTED]
-
-
-cdef inline void add_to_nested(void* state, int _index, vec residual) noexcept nogil:
-    cdef NestedBands* bands = <NestedBands*>state
-    cdef vec size = vabs(residual)
-    cdef int j
-    for j in range(NESTED):
-        bands.counts[j] = either(
-            at_most(size, bands.widths[j]), bands.counts[j] + splat(1), bands.counts[j]
-        )
-
-
-cdef void count_octaves(
-    const double* residuals, int count, double widest, double* counts
-) noexcept nogil:
-    cdef NestedBands bands
-    cdef int j
-    for j in range(NESTED):
-        bands.widths[j], bands.counts[j] = splat(widest * (1.0 / (1 << j))), splat(0)
-    walk_values(residuals, count, INFINITY, add_to_nested, &bands)
-    for j in range(NESTED // LANES):
-        store(counts + j * LANES, totals(bands.counts + j * LANES))
+from fastfit._kernels.band_table cimport RANKED, BandKernels
 
 
 cdef int list_within(
@@ -80,5 +53,5 @@ cdef int sort_distinct(double* values, int count) noexcept nogil:
     return start
 
 
-cdef BandKernels finder_kernels = BandKernels(count_octaves, list_within, sort_distinct)
+cdef BandKernels finder_kernels = BandKernels(list_within, sort_distinct)
 band_table = PyCapsule_New(&finder_kernels, NULL, NULL)
