@@ -1,5 +1,6 @@
 """Compile the Cython modules. Everything else about the package is in pyproject.toml."""
 
+import gc
 import os
 import platform
 import sysconfig
@@ -28,7 +29,12 @@ SCALAR_FLAGS = [] if MSVC else ["-fno-tree-slp-vectorize"]
 # A kernel's steps are handed to its loop as pointers, and must end up inside that loop.
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 HEADERS = [header.as_posix() for header in Path("fastfit/_kernels").glob("*.h")]
-AS_PYTHON = {"language_level": 3, "auto_pickle": False, "annotation_typing": False}
+AS_PYTHON = {
+    "language_level": 3,
+    "auto_pickle": False,
+    "annotation_typing": False,
+    "emit_code_comments": False,
+}
 DIRECTIVES = {
     **AS_PYTHON,
     "boundscheck": False,
@@ -68,6 +74,7 @@ sources = [
 COMPILED = ("line", "circle", "ellipse", "space", "batch", "_core/data/grouping")
 
 if __name__ == "__main__":  # Cython's worker processes import this file
+    gc.set_threshold(200_000, 50, 50)  # by default, Cython spends a third of its time collecting
     cores = os.cpu_count() or 1
     shared = {"build_dir": "build/cython", "nthreads": cores if platform.system() == "Linux" else 0}
     modules = cythonize([*map(extension, sources)], compiler_directives=DIRECTIVES, **shared)

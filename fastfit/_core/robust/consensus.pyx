@@ -117,7 +117,9 @@ cdef int run_local_round(const Problem* problem, const Block* pool, Search* stat
     cdef int attempts = state.sampler.attempts_left
     cdef Pool near
     cdef bint improved
-    cdef const Block* centres = &state.rest.block if state.rest.block.count > size else pool
+    cdef const Block* centres = pool
+    if state.rest.block.count > size:
+        centres = &state.rest.block
     draw_neighbourhood(pool, centres, size, &state.sampler.random, &near)
     if near.block.count <= problem.shape.sample_size:
         return False

@@ -165,7 +165,9 @@ cdef int choose_regression(
     cdef Candidate thin
     cdef Pool uncensored
     cdef bint is_censored = select_uncensored(pool, &uncensored)
-    cdef const Block* readings = &uncensored.block if is_censored else pool
+    cdef const Block* readings = pool
+    if is_censored:
+        readings = &uncensored.block
     if not fit_majority(problem, readings, best):
         return Verdict.NOTHING
     choose_majority(problem, readings, best)
