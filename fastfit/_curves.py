@@ -208,5 +208,4 @@ class Curves:
             np.broadcast_to(np.expand_dims(each, -1), rows.shape[:-1]).reshape(-1)
             for each in (middle + self._origin, half, rms)
         )
-        flat = np.ascontiguousarray(rows.reshape(-1, rows.shape[-1]))
-        return power_rows(flat, *by_row).reshape(rows.shape)
+        return power_rows(rows.reshape(-1, rows.shape[-1]), *by_row).reshape(rows.shape)

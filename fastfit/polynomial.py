@@ -159,6 +159,8 @@ def fit_polynomial(
     if sigma_y is not None:
         check_units(x, y, {"sigma_y": sigma_y})
     weights, weighting, unit = weights_of(weights, sigma_y)
+    if sigma_y is not None and nan_policy == "raise" and np.isnan(np.ma.filled(weights, 1)).any():
+        raise ValueError('sigma_y holds NaN; pass nan_policy="omit" to skip such points')
     details = Details(weighting=weighting)
     if (times := times_of(x)) is not None:
         x, origin = since_latest(times, x)

@@ -255,3 +255,10 @@ def test_a_bad_threshold_is_reported_as_it_was_given():
         ff.fit_polynomial(x, x, 1, sigma_y=2.0, robust=True, threshold=-1)
     with pytest.raises(TypeError, match="threshold must be a number"):
         ff.fit_polynomial(x, x, 1, robust=True, threshold="1")
+
+
+def test_a_missing_sigma_is_named():
+    x, sigmas = np.arange(6.0), [1, 1, np.nan, 1, 1, 1]
+    with pytest.raises(ValueError, match="sigma_y holds NaN"):
+        ff.fit_polynomial(x, x**2, 2, sigma_y=sigmas)
+    assert ff.fit_polynomial(x, x**2, 2, sigma_y=sigmas, nan_policy="omit").n == 5

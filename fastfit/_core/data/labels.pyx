@@ -129,12 +129,14 @@ def number_by_bytes(cnp.ndarray labels, /):
     return firsts[:table.count], numbers
 
 
-def count_codes(const int64_t[::1] codes, Py_ssize_t span, /):
+def count_codes(given_codes, Py_ssize_t span, /):
     """Return how often each code from 0 to span - 1 occurs."""
-    counts = np.zeros(span, np.int64)
-    cdef int64_t[::1] tally = counts
+    cdef cnp.ndarray packed = np.ascontiguousarray(given_codes, np.int64)
+    cdef cnp.ndarray counts = np.zeros(span, np.int64)
+    cdef const int64_t* codes = <int64_t*>cnp.PyArray_DATA(packed)
+    cdef int64_t* tally = <int64_t*>cnp.PyArray_DATA(counts)
     cdef Py_ssize_t i
-    for i in range(codes.shape[0]):
+    for i in range(cnp.PyArray_SIZE(packed)):
         if <uint64_t>codes[i] < <uint64_t>span:
             tally[codes[i]] += 1
     return counts
@@ -150,13 +152,17 @@ cdef inline void move_values(
         memcpy(rows[i] + offset, source + i * stride, size)
 
 
-def sort_by_code(list arrays, const int64_t[::1] codes, counts, /):
+def sort_by_code(list arrays, given_codes, counts, /):
     """Return the arrays in the stable order of the codes.
 
     They come as fields of one array of rows, so that moving a point misses the cache only once.
     """
-    cdef Py_ssize_t total = codes.shape[0]
-    cdef int64_t[::1] places = np.cumsum(counts) - counts
+    cdef cnp.ndarray packed = np.ascontiguousarray(given_codes, np.int64)
+    cdef cnp.ndarray starts = np.cumsum(counts, dtype=np.int64) - counts
+    cdef const int64_t* codes = <int64_t*>cnp.PyArray_DATA(packed)
+    cdef int64_t* places = <int64_t*>cnp.PyArray_DATA(starts)
+    cdef Py_ssize_t total = cnp.PyArray_SIZE(packed)
+    cdef uint64_t span = cnp.PyArray_SIZE(starts)
     cdef Column columns[2 * MAX_COLUMNS]
     cdef Py_ssize_t offsets[2 * MAX_COLUMNS]
     cdef char* rows[STRIP]
@@ -176,7 +182,7 @@ def sort_by_code(list arrays, const int64_t[::1] codes, counts, /):
         count = <int>min(total - start, <Py_ssize_t>STRIP)
         for i in range(count):
             code = codes[start + i]
-            if code >= <uint64_t>places.shape[0] or places[code] >= total:
+            if code >= span or places[code] >= total:
                 raise ValueError("the groups changed while they were being sorted")
             rows[i] = first_row + places[code] * row_size
             places[code] += 1

@@ -152,10 +152,11 @@ cdef object fit_on_shared_x(Batch* batch, groups):
         return None
     t = less_origin(row, 0.5 * low + 0.5 * high, "x") / (0.5 * high - 0.5 * low or 1)
     orthonormal, triangle = np.linalg.qr(np.polynomial.chebyshev.chebvander(t, terms - 1))
-    cdef double[:, ::1] inverse = np.ascontiguousarray(np.linalg.inv(triangle))
-    cdef double[:, ::1] basis = np.zeros((terms, count + WIDEST))
-    basis.base[:, :count] = orthonormal.T
-    batch.basis, batch.inverse = Basis(&basis[0, 0], count, count + WIDEST, terms), &inverse[0, 0]
+    cdef cnp.ndarray inverse = np.ascontiguousarray(np.linalg.inv(triangle))
+    cdef cnp.ndarray basis = np.zeros((terms, count + WIDEST))
+    basis[:, :count] = orthonormal.T
+    batch.basis = Basis(<double*>cnp.PyArray_DATA(basis), count, count + WIDEST, terms)
+    batch.inverse = <double*>cnp.PyArray_DATA(inverse)
     batch.shared = Summary(low, high, NAN, count, sqrt(count), NAN, 1)
     run(project_groups, batch, x.size, 0.2 * terms)
     return triangle / triangle[0, 0]

@@ -200,19 +200,16 @@ def sum_chunk(x, y, weights, nan_policy, arc, Scale scale, /):
     """Return one chunk's share of a pass, as an array. The shares add up."""
     cdef Solution solution
     cdef Points points
-    sums = np.empty(sizeof(ArcSums) // sizeof(double))
-    cdef double[::1] out = sums
     solution.arc = arc
     _alive = view_chunk(x, y, weights, nan_policy, &points)
     with nogil:
         sum_derivatives(&points, &scale, &solution)
-    memcpy(&out[0], &solution.sums, sizeof(ArcSums))
-    return sums
+    return np.frombuffer((<char*>&solution.sums)[:sizeof(ArcSums)]).copy()
 
 
 cdef int ask(void* run_pass, const Scale* scale, Solution* solution) except -1 with gil:
-    cdef const double[::1] sums = (<object>run_pass)(solution.arc, scale[0])
-    memcpy(&solution.sums, &sums[0], sizeof(ArcSums))
+    cdef bytes sums = (<object>run_pass)(solution.arc, scale[0]).tobytes()
+    memcpy(&solution.sums, <char*>sums, sizeof(ArcSums))
     return 0
 
 

@@ -115,33 +115,41 @@ def power_series(tuple series, double middle, double half, double rms, /):
     return out
 
 
-def power_rows(const double[:, ::1] series, middles, halves, spreads, /):
+def power_rows(series_rows, middles, halves, spreads, /):
     """Convert each row. One that `power_series` would refuse is NaN, unless every row is so."""
-    cdef const double[:] middle = middles, half = halves, rms = spreads
-    cdef double[:, ::1] out = np.empty((series.shape[0], series.shape[1]))
-    cdef int terms = series.shape[1], k
-    cdef Py_ssize_t row, spoiled = -1, usual = series.shape[0] // 2
+    cdef cnp.ndarray series = np.ascontiguousarray(series_rows, float)
+    cdef cnp.ndarray windows = np.array([middles, halves, spreads], float)
+    cdef cnp.ndarray out = np.empty_like(series)
+    cdef Py_ssize_t count = series.shape[0]
+    cdef int terms = series.shape[1]
+    cdef const double* middle = <double*>cnp.PyArray_DATA(windows)
+    cdef const double* half = middle + count
+    cdef const double* rms = half + count
+    cdef Py_ssize_t row, spoiled = -1, usual = count // 2
     cdef bint any_sound = False
-    if not series.shape[0]:
-        return out.base
+    cdef const double* given
+    cdef double* powers
+    cdef int k
+    if not count:
+        return out
     cdef long double* shared = powers_of_terms(terms, middle[usual], half[usual])
-    for row in range(series.shape[0]):
+    for row in range(count):
+        given = <double*>cnp.PyArray_DATA(series) + row * terms
+        powers = <double*>cnp.PyArray_DATA(out) + row * terms
         if middle[row] == middle[usual] and half[row] == half[usual]:  # as on one x
-            combine(&series[row, 0], terms, shared, &out[row, 0])
+            combine(given, terms, shared, powers)
         else:
-            convert(&series[row, 0], terms, middle[row], half[row], &out[row, 0])
-        if not excess_loss(
-            &series[row, 0], &out[row, 0], terms, fabs(middle[row]) + half[row], rms[row]
-        ):
+            convert(given, terms, middle[row], half[row], powers)
+        if not excess_loss(given, powers, terms, fabs(middle[row]) + half[row], rms[row]):
             any_sound = True
-        elif isfinite(series[row, 0]):
+        elif isfinite(given[0]):
             spoiled = row
             for k in range(terms):
-                out[row, k] = NAN
+                powers[k] = NAN
     free(shared)
     if spoiled >= 0 and not any_sound:
         power_series(tuple(series[spoiled]), middle[spoiled], half[spoiled], rms[spoiled])
-    return out.base
+    return out
 
 
 def evaluate(tuple series, double middle, double half, cnp.ndarray values, /):
