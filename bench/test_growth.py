@@ -1,13 +1,11 @@
-"""Time and memory at ten times the size. The memory is read as Linux and glibc report it."""
+"""Time and memory at ten times the size."""
 
-import ctypes
-import re
 import timeit
 from functools import partial
-from pathlib import Path
 
 import clouds
 import numpy as np
+from memory import peak_memory, restart_peak
 
 import fastfit as ff
 
@@ -82,18 +80,13 @@ for name, make in (("circles", discs), ("ellipses", discs), ("lines", bars), ("e
     JOBS[f"detect_{name}"] = getattr(ff, f"detect_{name}"), make, 2 * 10**6
 
 
-def peak_resident_bytes():
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-
-
 def cost(fit, given, count):
     """Return the nanoseconds, and the growth of resident memory, for each point or pixel."""
     seconds = min(timeit.repeat(lambda: fit(given), number=1, repeat=2))
-    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse pages that are resident already
-    Path("/proc/self/clear_refs").write_text("5")  # restarts the peak
-    before = peak_resident_bytes()
+    restart_peak()
+    before = peak_memory()
     fit(given)
-    return 1e9 * seconds / count, (peak_resident_bytes() - before) / count
+    return 1e9 * seconds / count, (peak_memory() - before) / count
 
 
 def test_growth(record_table):

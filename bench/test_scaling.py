@@ -10,6 +10,7 @@ import outside
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from memory import peak_memory
 from report import duration, times
 
 import fastfit as ff
@@ -108,12 +109,6 @@ def make_ring(size, block_id):
     angle *= 2 * np.pi
     radius = 4.9 + 0.2 * radius
     return np.column_stack([3 + radius * np.cos(angle), 4 + radius * np.sin(angle)]).astype(float)
-
-
-def peak_memory():
-    """`getrusage` would give the peak of the process that started this one, if that is higher."""
-    with open("/proc/self/status") as status:
-        return next(1024 * int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="reads peak memory from Linux's /proc")
