@@ -13,7 +13,7 @@ from pytest import approx
 
 import fastfit as ff
 
-DAYS = np.datetime64("2024-03-01") + np.array([0, 1, 3, 7, 30, 31])
+DAYS = np.datetime64("2024-03-01") + np.array([0, 1, 3, 7, 30, 31], "m8[D]")
 Y = np.array([1, 2, 2.5, 5, 16, 18])
 SECONDS = DAYS.astype("M8[s]").astype(float)
 INDEX = pd.DatetimeIndex(DAYS)
@@ -58,7 +58,7 @@ def test_every_container_gives_the_slope_per_second(name):
 
 
 STEPS = np.array([0, 1, 2, 4, 7, 8])
-FINE = np.datetime64("2025-06-01T12:00:00.123456789") + STEPS
+FINE = np.datetime64("2025-06-01T12:00:00.123456789") + STEPS.astype("m8[ns]")
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "theil-sen"}, {"robust": True}, {"sigma_y": 1}])
