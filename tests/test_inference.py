@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from scipy import stats
+from scipy import signal, stats
 
 import fastfit as ff
 
@@ -20,7 +20,6 @@ def series(rng, n):
 ERRORS = {
     "classical": ({}, {}),
     "hc3": ({"errors": "hc3"}, {"cov_type": "HC3"}),
-    "hac": ({"errors": "hac"}, {"cov_type": "HAC", "cov_kwds": {"maxlags": None}}),
     "lags": ({"errors": "hac", "lags": 9}, {"cov_type": "HAC", "cov_kwds": {"maxlags": 9}}),
     "no lags": ({"errors": "hac", "lags": 0}, {"cov_type": "HC0"}),
 }
@@ -45,6 +44,57 @@ def test_statsmodels(rng, name, is_weighted, n):
         assert new == approx(prediction.conf_int(True, 0.2), rel=1e-9)
     assert lines.predict_interval(at)[1] == approx(-prediction.conf_int()[:, ::-1], rel=1e-9)
     assert lines.predict_interval(4).shape == (2, 2)
+
+
+def remembering(rng, shape, correlation):
+    """Return series of Gaussian noise in which each value keeps this much of the one before."""
+    shocks = rng.normal(size=(shape[0], shape[1] + 200))
+    return signal.lfilter([1], [1, -correlation], shocks)[:, 200:]
+
+
+@pytest.mark.parametrize(
+    ("n", "correlation", "white", "least"),
+    [
+        (30, 0, 0, 0.93),
+        (30, 0.5, 0, 0.91),
+        (100, 0.8, 0, 0.92),
+        (500, 0, 0, 0.93),
+        (500, 0.95, 0, 0.91),
+        (2000, 0.9, 2.3, 0.92),  # a slow drift under fast noise
+    ],
+)
+def test_default_hac_intervals_cover_and_are_not_much_too_wide(rng, n, correlation, white, least):
+    y = remembering(rng, (2000, n), correlation) + white * rng.normal(size=(2000, n))
+    lines = ff.fit_lines(np.arange(n), y, errors="hac")
+    assert np.mean(lines.p_value > 0.05) > least
+    assert np.mean(np.prod(lines.predict_interval(n / 2), axis=-1) < 0) > least
+    assert np.median(lines.slope_stderr) < 1.3 * lines.slope.std()
+
+
+def test_seasons_are_no_trend(rng):
+    days = np.arange(5 * 365)
+    seasons = 2 * np.sin(2 * np.pi * days / 365 + rng.uniform(0, 7, (300, 1)))
+    lines = ff.fit_lines(days, seasons + remembering(rng, seasons.shape, 0.6), errors="hac")
+    assert np.mean(lines.p_value < 0.05) < 0.05
+
+
+def test_default_hac_errors_of_an_x_that_is_not_time(rng):
+    x, y = rng.normal(size=(1000, 400)), remembering(rng, (1000, 400), 0.9)
+    lines = ff.fit_lines(x, y, errors="hac")
+    assert np.median(lines.slope_stderr) == approx(lines.slope.std(), rel=0.25)
+
+
+def test_default_hac_errors_are_the_documented_ones(rng):
+    (x, y), n, window = series(rng, 1500), 1500, 78
+    line, u = ff.fit_line(x, y, errors="hac"), x - x.mean()
+    scores = line.residuals(x, y) * u / (u @ u)
+    r = scores[1:] @ scores[:-1] / (scores @ scores)
+    r += (2 + 4 * r) / n
+    sums = np.convolve(scores[1:] - r * scores[:-1], np.ones(window))
+    assert line.slope_stderr == approx(
+        np.sqrt(sums @ sums / window) / (1 - r) * (1 + 3 * window / n)
+    )
+    assert ff.fit_line(x, 0 * x, errors="hac").slope_stderr == 0
 
 
 def test_sandwich_through_a_point(rng):
