@@ -22,7 +22,7 @@ from fastfit.shapes import Lines
 
 
 class _TableOnDemand:
-    """Most callers read only the slopes, and writing the other columns takes far longer."""
+    """Most callers read only slopes and intercepts, and writing the other columns takes far longer."""
 
     def __init__(self, windows: Windows, flags: int) -> None:
         self.windows, self.flags = windows, flags
@@ -35,6 +35,8 @@ class _TableOnDemand:
     def field(self, field: Any) -> Floats:
         if field.name == "slope" and "table" not in vars(self):
             return self.windows.slopes()
+        if field.name == "intercept" and (intercepts := self.windows.intercepts()) is not None:
+            return intercepts
         return self.table.field(field)
 
     def __getattr__(self, name: str) -> Any:

@@ -32,6 +32,8 @@ def check(lines, x, y, windows, least, digits=1e-9):
         ours, theirs = getattr(lines, name)[fitted], getattr(alone, name)[fitted]
         spare = (alone.n[fitted] > 2) | (name == "slope")
         assert ours[spare] == approx(theirs[spare], rel=digits, abs=0), name
+    reach = abs(alone.point[..., 1]) + abs(alone.slope * alone.point[..., 0])
+    assert np.array_equal(abs(lines.intercept - alone.intercept) <= digits * reach, fitted)
     for row in np.flatnonzero(fitted)[::7]:
         assert lines[row].predict(x[row]) == approx(alone[row].predict(x[row]), digits, nan_ok=True)
 
@@ -96,6 +98,7 @@ def test_several_series_and_no_tie_to_the_input(rng):
     lines, one = ff.rolling_lines(x, y, window=20), ff.rolling_lines(x, y[1, 2], window=20)
     x[:] = y[:] = 0
     assert np.array_equal(lines.slope[1, 2], one.slope, equal_nan=True)
+    assert np.array_equal(lines.intercept[1, 2], one.intercept, equal_nan=True)
     assert pickle.loads(pickle.dumps(lines))[1, 2, 40] == one[40]
     assert np.isfinite(one[40].p_value)
 

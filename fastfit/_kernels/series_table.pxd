@@ -5,6 +5,11 @@ cdef enum:
     STAGED_WINDOWS = 256  # whose sums up to their pivots are kept at a time, if blocks are shorter
 
 
+cdef enum Coefficient:
+    SLOPES
+    INTERCEPTS
+
+
 cdef struct PairCounts:
     int64_t sloped  # pairs whose x differ
     int64_t rising, falling
@@ -22,7 +27,7 @@ cdef struct SeriesKernels:
         double* values, Py_ssize_t count, double* spare, const int64_t* ranks, int, double* out
     ) noexcept nogil
     double (*project)(const Basis*, const double* y, double base, double* out) noexcept nogil
-    void (*window_slopes)(
-        const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, double* room,
-        double* out,
+    void (*window_lines)(
+        const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, Coefficient wanted,
+        double* room, double* out,
     ) noexcept nogil

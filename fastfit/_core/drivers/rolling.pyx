@@ -26,19 +26,19 @@ from fastfit._core.shapes.fields cimport grown
 from fastfit._core.shapes.line.crossings cimport series_kernels
 from fastfit._core.solve.moments cimport exponent_of
 from fastfit._kernels.point_table cimport WIDEST
-from fastfit._kernels.series_table cimport STAGED_WINDOWS
+from fastfit._kernels.series_table cimport STAGED_WINDOWS, Coefficient
 
 cnp.import_array()
 
 # A residual sum under this share of the sum that it is taken from has lost too many digits.
 cdef double CANCELLED = 1e-4
-# A block is summed again about a better slope no more often than this, which keeps the time linear.
+# How often a block may be summed again about a better slope (a shear). This keeps time linear.
 cdef int MOST_SHEARS = 3
 # Values of a size between this and its inverse can be squared and summed as they are.
 cdef double ORDINARY = 1e50
 cdef enum:
-    SAMPLED = 15  # values, to judge their size
-    STRETCH = 2048  # slopes that are checked while they are still in the cache
+    SAMPLED = 15  # how many values are read to judge the size of them all
+    STRETCH = 2048  # how many windows are solved and then checked, while they are in the cache
 
 cdef tuple VARYING = ("x", "y", "level", "slope", "spread", "squares", "n", "status")
 cdef tuple UNIFORM = ("flags", "scale_x", "scale_y", "scale_weight")
@@ -144,8 +144,8 @@ cdef class Windows:
         self.x[...], self.y[...] = x, y
         self.series = cnp.PyArray_SIZE(self.y) // max(self.count, 1)
         self.size, self.span, self.least, self.is_centred = size, span, least, centred
-        self.scale_x = typical_exponent(<double*>cnp.PyArray_DATA(self.x), self.count)
-        self.scale_y = typical_exponent(<double*>cnp.PyArray_DATA(self.y), self.series * self.count)
+        self.scale_x = typical_exponent(doubles(self.x), self.count)
+        self.scale_y = typical_exponent(doubles(self.y), self.series * self.count)
 
     cdef inline Py_ssize_t past(
         self, const double* x, const double* rests, Py_ssize_t i, Py_ssize_t j, double reach
@@ -226,8 +226,10 @@ cdef class Windows:
             Status.TOO_FEW if stop - start < self.least else Status.CONSTANT_X * (slope != slope)
         )
 
-    cdef bint fit_quickly(self, const double* x, const double* y, double* out) except -1 nogil:
-        """Give the slopes of whole windows with no gap; return false if any needs more care."""
+    cdef bint fit_quickly(
+        self, const double* x, const double* y, Coefficient wanted, double* out
+    ) except -1 nogil:
+        """Give one coefficient by the vector kernel; return false if any window needs more care."""
         cdef Py_ssize_t windows = self.count - self.size + 1, i = 0
         cdef Py_ssize_t first = self.size // 2 if self.is_centred else self.size - 1
         cdef double* room = <double*>allocate(
@@ -237,7 +239,9 @@ cdef class Windows:
         cdef bint is_sound = True
         while i < windows and is_sound:
             count = min(stretch, windows - i)
-            series_kernels.window_slopes(x + i, y + i, count, self.size, room, out + first + i)
+            series_kernels.window_lines(
+                x + i, y + i, count, self.size, wanted, room, out + first + i
+            )
             is_sound = kernels.all_within(out + first + i, <int>count, -DBL_MAX, DBL_MAX)
             i += count
         free(room)
@@ -247,18 +251,22 @@ cdef class Windows:
             out[i] = NAN
         return is_sound
 
-    cdef int fit_all(self, Rows rows) except -1:
-        cdef const double* x = <double*>cnp.PyArray_DATA(self.x)
-        cdef const double* y = <double*>cnp.PyArray_DATA(self.y)
-        cdef const double* rests = NULL if self.rests is None else doubles(self.rests)
-        cdef bint is_regular = (
-            rows.squares == NULL and rests == NULL and self.least == self.size <= self.count
+    cdef bint is_regular(self) noexcept:
+        """Return whether only whole windows of a count are wanted, of values that need no care."""
+        return (
+            self.rests is None and self.least == self.size <= self.count
             and self.size < INT_MAX // 2 and not (self.scale_x or self.scale_y)
         )
+
+    cdef int fit_all(self, Rows rows) except -1:
+        cdef const double* x = doubles(self.x)
+        cdef const double* y = doubles(self.y)
+        cdef const double* rests = NULL if self.rests is None else doubles(self.rests)
+        cdef bint is_quick = rows.squares == NULL and self.is_regular()
         cdef Py_ssize_t n = self.count, _
         with nogil:
             for _ in range(self.series):
-                if not (is_regular and self.fit_quickly(x, y, rows.slope)):
+                if not (is_quick and self.fit_quickly(x, y, Coefficient.SLOPES, rows.slope)):
                     self.fit_series(x, rests, y, rows)
                 y, rows.slope = y + n, rows.slope + n
                 if rows.squares != NULL:
@@ -274,8 +282,23 @@ cdef class Windows:
 
     def slopes(self):
         cdef cnp.ndarray out = padded_empty(self.series * self.count).reshape(self.shape)
-        self.fit_all(Rows(<double*>cnp.PyArray_DATA(out), NULL, NULL, NULL, NULL, NULL, NULL, NULL))
+        self.fit_all(Rows(doubles(out), NULL, NULL, NULL, NULL, NULL, NULL, NULL))
         return out
+
+    def intercepts(self):
+        """Return them if the vector kernel can give them all, and otherwise None."""
+        cdef cnp.ndarray array = padded_empty(self.series * self.count).reshape(self.shape)
+        cdef const double* x = doubles(self.x)
+        cdef const double* y = doubles(self.y)
+        cdef double* out = doubles(array)
+        cdef bint is_sound = self.is_regular()
+        cdef Py_ssize_t n = self.count, i
+        with nogil:
+            for i in range(self.series):
+                is_sound = is_sound and self.fit_quickly(
+                    x, y + i * n, Coefficient.INTERCEPTS, out + i * n
+                )
+        return array if is_sound else None
 
     def table(self, Descriptor line not None, int flags, /):
         """Return every column of the lines."""

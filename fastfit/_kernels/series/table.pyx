@@ -8,5 +8,5 @@ include "ranks.pyx"
 include "projection.pyx"
 include "windows.pyx"
 
-cdef SeriesKernels kernels = SeriesKernels(pair_slopes, order_statistics, project, window_slopes)
+cdef SeriesKernels kernels = SeriesKernels(pair_slopes, order_statistics, project, window_lines)
 table = PyCapsule_New(&kernels, NULL, NULL)

@@ -1,8 +1,8 @@
-# The slope in every window of so many points. See _core/drivers/rolling.pyx for the method.
+# The slope or intercept in each window of a fixed count. _core/drivers/rolling.pyx has the method.
 from libc.math cimport NAN
 
 from fastfit._kernels.point_table cimport WIDEST
-from fastfit._kernels.series_table cimport STAGED_WINDOWS
+from fastfit._kernels.series_table cimport STAGED_WINDOWS, Coefficient
 
 
 cdef extern from "scans.h" nogil:
@@ -21,11 +21,17 @@ cdef enum:  # the sums, of u = x - pivot and v = y - pivot
     SUMS
 
 
-cdef inline vec slope_of(const vec* sums, vec per_point) noexcept nogil:
+cdef inline vec solve_window(
+    const vec* sums, vec per_point, vec pivot_x, vec pivot_y, Coefficient wanted
+) noexcept nogil:
     cdef vec minus_mean = sums[U] * (splat(0) - per_point)
     cdef vec spread = fmadd(minus_mean, sums[U], sums[UU])
     cdef vec slope = fmadd(minus_mean, sums[V], sums[UV]) / spread
-    return either(above(spread, splat(LEAST_SPREAD)), slope + (spread - spread), splat(NAN))
+    slope = slope + (spread - spread)  # NaN if the spread overflowed
+    slope = either(above(spread, splat(LEAST_SPREAD)), slope, splat(NAN))
+    if wanted == Coefficient.SLOPES:
+        return slope
+    return fmadd(slope, minus_mean - pivot_x, fmadd(sums[V], per_point, pivot_y))
 
 
 cdef inline void carry_on(vec* sums, vec u, vec v) noexcept nogil:
@@ -43,7 +49,8 @@ cdef inline void clear(vec* sums) noexcept nogil:
 
 
 cdef void short_windows(
-    const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, double* out
+    const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, Coefficient wanted,
+    double* out,
 ) noexcept nogil:
     """Sum each window afresh, about its first point."""
     cdef vec per_point = splat(1.0 / size), u, v
@@ -55,7 +62,7 @@ cdef void short_windows(
             u, v = load(x + j) - load(x + i), load(y + j) - load(y + i)
             sums[U], sums[UU] = sums[U] + u, fmadd(u, u, sums[UU])
             sums[V], sums[UV] = sums[V] + v, fmadd(u, v, sums[UV])
-        store(out + i, slope_of(sums, per_point))
+        store(out + i, solve_window(sums, per_point, load(x + i), load(y + i), wanted))
         i += LANES
 
 
@@ -76,7 +83,7 @@ cdef inline void sum_behind(
 
 cdef inline void finish_block(
     const double* x, const double* y, Py_ssize_t windows, vec per_point, const double* behind,
-    Py_ssize_t stride, double* out,
+    Py_ssize_t stride, Coefficient wanted, double* out,
 ) noexcept nogil:
     """Add the sums from the pivot, at x[0], to each window's end."""
     cdef vec pivot_x = splat(x[0]), pivot_y = splat(y[0])
@@ -89,12 +96,13 @@ cdef inline void finish_block(
         carry_on(ahead, load(x + i) - pivot_x, load(y + i) - pivot_y)
         for k in range(SUMS):
             sums[k] = ahead[k] + load(behind + k * stride + i)
-        store(out + i, slope_of(sums, per_point))
+        store(out + i, solve_window(sums, per_point, pivot_x, pivot_y, wanted))
         i += LANES
 
 
-cdef void window_slopes(
-    const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, double* room, double* out
+cdef void window_lines(
+    const double* x, const double* y, Py_ssize_t windows, Py_ssize_t size, Coefficient wanted,
+    double* room, double* out,
 ) noexcept nogil:
     """Give NaN for a window that needs more care. x and y also have room before their start."""
     cdef Py_ssize_t stride = size + STAGED_WINDOWS + 2 * WIDEST
@@ -102,7 +110,7 @@ cdef void window_slopes(
     cdef vec per_point = splat(1.0 / size)
     cdef double* behind = room + WIDEST
     if size <= 2 * LANES:
-        short_windows(x, y, windows, size, out)
+        short_windows(x, y, windows, size, wanted, out)
         return
     while first < windows:  # several blocks at a time, so that no load waits for a store
         blocks = (min(windows - first, <Py_ssize_t>STAGED_WINDOWS) - 1) // size + 1
@@ -113,6 +121,6 @@ cdef void window_slopes(
             at = first + block * size
             finish_block(
                 x + at + size - 1, y + at + size - 1, min(size, windows - at), per_point,
-                behind + block * size, stride, out + at,
+                behind + block * size, stride, wanted, out + at,
             )
         first += blocks * size
