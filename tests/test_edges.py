@@ -95,6 +95,25 @@ def test_max_gap_joins_collinear_pieces(rng):
     assert len(ff.detect_lines(image, max_gap=np.inf)) == 1
 
 
+def test_long_lines_that_a_lens_bows_stay_whole_and_apart(rng):
+    y, x = np.indices((120, 2000))
+    rows, whole = np.array([30, 35, 60]), 0
+    for sag in rng.uniform(2, 6, 10):
+        across = y - 0.02 * x - sag * (x / 1000 - 1) ** 2
+        cover = sum(np.exp(-((across - row) ** 2)) for row in rows)
+        lines = ff.detect_lines(exposed(cover, rng), min_length=1850)
+        middles = lines.predict(1000) - 20 - sag / 3
+        assert (abs(middles[:, None] - rows).min(axis=1) < 0.4).all()
+        whole += len(lines)
+    assert whole >= 24
+
+
+def test_a_shallow_corner_is_kept(rng):
+    y, x = np.indices((60, 1000))
+    lines = ff.detect_lines(exposed(np.tanh(y - 20 - 0.04 * np.maximum(x - 500, 0)) / 2, rng))
+    assert lengths(lines) == approx([500, 500], abs=30)
+
+
 def test_a_chessboard_gives_whole_lines(rng):
     image = exposed(gaussian_filter((ROWS // 40 + COLUMNS // 40) % 2 * 1.0, 0.7), rng)
     assert lengths(ff.detect_lines(image)) == approx([238] * 4 + [198] * 5, abs=3)

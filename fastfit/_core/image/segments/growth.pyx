@@ -5,11 +5,11 @@ from libc.math cimport fabs, fabsf, sqrt
 from fastfit._core.image.segments.claims cimport facing, is_claimed
 from fastfit._kernels.pixel_table cimport Plane
 
-# A point belongs to the edge if it is within this many pixels of the line, along v; if its normal
-# is within 22.5 degrees of the line's, as in LSD; and if it has this share of the least gradient
-# that starts a chain, as in Canny's hysteresis.
+# How far a point of the edge may lie from the line, in pixels along v.
 cdef float NEAR = 1
+# The tangent of the largest angle between a point's normal and the line's: 22.5 degrees, as in LSD.
 cdef float ALIGNED = 0.414
+# A point needs this share of the least gradient that starts a chain, as in Canny's hysteresis.
 cdef float FADED = 0.8
 # A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a
 # row.
@@ -204,7 +204,11 @@ cdef void follow_beside(const Track* track, double shift, Track* other) noexcept
         apart += has_both * (other.places[u] - track.places[u])
         strength += has_both * other.strengths[u]
     other.sums = Sums(count, 0, 0, 0, 0, 0, strength)
-    other.level = track.level + apart / max(count, 1)
+    apart /= max(count, 1)
+    other.level = track.level + apart
+    for u in range(track.first, track.last + 1):  # so that it is claimed where it was missed too
+        if track.strengths[u] and not other.strengths[u]:
+            other.places[u] = min(max(track.places[u] + apart, 0), frame.breadth - 1)
 
 
 cdef double squared_misfit(const Track* track) noexcept nogil:

@@ -8,9 +8,12 @@ from fastfit._core.base.lists cimport allocate
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.image.segments.pieces cimport Piece, Point
 
-# Every end of a joined segment's pieces lies within this many pixels of their level from its line.
-# Two parallel edges are never under 2 apart.
+# How far the ends of joined pieces may lie from their common chord, in pixels of their level. Twice
+# this is still under the 2 pixels that separate the closest parallel edges.
 cdef double NEAR = 0.8
+# Lenses and curled paper bow a long line. Pieces that meet end to end may therefore lie this share
+# of the chord's length from it.
+cdef double BOW = 0.004
 # Pieces may overlap by this many pixels, as their ends are rounded.
 cdef double OVERLAP = 4
 # A coarse piece stops up to this many pixels short of a fine one that it runs into.
@@ -35,22 +38,38 @@ cdef inline int cell(double place, int count) noexcept nogil:
     return <int>min(max(place / CELL, 0), count - 1)
 
 
+cdef inline double distance_from(Point point, Point a, Point b) noexcept nogil:
+    """Return the distance from the line through a and b."""
+    return fabs((point.x - a.x) * (b.y - a.y) - (point.y - a.y) * (b.x - a.x)) / length(a, b)
+
+
 cdef bint is_collinear(
-    const Piece* pieces, Py_ssize_t first, Point a, Point b, float scale
+    const Piece* pieces, Py_ssize_t first, Point a, Point b, double allowed
 ) noexcept nogil:
     """Return whether a piece, and all that follow it, lie along the chord from a to b."""
-    cdef double chord = length(a, b)
-    cdef Point end
     cdef int side
     while first >= 0:
         for side in range(2):
-            end = pieces[first].ends[side]
-            if fabs((end.x - a.x) * (b.y - a.y) - (end.y - a.y) * (b.x - a.x)) > (
-                NEAR * max(pieces[first].scale, scale) * chord
+            if distance_from(pieces[first].ends[side], a, b) > max(
+                NEAR * pieces[first].scale, allowed
             ):
                 return False
         first = pieces[first].following
     return True
+
+
+cdef bint continues(
+    const Piece* pieces, Py_ssize_t leader, Point back, Point tip, Py_ssize_t end
+) noexcept nogil:
+    """Return whether the free piece with this end carries on a segment from `back` to `tip`."""
+    cdef const Piece* piece = &pieces[end // 2]
+    cdef Point near = piece.ends[end & 1], far = piece.ends[1 - (end & 1)]
+    cdef double allowed = NEAR * piece.scale
+    if distance_from(tip, near, far) <= 2 * allowed:
+        allowed = max(allowed, BOW * length(back, far))
+    return is_collinear(pieces, end // 2, back, far, allowed) and is_collinear(
+        pieces, leader, back, far, allowed
+    )
 
 
 cdef Py_ssize_t nearest_beyond(
@@ -84,8 +103,7 @@ cdef Py_ssize_t nearest_beyond(
                         and piece.leader == end // 2
                         and -OVERLAP < gap <= min(least, max_gap + COARSE_GAP * (piece.scale > 1))
                         and (far.x - tip.x) * cos + (far.y - tip.y) * sin > max(gap, 0)
-                        and is_collinear(pieces, end // 2, back, far, 1)
-                        and is_collinear(pieces, leader, back, far, piece.scale)
+                        and continues(pieces, leader, back, tip, end)
                     ):
                         best, least = end, gap
                     end = grid.nexts[end]

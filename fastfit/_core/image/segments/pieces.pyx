@@ -31,8 +31,6 @@ cdef double LEAST_MISFIT = 0.03
 cdef double TEXTURE_GRADIENT = 0.01
 # In noise, this many times its deviation takes that gradient's place.
 cdef double NOISES = 3
-# Seeds at full size ask this much more than a chain does, for growth takes in the fainter parts.
-cdef float SEEDING = 1.3
 # A seed is grown if its length times its gradient is this many times that.
 cdef double LEAST_SEED = 28
 # Beside an edge, an opposite one under this share of its strength is the halo of sharpening.
@@ -185,10 +183,7 @@ cdef int find_pieces(const Level* level, Claims* claims, void* context) except -
     cdef float background = usual_brightness(&level.plane)
     cdef Track tracks[3]
     cdef Py_ssize_t i
-    cdef Level seeding = level[0]
-    if level.scale == 1:
-        seeding.weakest *= SEEDING
-    find_seeds(&seeding, &pieces.seeds)
+    find_seeds(level, &pieces.seeds)
     cdef float* room = <float*>allocate(6 * longest * sizeof(float))
     for i in range(3):
         tracks[i].source, tracks[i].longest_gap = level, <int>(pieces.longest_gap / level.scale)
