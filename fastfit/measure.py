@@ -67,7 +67,8 @@ def measure_circle(
     mask : array_like of bool, optional
         (height, width), true where to look.
     threshold : float, optional
-        An inlier's largest distance from the fit; by default 4 rms residuals, and at least 0.25.
+        An inlier's largest distance from the fit; by default 4 rms residuals (fewer among
+        clutter), and at least 0.25.
     min_contrast : float, optional
         The least step in brightness that is an edge; by default a quarter of the usual one.
 
@@ -222,7 +223,8 @@ def measure_width(
     width : float, optional
         The nominal width. Each edge is then sought within `search` of its own nominal place.
     search : float, optional
-        Without `width`, how far from the segment the edges may lie; 20 pixels by default.
+        Without `width`, how far from the segment the edges may lie. The default is 20 pixels. If no
+        bar is that near, one that holds the segment is sought out to the segment's own length.
     polarity : {"any", "dark", "light"}
         Whether the bar is darker or lighter than what lies beside it.
 

@@ -60,6 +60,20 @@ def exposed(cover, rng, contrast=100, noise=2):
     return np.clip(np.rint(grey), 0, 255).astype(np.uint8)
 
 
+def eye(rng, radius=100):
+    """Return an iris with a soft, faint rim, between lids and under lashes; and its centre."""
+    shape, center = (280, 320), np.array([160, 140]) + rng.uniform(-1, 1, 2)
+    y, x = np.indices(shape) - center[::-1, None, None]
+    image = 190 - 35 * disc(shape, center, radius, blur=4)
+    upper, lower = rng.uniform(0.5, 0.75) * radius, rng.uniform(0.75, 1) * radius
+    sag = x**2 / (5 * radius)
+    skin = 205 + 50 * ndimage.gaussian_filter(rng.normal(size=shape), 2.5)
+    image = np.where((y < sag - upper) | (y > lower - sag), skin, image)
+    lashes = ndimage.gaussian_filter(rng.normal(size=shape), (6, 1))
+    image -= 70 * (lashes > lashes.std()) * (abs(y - sag + upper + 10) < 25)
+    return ndimage.gaussian_filter(image, 0.8) + rng.normal(0, 2, shape), center
+
+
 def _segment(rng, middle, angle, length):
     """Return nominal ends that are up to 2 pixels off a line."""
     along = length / 2 * np.array([np.cos(angle), np.sin(angle)])

@@ -118,6 +118,26 @@ def test_a_clear_edge_far_out_of_round_is_measured(rng):
     assert [circle.radius, circle.form_error] == approx([40, 6], abs=0.3)
 
 
+def test_lids_and_lashes_do_not_pass_for_an_iris(rng):
+    errors = []
+    for _ in range(40):
+        image, center = parts.eye(rng)
+        circles = ff.measure_circle(image, [center + rng.uniform(-3, 3, 2)], rng.uniform(97, 103))
+        errors.append(abs(np.asarray(circles) - [*center, 100]).max())
+    assert np.mean(np.less(errors, 1.5)) >= 0.55
+
+
+def test_one_side_of_a_flattened_drop_does_not_take_the_fit_away(rng):
+    y, x = np.indices((260, 360))
+    middles = []
+    for shift in rng.uniform(10, 14, 10):  # each side is a true arc, about a centre of its own
+        depth = 150 + shift - np.hypot(abs(x - 180) + shift, y - 170)
+        image = exposed(np.tanh(depth) / 2, rng)
+        circle = ff.measure_circle(image, (180, 170), 152, mask=abs(x - 180) > 60)
+        middles.append(circle.center[0])
+    assert middles == approx([180] * 10, abs=1)
+
+
 def test_the_two_sides_of_a_ring_do_not_mix(rng):
     circle = ff.measure_circle(exposed(DISC - disc(SHAPE, CENTER, 36.2), rng), CENTER, 38.2)
     assert abs(circle.radius - 38.2) == approx(2, abs=0.03) and circle.inliers.all()
@@ -226,6 +246,16 @@ def test_widths_in_a_comb(rng):
     assert many[0].contrast == approx(100, rel=0.05)
 
 
+@pytest.mark.parametrize("width", [45, 108, 290])
+def test_a_wide_bar_needs_no_nominal_width(rng, width):
+    image = exposed(1 - bar((400, 240), (120, 200), 0.05, width), rng)
+    assert ff.measure_width(image, (20, 199), (220, 203)).width == approx(width, abs=0.03)
+    with pytest.raises(ff.DegenerateError):  # a search that is given is kept to
+        ff.measure_width(image, (20, 199), (220, 203), search=15)
+    with pytest.raises(ff.DegenerateError):  # and a far bar is not the one that was meant
+        ff.measure_width(image, (20, 10), (220, 20))
+
+
 def test_a_nick_shows_in_the_least_width(rng):
     cover = np.clip(bar(SHAPE, (0, 60), 0, 12) - disc(SHAPE, (80, 70), 7), 0, 1)
     result = ff.measure_width(exposed(cover, rng), (10, 60), (130, 60))
@@ -305,6 +335,7 @@ def test_threads_agree():
         ({"search": 1e9}, ValueError, "at most"),
         ({"calipers": 2}, ValueError, "at least"),
         ({"arc": (0, 180)}, ValueError, "radians"),
+        ({"arc": (0, 1e-30)}, ValueError, "a pixel long"),
         ({"pick": "best"}, ValueError, "pick must be"),
         ({"polarity": 1}, ValueError, "polarity must be"),
     ],

@@ -17,12 +17,14 @@ cdef struct Trace:
     Fit fit
 
 
-cdef void find_residuals(
-    const Shape* shape, const Model* model, const double* x, const double* y, int count, double* out
-) noexcept nogil
+cdef double residual_at(const Shape* shape, const Model* model, double x, double y) noexcept nogil
 cdef int fit_inliers(const Shape* shape, Trace* trace, double* scratch) except -1 nogil
 cdef int fit_trace(
     const Shape* shape, double threshold, Trace* trace, double* scratch
+) except -1 nogil
+cdef int fit_every_edge(const Shape* shape, Trace* trace, double* scratch) except -1 nogil
+cdef int shed_clutter(
+    const Shape* shape, double search, Trace* trace, double* scratch
 ) except -1 nogil
 cdef bint beats_chance(
     const Shape* shape, const Trace* trace, int visible, double search, double shared

@@ -33,7 +33,7 @@ cdef struct Gauge:
 
 cdef inline double span_of(const Gauge* gauge) noexcept nogil:
     """Return how far to each side of the nominal shape an edge may lie."""
-    return gauge.choice.search + gauge.choice.width / 2
+    return gauge.choice.search + gauge.choice.extension + gauge.choice.width / 2
 
 
 cdef double farthest_read(const Gauge* gauge) noexcept nogil

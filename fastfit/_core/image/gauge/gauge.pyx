@@ -7,7 +7,14 @@ from libc.string cimport memset
 
 from fastfit._core.base.lists cimport allocate, release
 from fastfit._core.base.types cimport SIGNIFICANT, TESTED, Status
-from fastfit._core.image.gauge.fitting cimport beats_chance, find_residuals, fit_inliers, fit_trace
+from fastfit._core.image.gauge.fitting cimport (
+    beats_chance,
+    fit_every_edge,
+    fit_inliers,
+    fit_trace,
+    residual_at,
+    shed_clutter,
+)
 from fastfit._core.image.gauge.nominal cimport is_whole, length_of, move_onto, stand
 from fastfit._core.image.gauge.peaks cimport (
     COARSEST,
@@ -51,6 +58,8 @@ cdef double NARROWEST = 1.5
 # Calipers bent to the wrong curve are off by about 0.6 shift / radius^2 pixels. Over this, they are
 # stood again on the fit.
 cdef double MOST_BEND_ERROR = 0.002
+# The steepest slope of an edge against its fit. At a steeper one, the calipers have changed edges.
+cdef double STEEPEST = 0.5
 
 
 cdef inline int coarsest_scale(const Gauge* gauge) noexcept nogil:
@@ -159,14 +168,10 @@ cdef inline double pull(double blur, const Station* station) noexcept nogil:
 cdef int look_again(Gauge* gauge, Trace* trace, double blur) except -1 nogil:
     """Let a caliper that chose a speck, or the wrong polarity, take an edge that is on the fit."""
     cdef const Peak* listed = <const Peak*>gauge.peaks.all.items
-    cdef double x[PACK]
-    cdef double y[PACK]
-    cdef double residual[PACK]
+    cdef double x, y, residual
     cdef bint changed = False
     cdef Bump bump
     cdef int i, k
-    memset(x, 0, sizeof(x))
-    memset(y, 0, sizeof(y))
     for i in range(gauge.count):
         for k in range(gauge.peaks.starts[i], gauge.peaks.starts[i + 1]):
             if trace.inliers[i] or k == trace.peaks[i] or not listed[k].is_sought or (
@@ -174,10 +179,10 @@ cdef int look_again(Gauge* gauge, Trace* trace, double blur) except -1 nogil:
             ):
                 continue
             bump = locate(&gauge.peaks, i, k)
-            mark(&gauge.stations[i], bump.offset + pull(blur, &gauge.stations[i]), x, y)
-            find_residuals(&gauge.shape, &trace.fit.model, x, y, 1, residual)
-            if fabs(residual[0]) <= trace.fit.threshold and not bump.is_merged:
-                trace.x[i], trace.y[i], trace.slopes[i] = x[0], y[0], bump.slope
+            mark(&gauge.stations[i], bump.offset + pull(blur, &gauge.stations[i]), &x, &y)
+            residual = residual_at(&gauge.shape, &trace.fit.model, x, y)
+            if fabs(residual) <= trace.fit.threshold and not bump.is_merged:
+                trace.x[i], trace.y[i], trace.slopes[i] = x, y, bump.slope
                 trace.peaks[i], trace.inliers[i], changed = k, True, True
     return fit_inliers(&gauge.shape, trace, gauge.scratch) if changed else 0
 
@@ -226,6 +231,61 @@ cdef inline bint is_plain(const Gauge* gauge, const Trace* trace) noexcept nogil
     return trace.fit.n >= NEARLY_ALL * gauge.count
 
 
+cdef bint leaves_search(const Gauge* gauge, const Trace* trace) noexcept nogil:
+    """Return whether the fit runs beyond the end of a caliper whose edge it calls an outlier."""
+    cdef double x, y
+    cdef int i
+    for i in range(gauge.count):
+        if trace.peaks[i] >= 0 and not trace.inliers[i]:
+            mark(&gauge.stations[i], gauge.stations[i].home, &x, &y)
+            if fabs(residual_at(&gauge.shape, &trace.fit.model, x, y)) > span_of(gauge) + 0.5:
+                return True
+    return False
+
+
+cdef bint has_jump(const Gauge* gauge, const Trace* trace) noexcept nogil:
+    """Return whether two neighbouring inliers are too far apart to lie on one edge."""
+    cdef double step
+    cdef int i
+    for i in range(1, gauge.count):
+        step = fabs(trace.residuals[i] - trace.residuals[i - 1])
+        if trace.inliers[i - 1] and trace.inliers[i] and (
+            step > STEEPEST * max(gauge.stations[i].spacing, NARROWEST)
+        ):
+            return True
+    return False
+
+
+cdef int fit_side(Gauge* gauge, Trace* trace) except -1 nogil:
+    """Fit one edge and test it against chance; return a Status.
+
+    Calipers know two things that a robust fit of bare points does not. The shape lies within the
+    search, so a close fit to one stretch that leaves it is no answer. And an edge is continuous:
+    one that is merely out of true is kept whole, but jumps mean clutter.
+    """
+    cdef const Shape* shape = &gauge.shape
+    cdef int status = fit_trace(shape, gauge.threshold, trace, gauge.scratch)
+    if not (status or gauge.threshold) and leaves_search(gauge, trace):
+        status = fit_every_edge(shape, trace, gauge.scratch)
+    if status:
+        return status
+    cdef bint was_plain = is_plain(gauge, trace)
+    if not gauge.threshold and has_jump(gauge, trace):
+        status = shed_clutter(shape, gauge.choice.search, trace, gauge.scratch)
+    if not status and gauge.sides == 1 and gauge.choice.pick == Pick.STRONGEST:
+        status = look_again(gauge, trace, blur_of(gauge, gauge.variance))
+    if status:
+        return status
+    if gauge.choice.extension:  # so long a caliper always meets some edge, so both tests must pass
+        if not is_plain(gauge, trace):
+            return Status.TOO_FEW
+    elif was_plain or is_plain(gauge, trace):
+        return Status.OK
+    if beats_chance(shape, trace, gauge.peaks.visible, gauge.choice.search, gauge.shared):
+        return Status.OK
+    return Status.TOO_FEW
+
+
 cdef int look(const Source* source, Gauge* gauge, int scale, double shift) except -1 nogil:
     """Find the edges at one scale and fit them; return a Status."""
     cdef Trace* trace = &gauge.traces[0]
@@ -248,16 +308,9 @@ cdef int look(const Source* source, Gauge* gauge, int scale, double shift) excep
     gauge.variance = variance
     for side in range(gauge.sides):
         trace = &gauge.traces[side]
-        status = fit_trace(&gauge.shape, gauge.threshold, trace, gauge.scratch)
-        if not status and gauge.sides == 1 and gauge.choice.pick == Pick.STRONGEST:
-            status = look_again(gauge, trace, blur_of(gauge, variance))
+        status = fit_side(gauge, trace)
         if status:
             return status
-        if not (
-            is_plain(gauge, trace)
-            or beats_chance(&gauge.shape, trace, gauge.peaks.visible, span_of(gauge), gauge.shared)
-        ):
-            return Status.TOO_FEW
         trace.fit.variance *= (trace.fit.n - gauge.shape.parameters) / max(
             trace.fit.n / gauge.shared - gauge.shape.parameters, 1
         )

@@ -14,6 +14,7 @@ cdef struct Choice:
     int sign  # of the inside's brightness less the outside's; 0 for either
     float search  # how far from its expected place it may lie
     float width  # between a pair; 0 if unknown
+    float extension  # of the search, for a wide bar; the caliper's middle must then lie in the bar
 
 
 cdef float usual_slope(const Peaks* peaks, int count, int sign, double* scratch) noexcept nogil

@@ -70,6 +70,8 @@ cdef void pick_edges(
 
 cdef inline float pair_merit(Choice choice, float slope, int first, int second) noexcept nogil:
     cdef float distance = max(first, -second, 0)  # none, if the bar holds the caliper's middle
+    if choice.extension and distance:
+        return -INFINITY
     if choice.width:
         distance = max(fabsf(first + choice.width / 2), fabsf(second - choice.width / 2))
         if distance > choice.search + 0.5:

@@ -37,11 +37,13 @@ cdef int MOST_CALIPERS = 4096
 cdef double SPACING = 4
 cdef int FEWEST_CALIPERS = 16
 cdef int AMPLE_CALIPERS = 2048
-# The default search is this share of the radius or the half length, within these pixels. A bar of
-# unknown width gets the longest.
+# The default search is this share of the radius or the half length, but from 5 to 20 pixels.
 cdef double SEARCH_SHARE = 0.1
 cdef double SHORT_SEARCH = 5
 cdef double LONG_SEARCH = 20
+# For a bar of unknown width the search starts long. It then grows by this factor until it finds the
+# bar or is as long as the segment, so all the failed searches cost less than the last one.
+cdef double SEARCH_GROWTH = 3
 
 cdef dict SIGNS = {"any": 0, "dark": -1, "light": 1}
 cdef dict PICKS = {
@@ -148,6 +150,8 @@ cdef class Calipers:
             major, minor, angle = minor, major, angle + M_PI / 2
         arc.x, arc.y, arc.major, arc.minor = x, y, major, minor
         arc.cos, arc.sin = cos(angle), sin(angle)
+        if length_of(&arc) < 1:
+            raise ValueError(f"arc must be at least a pixel long, not {length_of(&arc):.3g}")
         return self.reading(arc)
 
     def across_line(self, double x, double y, double end_x, double end_y, /):
@@ -184,16 +188,30 @@ cdef class Calipers:
     cdef list reading(self, Nominal nominal):
         """Return for each side its Fit as an array of one, its inliers, and its other fields."""
         cdef Gauge* gauge = &self.gauge
-        cdef int status = Status.TOO_FEW
-        cdef int channel
-        gauge.nominal = nominal
+        cdef bint is_open = gauge.sides == 2 and not (gauge.choice.width or self.search)
+        cdef double longest = min(length_of(&nominal), LONGEST_SEARCH) if is_open else 0
         gauge.count = self.count or <int>min(
             max(length_of(&nominal) / SPACING + 0.5, FEWEST_CALIPERS), AMPLE_CALIPERS
         )
         gauge.choice.search = self.search or (
-            LONG_SEARCH if gauge.sides == 2 and not gauge.choice.width
+            LONG_SEARCH if is_open
             else min(max(SEARCH_SHARE * nominal.minor, SHORT_SEARCH), LONG_SEARCH)
         )
+        gauge.choice.extension = 0
+        cdef int status = self.search_near(nominal)
+        cdef double reach = LONG_SEARCH
+        while status == Status.TOO_FEW and reach < longest:  # the bar may be wider
+            reach = min(SEARCH_GROWTH * reach, longest)
+            gauge.choice.extension = reach - LONG_SEARCH
+            status = self.search_near(nominal)
+        return [self.report(&gauge.traces[side], status) for side in range(gauge.sides)]
+
+    cdef int search_near(self, Nominal nominal) except -1:
+        """Take a reading in brightness or, failing that, in colour. Return a Status."""
+        cdef Gauge* gauge = &self.gauge
+        cdef int status = Status.TOO_FEW
+        cdef int channel
+        gauge.nominal = nominal
         cdef Image image = self.surroundings()
         cdef int channels = 0 if image is None else image.channels
         self.left, self.top, self.scale = 0, 0, 1
@@ -214,7 +232,7 @@ cdef class Calipers:
                 image.check_finite()
             if not status:
                 break
-        return [self.report(&gauge.traces[side], status) for side in range(gauge.sides)]
+        return status
 
     cdef tuple report(self, const Trace* trace, int status):
         cdef int count = self.gauge.count
