@@ -22,7 +22,7 @@ from fastfit.shapes import Lines
 
 
 class _TableOnDemand:
-    """Most callers read only slopes and intercepts, and writing the other columns takes far longer."""
+    """Most callers read only slopes and intercepts. Writing every column takes far longer."""
 
     def __init__(self, windows: Windows, flags: int) -> None:
         self.windows, self.flags = windows, flags

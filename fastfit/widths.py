@@ -14,7 +14,7 @@ from fastfit.shapes import Lines
 
 LENGTHS = ("width", "width_stderr", "min_width", "max_width")
 NUMBERS = (*LENGTHS, "contrast", "coverage")
-# In pixels: what is left of the push that each side of a bar gives the other.
+# Blur pushes a bar's sides apart. This is the error, in pixels, that remains after correcting that.
 SYSTEMATIC_ERROR = 0.004
 
 

@@ -12,7 +12,7 @@ from fastfit._kernels.point_table cimport BLOCK, PLANE, UNWEIGHTED, WIDEST, Bloc
 cdef double LEAST_THRESHOLD = 0.25
 # An outlier is read as a flaw in the part, so it must be this many rms residuals off.
 cdef double OUTLIER_DEVIATIONS = 4
-# Even among clutter, points within this many deviations are inliers, so the fit keeps most of its own.
+# Even among clutter the threshold is at least this many deviations, which holds 95% of the edge.
 cdef double CORE_DEVIATIONS = 2
 # Rounds of EM that separate an edge from clutter. On photographs of eyes, more change nothing.
 cdef int CLUTTER_ROUNDS = 20

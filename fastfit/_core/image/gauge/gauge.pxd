@@ -25,8 +25,8 @@ cdef struct Gauge:
     Profiles profiles
     Peaks peaks
     double* scratch
-    float weakest  # slope
-    double clarity
+    float weakest  # the least slope that counts as an edge
+    double clarity  # the usual slope over the noise
     double variance  # of the slope's peak across the edge
     int broadening  # how many times their usual breadth the calipers are, roughly
 

@@ -35,28 +35,30 @@ from fastfit._kernels.point_table cimport Model
 cdef double COARSEST_SHARE = 1.0 / 3
 # An edge is clear if its slope is this many times the noise, which places it to a fifth of a scale.
 cdef double CLEAR = 12
-cdef double NEARLY_ALL = 0.75  # of the calipers
-# Along more pixels than this, a clear edge is scanned at every other one. That halves the work, and
-# adds only a fifth to an error that is already under 0.005 pixels, for each scan reads two.
+# The share of the calipers that must be inliers for an edge to need no test against chance.
+cdef double NEARLY_ALL = 0.75
+# The length, in pixels, beyond which a clear edge is scanned at every other pixel. That halves the
+# work, and adds only a fifth to an error that is already under 0.005 pixels.
 cdef double AMPLE_LENGTH = 200
-# However short the search, edges within this many pixels are listed, for they may push the one
-# sought.
+# However short the search, edges within this many pixels are listed. Blur lets them shift the edge
+# that is sought, and `locate` corrects for that.
 cdef double SHORTEST_LISTING = 5
-# An edge counts if it has this share of the usual slope.
+# A peak needs this share of the calipers' median slope. Weaker ones are texture beside the edge.
 cdef float FADED = 0.25
-# Calipers are broadened only while that leaves this many distinct parts for each parameter.
+# Averaging neighbouring calipers must leave this many independent stretches for each parameter.
 cdef int FEWEST_PARTS = 2
 # Interpolation shifts an edge by up to 0.02 pixels, with a period of one pixel. Neighbouring
 # calipers stand this far to opposite sides, so that their shifts cancel.
 cdef float STAGGER = 0.25
-# What interpolation leaves of the pixels' pattern, in pixels. It does not average out.
+# The error, in pixels, that interpolation leaves. More calipers do not reduce it.
 cdef double SYSTEMATIC_ERROR = 0.002
-# Interpolation spreads a pixel's noise, which makes a caliper this many pixels broader, and at
-# least this broad.
+# Interpolation spreads a pixel's noise. So a caliper takes in noise from this many pixels more than
+# its breadth, and from at least NARROWEST pixels in all.
 cdef double SPILL = 0.4
 cdef double NARROWEST = 1.5
-# Calipers bent to the wrong curve are off by about 0.6 shift / radius^2 pixels. Over this, they are
-# stood again on the fit.
+# Calipers that stand `shift` pixels from the edge follow the wrong curve, which moves their points
+# by about BEND_ERROR shift / radius^2 pixels. Over MOST_BEND_ERROR, they are stood again on the fit.
+cdef double BEND_ERROR = 0.6
 cdef double MOST_BEND_ERROR = 0.002
 # The steepest slope of an edge against its fit. At a steeper one, the calipers have changed edges.
 cdef double STEEPEST = 0.5
@@ -72,7 +74,7 @@ cdef inline double listed_span(const Gauge* gauge) noexcept nogil:
 
 
 cdef inline int longest_reach(const Gauge* gauge) noexcept nogil:
-    """Calipers that were stood again reach back over the whole search."""
+    """Return a caliper's greatest half length. Moved onto the fit, it needs two spans."""
     return 2 * <int>ceil(listed_span(gauge)) + margin_for(coarsest_scale(gauge))
 
 
@@ -136,7 +138,7 @@ cdef double place_points(Gauge* gauge, Trace* trace) noexcept nogil:
     cdef double* offsets = gauge.scratch
     cdef double sharpness = 0, weight = 0, variance, blur
     cdef double* merged = gauge.scratch + gauge.count
-    cdef int balance = 0
+    cdef int balance = 0  # the peaks that stand alone, less those that are merged
     cdef Bump bump
     cdef int i
     for i in range(gauge.count):
@@ -149,9 +151,11 @@ cdef double place_points(Gauge* gauge, Trace* trace) noexcept nogil:
             weight += fabs(bump.slope)
             merged[i] = bump.is_merged
             balance += -1 if bump.is_merged else 1
-    for i in range(gauge.count if balance > 0 and gauge.sides == 1 else 0):
-        if merged[i]:  # as at a crescent's tips, where the other side pushes the edge outward
-            trace.peaks[i], offsets[i], trace.slopes[i] = -1, NAN, NAN
+    if gauge.sides == 1 and balance > 0:
+        # A minority of peaks that merge with an opposite edge, as at a crescent's tips, are biased.
+        for i in range(gauge.count):
+            if merged[i]:
+                trace.peaks[i], offsets[i], trace.slopes[i] = -1, NAN, NAN
     variance = weight / sharpness if weight else 1
     blur = blur_of(gauge, variance)
     for i in range(gauge.count):
@@ -320,6 +324,7 @@ cdef int look(const Source* source, Gauge* gauge, int scale, double shift) excep
 
 
 cdef bint is_resolved(const Gauge* gauge) noexcept nogil:
+    """Return whether a bar's two sides are far enough apart to be told from the blur."""
     cdef const Trace* sides = gauge.traces
     cdef double x = sides[1].fit.model.x - sides[0].fit.model.x
     cdef double y = sides[1].fit.model.y - sides[0].fit.model.y
@@ -370,7 +375,7 @@ cdef int settle(const Source* source, Gauge* gauge) except -1 nogil:
             fit.normal_x * nominal.sin - fit.normal_y * nominal.cos
         )
     if gauge.broadening == 1 and (
-        nominal.is_straight or 0.6 * shift * curvature * curvature < MOST_BEND_ERROR
+        nominal.is_straight or BEND_ERROR * shift * curvature * curvature < MOST_BEND_ERROR
     ):
         return Status.OK
     shift = stand_on_fit(gauge, moved)

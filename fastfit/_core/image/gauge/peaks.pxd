@@ -3,8 +3,8 @@ from fastfit._core.image.gauge.nominal cimport Station
 from fastfit._core.image.gauge.profiles cimport Profiles
 
 cdef enum:
-    LONGEST_SEARCH = 1000  # pixels, and the widest bar
-    COARSEST = 8  # scale
+    LONGEST_SEARCH = 1000  # in pixels; it bounds the widest bar too
+    COARSEST = 8  # the widest filter's standard deviation, in pixels
 
 
 cdef struct Peak:
@@ -12,7 +12,7 @@ cdef struct Peak:
     int step  # from the caliper's middle
     float slope  # positive where the inside is lighter
     float before, after  # the slopes beside it
-    bint is_sought  # within the search. The others are listed for the push that they give.
+    bint is_sought  # within the search. The others are listed because they shift their neighbours.
 
 
 cdef struct Peaks:

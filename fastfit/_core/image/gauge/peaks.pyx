@@ -9,27 +9,30 @@ from fastfit._core.image.gauge.profiles cimport stagger_of
 from fastfit._core.image.pixels.source cimport scatter
 
 cdef enum:
-    NOISE_SAMPLES = 64
+    NOISE_SAMPLES = 64  # enough to judge the noise to about a fifth
     MOST_STEPS = 3 * LONGEST_SEARCH + 3  # in a search to each side of the widest bar
 
-# The noise is read from second differences between calipers, in which an edge cancels. What is left
-# of it spoils the larger ones, so a low quantile is used: this one is 0.45 sqrt(6) deviations.
+# The noise is read from second differences between calipers, in which an edge nearly cancels. What
+# remains of the edge inflates the larger differences, so a low quantile of their size is used. For
+# Gaussian noise, that quantile is 0.45 sqrt(6) standard deviations.
 cdef double NOISE_QUANTILE = 0.35
 cdef double NOISE_AT_QUANTILE = 1.11
 # The least noise, in grey levels and as a share of the image's range. With the first, the steps of
 # one level in a smooth 8-bit ramp are no edges.
 cdef float ROUNDING_NOISE = 0.1
 cdef float FLOAT_NOISE = 1e-5
-# An edge is this many times the noise, which 1 caliper in 200 reaches by chance.
+# A peak's slope must be this many times the noise, which 1 caliper in 200 reaches by chance.
 cdef float NOISES = 3.5
 # An opposite edge pushes a peak away if it is within this many deviations. One that is weaker than
 # this share may be the halo of sharpening, which lies on both sides and so cancels.
 cdef float PUSHING_DEVIATIONS = 5
 cdef float PUSHING_SHARE = 0.5
+# How often each of two such peaks is placed again, with the other subtracted.
 cdef int UNMIXING_ROUNDS = 8
-# The two are told apart if they are this many of their deviations from each other.
+# The least distance, in their own deviations, at which two opposite peaks can be told apart.
 RESOLVED = 2.55
-# A neighbour of a peak counts as at least this share of it, which no filtered edge falls below.
+# The least ratio of a neighbouring slope to the peak. No filtered edge falls faster, and the floor
+# keeps the logarithm finite.
 cdef float STEEPEST_FALL = 0.05
 
 

@@ -5,9 +5,11 @@ from libc.math cimport INFINITY, fabsf
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.image.gauge.peaks cimport Peak
 
-# The strongest edge is marked down by this share at the end of the search, which settles ties.
+# The share of its strength that an edge loses at the far end of the search, so that of two like
+# edges the nearer wins.
 cdef float DISTANCE_DISCOUNT = 0.25
-# Unless its width is given, a bar holds no edge with over this share of its weaker side's slope.
+# An edge inside a bar of unknown width may have this share of the slope of its weaker side. A
+# stronger one means that the pair spans more than one bar.
 cdef float INNER_SHARE = 0.5
 
 
@@ -100,3 +102,5 @@ cdef void pick_pairs(
                 ):
                     firsts[i], seconds[i], best = first, second, score
                 inner = max(inner, fabsf(listed[second].slope))
+                if not choice.width and inner >= INNER_SHARE * -sign * listed[first].slope:
+                    break  # every farther pair would span this edge

@@ -9,8 +9,8 @@ from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.image.pixels.source cimport pixel_kernels, read_row
 from fastfit._kernels.pixel_table cimport MOST_CALIPERS, PACK, Calipers, Plane
 
-# A caliper is the mean of parallel scans, in pairs. It is as broad as its spacing, up to this many
-# pixels, or this many radians of a curve.
+# A caliper is the mean of an even number of parallel scans, and is as broad as its spacing. These
+# limits, in pixels and in radians of a curve, keep sparse calipers from smearing the edge.
 cdef double BROADEST = 16
 cdef double MOST_TURN = 0.6
 # One patch serves the calipers along this many pixels; more would read much that is never sampled.
@@ -45,7 +45,7 @@ cdef void place_scans(
         x[i], y[i] = stations[i].x - left, stations[i].y - top
         nx[i], ny[i] = stations[i].normal_x, stations[i].normal_y
         breadth[i], curvature[i] = breadth_of(&stations[i]), stations[i].curvature
-        stagger[i] = -shift if i & 1 else shift
+        stagger[i] = stagger_of(shift, i)
     for scan in range(scans):
         share = (scan + half) / scans - half
         for i in range(count):

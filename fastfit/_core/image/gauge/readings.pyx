@@ -33,7 +33,7 @@ cnp.import_array()
 # Limits, in pixels, far above any use. They bound one reading's memory to about 150 MB.
 cdef double FARTHEST = 1e7
 cdef int MOST_CALIPERS = 4096
-# Calipers stand this many pixels apart by default, within these numbers.
+# The default distance between calipers, in pixels, and the least and greatest default numbers.
 cdef double SPACING = 4
 cdef int FEWEST_CALIPERS = 16
 cdef int AMPLE_CALIPERS = 2048

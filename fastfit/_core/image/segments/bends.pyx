@@ -4,12 +4,12 @@ from libc.math cimport fabs
 
 from fastfit._core.image.segments.growth cimport CHUNK, count_along, line_at, squared_misfit
 
-# An arc turns by more radians than a lens bends a line, and a parabola explains this share of its
-# misfit.
+# The most that a straight edge may turn from end to end, in radians. Lenses bend lines less.
 cdef double MOST_TURN = 0.06
+# The share of a track's squared misfit that a parabola must explain. With less, it is just rough.
 cdef double ARC_SHARE = 0.5
-# It bulges by the first of these, in pixels; or by the second, if the edge runs on along the
-# parabola.
+# A bulge is the distance, in pixels, from a track's middle to its chord. A plain one marks an arc
+# by itself. A slight one does so only if the edge runs on along the parabola past an end.
 cdef double PLAIN_BULGE = 0.6
 cdef double SLIGHT_BULGE = 0.15
 cdef double BULGE_VARIANCE = 4.0 / 45  # of a parabola of height 1 about its mean

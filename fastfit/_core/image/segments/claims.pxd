@@ -1,5 +1,4 @@
-# Which pixels lie on an edge that is accounted for, so that no other seed or level reports it
-# again.
+# Marks the pixels of edges that are accounted for, so that no other seed or level reports them.
 #
 # A pixel has a bit for each eighth of a turn that a normal can point to. So a crossing edge, or the
 # other side of a thin stroke, is still free. A second set of bits marks arcs, which only coarser

@@ -19,8 +19,8 @@ cnp.import_array()
 
 # Fewer points are a speck, or what is left of a corner.
 cdef int FEWEST_POINTS = 8
-# A coarse chain is passed over if finer ones have this share of it. With less they are only
-# fragments of a soft or faint edge.
+# A coarse chain is left out if finer chains already cover this share of it. If they cover less,
+# they are only fragments of a soft or faint edge.
 cdef double MOSTLY = 0.5
 
 

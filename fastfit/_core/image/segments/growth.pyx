@@ -11,13 +11,15 @@ cdef float NEAR = 1
 cdef float ALIGNED = 0.414
 # A point needs this share of the least gradient that starts a chain, as in Canny's hysteresis.
 cdef float FADED = 0.8
-# A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a
-# row.
+# The longest gap within an edge, in pixels: about what a crossing line hides.
 cdef int LONGEST_GAP = 4
+# After a gap, this many points in a row show that the edge has resumed. Noise gives fewer.
 cdef int RESUMED = 3
-# Noise hides stretches of an edge under this many times as strong, so its gaps may be doubled.
+# An edge whose gradient is under this many times the noise is often hidden by it, so its gaps may
+# be twice as long.
 cdef float FAINT = 8
-# A point at an end is dropped if it is this many rms residuals off, and this many pixels.
+# An end point has begun to turn a corner if its residual exceeds both this many rms residuals and
+# this many pixels.
 cdef double STRAY_DEVIATIONS = 2.5
 cdef double STRAY_PIXELS = 0.1
 # Smoothing rounds a corner off over this many pixels.

@@ -15,8 +15,8 @@ SHARED_PIXELS = 3.5
 # neither does. Cameras and codecs keep colour at half size.
 cdef tuple BRIGHTNESS_LEVELS = (0, 2)
 cdef tuple COLOUR_LEVELS = (1,)
-# Out to this many pixels on each side, a step's mean gradient is under this share of its peak. That
-# allows a deviation of 2.5 pixels.
+# Shading keeps its gradient, and a step does not. Within FLANK pixels to each side of a step, the
+# mean gradient is under this share of the peak, if the blur's deviation is up to 2.5 pixels.
 cdef float FLANK = 5
 cdef float FLANK_SHARE = 0.6
 

@@ -22,16 +22,17 @@ from fastfit._core.image.segments.seeds cimport Seed, find_seeds
 from fastfit._core.image.segments.strokes cimport other_side, usual_brightness
 from fastfit._kernels.pixel_table cimport Edge
 
-# The rms misfit, in pixels, of an edge that wanders as it likes within a track's band; and the
-# least that earns credit.
+# The rms misfit, in pixels, of points that fall anywhere within a pixel of the line.
 cdef double CHANCE_MISFIT = 0.6
+# A smaller misfit than this, in pixels, adds no evidence. It keeps a perfect edge's score finite.
 cdef double LEAST_MISFIT = 0.03
 # The gradient that a scene's own texture reaches everywhere, as a share of the image's range. The
 # chance of a greater one falls about as its square.
 cdef double TEXTURE_GRADIENT = 0.01
-# In noise, this many times its deviation takes that gradient's place.
+# In a noisy image the common gradient is instead this many standard deviations of the noise.
 cdef double NOISES = 3
-# A seed is grown if its length times its gradient is this many times that.
+# The least product of a seed's length, in pixels, and its gradient over the common one. Weaker
+# seeds take time and seldom grow into a segment.
 cdef double LEAST_SEED = 28
 # Beside an edge, an opposite one under this share of its strength is the halo of sharpening.
 cdef double HALO = 0.4
@@ -77,6 +78,7 @@ cdef bint is_sharp(const Track* track) noexcept nogil:
 
 
 cdef void claim_track(const Track* track, int shift, Claims* claims) noexcept nogil:
+    """`shift` is CURVED for an arc, and 0 for a line. Only arcs at full size are claimed."""
     cdef int scale = <int>track.source.scale
     cdef Py_ssize_t at, width = claims.width
     cdef double x, y, v

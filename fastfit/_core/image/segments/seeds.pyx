@@ -9,7 +9,8 @@ from fastfit._kernels.pixel_table cimport Edge
 
 # Fewer points give no direction to grow in.
 cdef int FEWEST_POINTS = 8
-# A stretch is straight if it keeps within this many pixels of its chord.
+# A stretch is straight if it keeps within this many pixels of its chord: just inside the band that
+# growth searches.
 cdef float STRAIGHT = 0.8
 
 cdef enum:

@@ -7,15 +7,16 @@ from fastfit._core.image.pixels.source cimport scatter
 from fastfit._core.image.segments.growth cimport follow_beside, line_at
 
 cdef enum:
-    SAMPLES = 64  # of the background
+    SAMPLES = 64  # pixels, whose median is taken as the background
 
-# Smoothing leaves the two edges of a line 2.3 pixels apart at the least, and under the second
-# figure if it is up to about 2 pixels wide.
+# Smoothing puts the two edges of the thinnest line 2.3 pixels apart, so the other is sought here.
 cdef double USUALLY_APART = 2.5
+# The distance, in pixels, between the edges of a line about 2 pixels wide. Wider ones are steps.
 cdef double FARTHEST_APART = 3.3
-# The other side must run along this share of the track.
+# The share of a track that its other side must run along. With less, it belongs to something else.
 cdef double BESIDE = 0.5
-# It is sought only if the image falls back by this share of the track's gradient.
+# A pre-test: the other side is sought only if the image, just beyond the track, slopes the other
+# way by this share of the track's gradient.
 cdef double FALLS_BACK = 0.1
 
 

@@ -29,7 +29,7 @@ cdef enum:
     MOST_ROUNDS = 2 * MOST_CONTACTS  # each adds a contact or a side of the fence
     MOST_SIDES = 2 * MOST_ROUNDS
 
-# A corner is the end of a chain of cuts, each of which rounds it.
+# A centre this near the hull is on it. It comes from a chain of cuts, and each adds its rounding.
 cdef double ON_HULL = 16 * HEIGHT_ROUNDING
 
 

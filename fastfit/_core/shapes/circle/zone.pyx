@@ -30,7 +30,8 @@ from fastfit._kernels.extreme_table cimport Gauge, Spot
 cdef enum:
     MOST_EXCHANGES = 32  # a ring takes under 20; more means that rounding has made a cycle
 
-# Far above the rounding of a power. A crossing that passes wrongly only costs time.
+# How far a crossing may lie off its Voronoi edges, in squared units of the points' extent. It is
+# far above rounding, because a crossing that passes wrongly only costs time.
 cdef double EDGE_SLACK = 1e-12
 
 

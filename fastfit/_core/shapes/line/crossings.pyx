@@ -22,8 +22,9 @@ from fastfit._kernels.point_table cimport WIDEST
 series_kernels = (<const SeriesKernels*>kernel_table("series"))[0]
 
 cdef enum:
-    SHORT_RUN = 16  # is sorted by insertion
-    # Slopes for each point. After two samples of this size, a rank's bracket holds about 4.
+    SHORT_RUN = 16  # up to this many points, insertion sorts faster than merging
+    # A sample holds this many slopes for each point. After two samples, a rank's bracket holds
+    # about 4 for each point, and there is room to list twice that.
     SAMPLED = 2
     LISTED = 8
     PROBES = 3 * MOST_RANKS  # of a sample: each rank's likeliest place, and one either side

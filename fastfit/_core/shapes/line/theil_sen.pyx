@@ -173,7 +173,7 @@ cdef void place_line(Series* series, double slope, double mean_x, Fit* fit) noex
     fit.model = planar(grown(x, fit.scale.x), grown(y, fit.scale.y), -fit.details[SLOPE], 1, 0)
     fit.squares, fit.variance = squares, sigma * sigma
     fit.details[PIVOT] = grown(mean_x - x, fit.scale.x)
-    # That of a median of Gaussian noise.
+    # The standard error of a median of Gaussian noise.
     fit.details[LEVEL_ERROR] = grown(sigma * sqrt(M_PI / 2 / count), fit.scale.y)
 
 
