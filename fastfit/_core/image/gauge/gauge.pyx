@@ -57,7 +57,7 @@ cdef double SYSTEMATIC_ERROR = 0.002
 cdef double SPILL = 0.4
 cdef double NARROWEST = 1.5
 # Calipers that stand `shift` pixels from the edge follow the wrong curve, which moves their points
-# by about BEND_ERROR shift / radius^2 pixels. Over MOST_BEND_ERROR, they are stood again on the fit.
+# by about BEND_ERROR shift / radius^2 pixels. Over MOST_BEND_ERROR, they move onto the fit.
 cdef double BEND_ERROR = 0.6
 cdef double MOST_BEND_ERROR = 0.002
 # The steepest slope of an edge against its fit. At a steeper one, the calipers have changed edges.
