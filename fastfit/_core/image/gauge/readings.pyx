@@ -189,7 +189,10 @@ cdef class Calipers:
         """Return for each side its Fit as an array of one, its inliers, and its other fields."""
         cdef Gauge* gauge = &self.gauge
         cdef bint is_open = gauge.sides == 2 and not (gauge.choice.width or self.search)
-        cdef double longest = min(length_of(&nominal), LONGEST_SEARCH) if is_open else 0
+        cdef double longest = 0
+        if is_open:
+            longest = min(length_of(&nominal), LONGEST_SEARCH)
+            longest = min(longest, <double>max(self.pixels.shape[:2]))
         gauge.count = self.count or <int>min(
             max(length_of(&nominal) / SPACING + 0.5, FEWEST_CALIPERS), AMPLE_CALIPERS
         )
