@@ -25,15 +25,15 @@ cdef struct Gauge:
     Profiles profiles
     Peaks peaks
     double* scratch
-    float weakest  # slope
-    double clarity
+    float weakest  # the least slope that counts as an edge
+    double clarity  # the usual slope over the noise
     double variance  # of the slope's peak across the edge
     int broadening  # how many times their usual breadth the calipers are, roughly
 
 
 cdef inline double span_of(const Gauge* gauge) noexcept nogil:
     """Return how far to each side of the nominal shape an edge may lie."""
-    return gauge.choice.search + gauge.choice.width / 2
+    return gauge.choice.search + gauge.choice.extension + gauge.choice.width / 2
 
 
 cdef double farthest_read(const Gauge* gauge) noexcept nogil

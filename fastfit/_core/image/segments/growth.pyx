@@ -5,19 +5,21 @@ from libc.math cimport fabs, fabsf, sqrt
 from fastfit._core.image.segments.claims cimport facing, is_claimed
 from fastfit._kernels.pixel_table cimport Plane
 
-# A point belongs to the edge if it is within this many pixels of the line, along v; if its normal
-# is within 22.5 degrees of the line's, as in LSD; and if it has this share of the least gradient
-# that starts a chain, as in Canny's hysteresis.
+# How far a point of the edge may lie from the line, in pixels along v.
 cdef float NEAR = 1
+# The tangent of the largest angle between a point's normal and the line's: 22.5 degrees, as in LSD.
 cdef float ALIGNED = 0.414
+# A point needs this share of the least gradient that starts a chain, as in Canny's hysteresis.
 cdef float FADED = 0.8
-# A longer gap than this ends it, in pixels. Beyond a shorter one it needs this many points in a
-# row.
+# The longest gap within an edge, in pixels: about what a crossing line hides.
 cdef int LONGEST_GAP = 4
+# After a gap, this many points in a row show that the edge has resumed. Noise gives fewer.
 cdef int RESUMED = 3
-# Noise hides stretches of an edge under this many times as strong, so its gaps may be doubled.
+# An edge whose gradient is under this many times the noise is often hidden by it, so its gaps may
+# be twice as long.
 cdef float FAINT = 8
-# A point at an end is dropped if it is this many rms residuals off, and this many pixels.
+# An end point has begun to turn a corner if its residual exceeds both this many rms residuals and
+# this many pixels.
 cdef double STRAY_DEVIATIONS = 2.5
 cdef double STRAY_PIXELS = 0.1
 # Smoothing rounds a corner off over this many pixels.
@@ -204,7 +206,11 @@ cdef void follow_beside(const Track* track, double shift, Track* other) noexcept
         apart += has_both * (other.places[u] - track.places[u])
         strength += has_both * other.strengths[u]
     other.sums = Sums(count, 0, 0, 0, 0, 0, strength)
-    other.level = track.level + apart / max(count, 1)
+    apart /= max(count, 1)
+    other.level = track.level + apart
+    for u in range(track.first, track.last + 1):  # so that it is claimed where it was missed too
+        if track.strengths[u] and not other.strengths[u]:
+            other.places[u] = min(max(track.places[u] + apart, 0), frame.breadth - 1)
 
 
 cdef double squared_misfit(const Track* track) noexcept nogil:
