@@ -76,9 +76,10 @@ def rolling(window, field, rng, n):
 
 def hac(rng, n):
     x, y = series(rng, n)
-    design, options = np.vander(x, 2), {"cov_type": "HAC", "cov_kwds": {"maxlags": None}}
+    lags = int(4 * (n / 100) ** (2 / 9))  # statsmodels' default
+    design, options = np.vander(x, 2), {"cov_type": "HAC", "cov_kwds": {"maxlags": lags}}
     return {
-        "fastfit": Entry(lambda: ff.fit_line(x, y, errors="hac").slope_stderr, same),
+        "fastfit": Entry(lambda: ff.fit_line(x, y, errors="hac", lags=lags).slope_stderr, same),
         "statsmodels": Entry(lambda: sm.OLS(y, design).fit(**options).bse[0], same),
     }
 

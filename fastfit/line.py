@@ -139,7 +139,8 @@ def fit_line(
         For "ols": standard errors that take the noise as even and independent, that let its size
         vary, or that also let neighbouring rows be correlated, as in most series (Newey-West).
     lags : int, optional
-        With "hac", how many rows apart the noise may be correlated; by default 4 (n / 100)^(2/9).
+        With "hac", how many rows apart the noise may be correlated, for plain Newey-West errors.
+        By default the errors are prewhitened, and the window grows with the number of points.
     level : float, optional
         With "theil-sen", the confidence of the slope's interval; by default 0.95.
     nan_policy : {"raise", "omit"}
