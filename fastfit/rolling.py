@@ -53,7 +53,8 @@ def _exactly(x: Any) -> tuple[Floats, Floats | None, str]:
         values, given = float_values(x, "x"), real_values(x, "x")[0].dtype
         if given.itemsize < 8 or given == np.float64:
             return values, None, ""
-        rests, kind = less_origin(x, values, "x"), ""
+        with np.errstate(invalid="ignore"):  # an infinite x is dealt with later
+            rests, kind = less_origin(x, values, "x"), ""
     return values, rests if np.any(np.abs(rests) > 0) else None, kind
 
 

@@ -80,7 +80,8 @@ def test_extreme_magnitudes(seed, across, up, heavy):
         moments.line("orthogonal"), ff.fit_line(x, y, weights=weights, method="orthogonal")
     )
     whole = ff.fit_circle(x, y, weights=weights, method="hyper")
-    assert moments.circle().radius == approx(whole.radius, rel=1e-12, abs=0)
+    flatness = max(1, whole.radius / np.ptp(x))  # a nearly straight arc fixes its radius loosely
+    assert moments.circle().radius == approx(whole.radius, rel=1e-12 * flatness, abs=0)
     y = points[:, 1] * 10.0 ** np.clip(up, across - 280, across + 280)
     whole = ff.fit_line(x, y, weights=weights, method="ols")
     assert_same_line(in_chunks(cuts, x, y, weights).line("ols"), whole)

@@ -262,3 +262,11 @@ def test_a_missing_sigma_is_named():
     with pytest.raises(ValueError, match="sigma_y holds NaN"):
         ff.fit_polynomial(x, x**2, 2, sigma_y=sigmas)
     assert ff.fit_polynomial(x, x**2, 2, sigma_y=sigmas, nan_policy="omit").n == 5
+
+
+def test_powers_that_overflow_are_refused():
+    x = np.linspace(-1, 1, 30)
+    y = 5e307 * np.polynomial.chebyshev.chebval(x, [0, 0, 0, 0, 1, 1, 1, -1])
+    fit = ff.fit_polynomial(x, y, 7)
+    with pytest.raises(ValueError, match="outside the range of float64"):
+        _ = fit.polynomial

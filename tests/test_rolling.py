@@ -123,3 +123,8 @@ def test_windows_that_fix_no_line():
 def test_bad_input(x, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ff.rolling_lines(x, [1, 2, 3], **options)
+
+
+def test_an_infinite_x_is_a_gap_in_either_byte_order():
+    lines = ff.rolling_lines(np.array([0, 1, np.inf], ">f8"), [1, 3, 3], window=2)
+    assert lines.slope == approx([np.nan, 2, np.nan], nan_ok=True)

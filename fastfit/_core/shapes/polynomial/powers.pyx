@@ -84,7 +84,7 @@ cdef double excess_loss(
         swing += fabs(series[k])
     # Any form of the polynomial rounds its own values, so only the excess counts.
     lost = (sizes + higher - 2 * fabs(series[0])) * DBL_EPSILON / 2
-    return 0 if lost <= max(rms, TOLERATED_LOSS * swing) else lost
+    return 0 if isfinite(lost) and lost <= max(rms, TOLERATED_LOSS * swing) else lost
 
 
 cdef int refuse_powers(const double* powers, int terms, double lost) except -1:
