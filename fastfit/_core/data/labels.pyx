@@ -143,13 +143,19 @@ def count_codes(given_codes, Py_ssize_t span, /):
 
 
 cdef inline void move_values(
-    const Column* column, Py_ssize_t start, int count, size_t size, char** rows, Py_ssize_t offset
+    const Column* column, Py_ssize_t start, int count, char** rows, Py_ssize_t offset
 ) noexcept nogil:
     cdef const char* source = column.data + start * column.stride
     cdef Py_ssize_t stride = column.stride
+    cdef size_t size = column.size
     cdef int i
     for i in range(count):
-        memcpy(rows[i] + offset, source + i * stride, size)
+        if size == 8:  # a constant size compiles to one instruction
+            memcpy(rows[i] + offset, source + i * stride, 8)
+        elif size == 4:
+            memcpy(rows[i] + offset, source + i * stride, 4)
+        else:
+            memcpy(rows[i] + offset, source + i * stride, size)
 
 
 def sort_by_code(list arrays, given_codes, counts, /):
@@ -188,11 +194,6 @@ def sort_by_code(list arrays, given_codes, counts, /):
             places[code] += 1
             prefetch_far(rows[i])
         for k in range(width):
-            if columns[k].size == 8:  # a constant size compiles to one instruction
-                move_values(&columns[k], start, count, 8, rows, offsets[k])
-            elif columns[k].size == 4:
-                move_values(&columns[k], start, count, 4, rows, offsets[k])
-            else:
-                move_values(&columns[k], start, count, columns[k].size, rows, offsets[k])
+            move_values(&columns[k], start, count, rows, offsets[k])
         start += STRIP
     return [table[str(k)] if str(k) in moving else array for k, array in enumerate(arrays)]

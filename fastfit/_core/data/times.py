@@ -42,7 +42,9 @@ def _from_objects(objects: Array) -> Array:
     if len({getattr(item, "tzinfo", None) is None for item in given}) > 1:
         raise ValueError("only some of the dates have a time zone, so the others could be any time")
     kinds = {item.dtype.kind for item in items if item is not None}
-    return np.array(items, f"{kinds.pop()}8").reshape(objects.shape) if len(kinds) == 1 else objects
+    if len(kinds) > 1:
+        raise TypeError("dates and durations are mixed, so they share no origin")
+    return np.array(items, f"{kinds.pop()}8").reshape(objects.shape) if kinds else objects
 
 
 def times_of(values: Any) -> Array | None:
