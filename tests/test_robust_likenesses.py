@@ -168,6 +168,30 @@ def an_arc_before_a_longer_wall(rng):
     return all(abs(fit.radius - 10) < 0.5 for fit in fits)
 
 
+def tunnel_section(rng):
+    """A curved wall meets a floor, and one thick circle can cover both."""
+    angle, along = rng.uniform(0, 1.1, 700), rng.uniform(0, 0.9, 300)
+    points = np.r_[np.c_[np.sin(angle), 1 - np.cos(angle)], np.outer(along, [-0.8, 0.6])]
+    return points + rng.normal(0, 0.001, (1000, 2)) * rng.choice([1, 3], (1000, 1), p=[0.7, 0.3])
+
+
+def a_slice_of_a_tunnel(rng):
+    return abs(circle(tunnel_section(rng)).radius - 1) < 0.02
+
+
+def a_length_of_a_tunnel(rng):
+    points = np.c_[tunnel_section(rng), rng.uniform(0, 2, 1000)]
+    return abs(ff.fit_cylinder(points, robust=True).radius - 1) < 0.02
+
+
+def an_oval_pipe(rng):
+    """Its flatter sides fit a cylinder closely, but they are no cylinder of their own."""
+    angle = rng.uniform(0, 2 * np.pi, 1000)
+    radius = 1 + 0.05 * np.cos(2 * angle) + rng.normal(0, 0.0005, 1000)
+    points = np.c_[radius * np.cos(angle), radius * np.sin(angle), rng.uniform(0, 4, 1000)]
+    return ff.fit_cylinder(points, robust=True).inliers.all()
+
+
 def a_shallow_arc_in_clutter(rng):
     """It is nearly a wall, but nothing else is there."""
     x = rng.uniform(-50, 50, 500)
@@ -201,6 +225,9 @@ def a_shallow_arc_in_clutter(rng):
         a_warped_edge,
         a_ball_in_a_corner,
         an_arc_before_a_longer_wall,
+        a_slice_of_a_tunnel,
+        a_length_of_a_tunnel,
+        an_oval_pipe,
         a_shallow_arc_in_clutter,
     ],
 )

@@ -27,12 +27,12 @@ from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._kernels.point_table cimport PADDED
 
-# A core holds at least this share of the band's points.
+# A core holds at least this share of the band's points, and of its length if it ends at a corner.
 cdef double CORE_SHARE = 0.36
 # A core or a layer replaces the band only if it is this many times as thin.
 cdef double THINNER = 4
-# A core must run along the whole band, unless its flanks hold under this share of what it does.
-# Form error leaves pieces that fit well, but the other points then lead smoothly away from them.
+# A core that is only a piece of the band stands apart if its flanks hold under this share of what
+# it does.
 cdef double ISOLATED = 0.05
 # The bound on the logarithm of the number of false alarms. It is strict, because a mistake here
 # would reject clean points.
@@ -44,6 +44,8 @@ cdef double SLENDER = 0.04
 # Points bunch at the crest of a smooth wave too, where they are 2.6 times as dense as just below it
 # at any scale. A layer must be this many times as dense as its fuller flank.
 cdef double ABOVE_CRESTS = 3.3
+# The sine of the least angle, about 20 degrees, at which two surfaces form a corner.
+cdef double STEEP = 1.0 / 3
 
 cdef enum:
     PROBES = 32  # points whose distance from a layer's nearest point is measured
@@ -192,6 +194,52 @@ cdef bint settles_thinner(
     )
 
 
+cdef double gap_to_layer(
+    const Block* band, const double* residuals, double threshold, int point
+) noexcept nogil:
+    """Return the distance from the point to the nearest other one within the threshold."""
+    cdef const double** columns = <const double**>band.values
+    cdef double gap = INFINITY
+    cdef int i
+    for i in range(band.count):
+        if fabs(residuals[i]) <= threshold:
+            gap = min(gap, distance_between(columns, band.dimension, point, i) or INFINITY)
+    return gap
+
+
+cdef bint others_stand_over(
+    const Problem* problem, const Block* band, const Candidate* wide, const Candidate* layer
+) noexcept nogil:
+    """Whether many of the points beyond the layer's flanks are over it, or rise steeply from it.
+
+    Things stand on the ground, and a floor meets a curved wall at a corner. A warped shape has
+    pieces that fit well too, but it leaves them gently, so its other points are much farther from
+    the piece's points than from its model. That holds only near the model: within the thickness of
+    the wide band.
+    """
+    cdef int stride = band.count // (2 * PROBES) + 1
+    cdef double residuals[PADDED]
+    cdef double gaps[PROBES]
+    cdef int own = 0
+    cdef int others = 0
+    cdef int over = 0
+    cdef double spacing, height, gap
+    cdef int i
+    problem.shape.residuals(band, &layer.model, residuals)
+    for i in range(band.count):
+        if own < PROBES and fabs(residuals[i]) <= layer.threshold:
+            gaps[own] = gap_to_layer(band, residuals, layer.threshold, i)
+            own += 1
+    spacing = quantile(gaps, own, 0.5)
+    for i in range(band.count // stride):
+        height = fabs(residuals[i * stride])
+        if FLANK_REACH * layer.threshold < height < 2 * wide.threshold:
+            others += 1
+            gap = gap_to_layer(band, residuals, layer.threshold, i * stride)
+            over += gap < height / STEEP + 2 * spacing
+    return 3 * over > others
+
+
 cdef bint take_core(
     const Problem* problem, const Block* band, uint64_t random, Candidate* best
 ) except -1 nogil:
@@ -203,6 +251,7 @@ cdef bint take_core(
     cdef double inside = 0
     cdef double flanks = 0
     cdef double by_luck = 0
+    cdef int occupied = 0
     cdef int missed = 0
     cdef double expected
     cdef int i
@@ -218,61 +267,21 @@ cdef bint take_core(
     for i in range(SECTORS):
         inside += thin.inside[i]
         flanks += thin.below[i] + thin.above[i]
+        occupied += wide.inside[i] > 0
         missed += wide.inside[i] > 0 and thin.inside[i] == 0
     for i in range(SECTORS):  # how many sectors it would miss by luck, if it ran along the band
         by_luck += (wide.inside[i] > 0) * (1 - inside / band.count) ** wide.inside[i]
     if missed > by_luck + 2 * sqrt(by_luck) + 1 and flanks >= ISOLATED * inside:
-        return False
+        # It is only a piece. Form error leaves those too, but with no gap or corner at their ends.
+        if occupied - missed < CORE_SHARE * occupied or not others_stand_over(
+            problem, band, best, &core
+        ):
+            return False
     expected = max(2 * band.count * core.threshold / best.threshold, flanks / (FLANK_REACH - 1))
     if not log_nfa(inside, band.count, expected, problem.shape.parameters) < MOST_LOG_NFA:
         return False
     best[0] = core
     return True
-
-
-cdef double gap_to_layer(
-    const Block* band, const double* residuals, double threshold, int point
-) noexcept nogil:
-    """Return the distance from the point to the nearest other one within the threshold."""
-    cdef const double** columns = <const double**>band.values
-    cdef double gap = INFINITY
-    cdef int i
-    for i in range(band.count):
-        if fabs(residuals[i]) <= threshold:
-            gap = min(gap, distance_between(columns, band.dimension, point, i) or INFINITY)
-    return gap
-
-
-cdef bint others_stand_over(
-    const Problem* problem, const Block* band, const Candidate* layer
-) noexcept nogil:
-    """Whether many of the points beyond the layer's flanks are over it, or rise steeply from it.
-
-    Things stand on the ground. A warped shape has flat pieces too, but it leaves them gently, so
-    its other points are much farther from the piece's points than from its model.
-    """
-    cdef int stride = band.count // (2 * PROBES) + 1
-    cdef double residuals[PADDED]
-    cdef double gaps[PROBES]
-    cdef int own = 0
-    cdef int others = 0
-    cdef int over = 0
-    cdef double spacing, height
-    cdef int i
-    problem.shape.residuals(band, &layer.model, residuals)
-    for i in range(band.count):
-        if own < PROBES and fabs(residuals[i]) <= layer.threshold:
-            gaps[own] = gap_to_layer(band, residuals, layer.threshold, i)
-            own += 1
-    spacing = quantile(gaps, own, 0.5)
-    for i in range(band.count // stride):
-        height = fabs(residuals[i * stride])
-        if height > FLANK_REACH * layer.threshold:
-            others += 1
-            over += gap_to_layer(band, residuals, layer.threshold, i * stride) < 2 * (
-                height + spacing
-            )
-    return 3 * over > others
 
 
 cdef bint take_layer(
@@ -302,7 +311,7 @@ cdef bint take_layer(
             layer.inside, band.count, layer.expected, problem.shape.parameters
         )
         and settles_thinner(problem, band, best, &layer)
-        and others_stand_over(problem, band, &layer)
+        and others_stand_over(problem, band, best, &layer)
     ):
         return False
     best[0] = layer
