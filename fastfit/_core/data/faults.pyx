@@ -4,7 +4,6 @@ import numpy as np
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport isfinite
-from libc.string cimport memset
 
 from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
@@ -15,7 +14,6 @@ from fastfit._core.data.points cimport (
     Pass,
     Reading,
     find_extent,
-    flag_unmasked,
     kernels,
     read_in_place,
     sweep,
@@ -99,10 +97,8 @@ cdef int raise_fault(const Points* points, str place) except -1:
     cdef int i
     while start < points.count:
         read_in_place(points, start, &buffer, &block)
-        memset(buffer.keep, 1, block.count)
-        flag_unmasked(points, &block, buffer.keep)
         for i in range(block.count):
-            if buffer.keep[i] and is_faulty(&block, i, points.omit):
+            if (not points.mask_count or buffer.keep[i]) and is_faulty(&block, i, points.omit):
                 raise ValueError(explain(&block, i, f"at index {start + i}{place}"))
         start += BLOCK
         check_interrupt()

@@ -66,7 +66,6 @@ cdef int sweep(
     const Points* points, const Scale* scale, const Pass* loop, const void* settings, void* state
 ) except -1 nogil
 cdef int find_extent(const Points* points, Extent* extent) except -1 nogil
-cdef void flag_unmasked(const Points* points, const Block* block, uint8_t* keep) noexcept nogil
 cdef Py_ssize_t part_length(Py_ssize_t count) noexcept nogil
 cdef double precision(const Column* column) noexcept nogil
 

@@ -189,7 +189,10 @@ cdef int read_run(
 cdef void read_in_place(
     const Points* points, Py_ssize_t start, Buffer* buffer, Block* block
 ) noexcept nogil:
-    """Read every point, for an output that has one entry each. A masked point's x is NaN."""
+    """Read every point, for an output that has one entry each.
+
+    If there are masks, a masked point's x is NaN and the buffer's `keep` flags the others.
+    """
     cdef int i
     fetch_block(points, start, buffer, 0, block)
     if points.mask_count:

@@ -15,7 +15,6 @@ from fastfit._core.base.types cimport Status
 from fastfit._core.base.workers cimport check_interrupt
 from fastfit._core.data.points cimport (
     Buffer,
-    flag_unmasked,
     kernels,
     plain_column,
     precision,
@@ -245,12 +244,10 @@ cdef Cut flag_inliers(
     cdef int i
     while start < points.count:
         read_in_place(points, start, &buffer, &block)
-        memset(buffer.keep, 1, block.count)
-        flag_unmasked(points, &block, buffer.keep)
         write_residuals(curve, &block, weights_of(&block) if in_sigmas else NULL, residuals)
         for i in range(block.count):
             size = fabs(residuals[i]) / threshold
-            is_used = buffer.keep[i] and fabs(block.values[X][i]) <= DBL_MAX and (
+            is_used = fabs(block.values[X][i]) <= DBL_MAX and (
                 block.extras == UNWEIGHTED or 0 < weights_of(&block)[i] <= DBL_MAX
             )
             is_inside = is_used and size <= 1

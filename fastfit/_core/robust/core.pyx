@@ -16,12 +16,13 @@ from fastfit._core.robust.evidence cimport FLANK_REACH, SECTORS, Tally, log_nfa,
 from fastfit._core.robust.judge cimport judge
 from fastfit._core.robust.majority cimport tighten
 from fastfit._core.robust.mixture cimport clean_cut, settle
-from fastfit._core.robust.pool cimport Pool, scored_part, select_band
+from fastfit._core.robust.pool cimport Pool, scored_part
 from fastfit._core.robust.problem cimport (
     distance_between,
     find_places,
     narrowest_band,
     sector_length,
+    select_inliers,
 )
 from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.descriptor cimport Metric
@@ -63,8 +64,8 @@ cdef inline double sigma_of(const double* residuals, int count, double freedom) 
 
 cdef bint has_peak(const double* residuals, int count, double sigma) noexcept nogil:
     """Whether two neighbouring bins hold clearly more points than a Gaussian's middle two would."""
-    cdef double gaussian = 0.1 * count
-    cdef double limit = gaussian + 4 * sqrt(gaussian)
+    cdef double gaussian = 0.1 * count  # within an eighth of a sigma of the middle
+    cdef double limit = gaussian + 4 * sqrt(gaussian)  # four standard errors of that count
     cdef double per_bin = BINS / (6 * sigma)
     cdef int counts[BINS]
     cdef double place
@@ -322,10 +323,8 @@ cdef bint look_inside(
     const Problem* problem, const Block* pool, uint64_t random, Candidate* best
 ) except -1 nogil:
     """Replace the best by a thinner shape within its band; return whether there is one."""
-    cdef double residuals[PADDED]
     cdef Pool band
-    problem.shape.residuals(pool, &best.model, residuals)
-    select_band(pool, residuals, best.threshold, True, &band)
+    select_inliers(problem, pool, best, &band)
     if band.block.count < 2 * problem.shape.parameters + 2:
         return False
     if take_core(problem, &band.block, random, best):

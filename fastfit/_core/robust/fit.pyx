@@ -36,6 +36,8 @@ cdef double GROSS = 1.5
 cdef double FLAT_ANGLE = 0.25
 # ... and it bulges between them by under this share of its threshold, which is about one sigma.
 cdef double FLAT_BULGE = 1.0 / 3
+# A wall is set aside with the points within this many thresholds, to leave no fringe behind.
+cdef double WALL_MARGIN = 1.5
 # So many walls are set aside at most: the floor and the two sides of a corner.
 cdef int MOST_WALLS = 3
 
@@ -93,7 +95,7 @@ cdef bint set_wall_aside(
     extent = half_extent(&band.block)
     if extent > FLAT_ANGLE * radius or extent / radius * extent / 2 > FLAT_BULGE * shape.threshold:
         return False
-    select_band(pool, residuals, GROSS * shape.threshold, False, rest)
+    select_band(pool, residuals, WALL_MARGIN * shape.threshold, False, rest)
     return True
 
 

@@ -37,6 +37,9 @@ cdef double half_extent(const Block* points) noexcept nogil
 cdef double distance_between(
     const double** columns, int dimension, int one, int other
 ) noexcept nogil
+cdef void select_inliers(
+    const Problem* problem, const Block* pool, const Candidate* candidate, Pool* band
+) noexcept nogil
 cdef double spread_of(const double* values, int count) noexcept nogil
 cdef double narrowest_band(const Problem* problem, const Model* model) noexcept nogil
 cdef double sector_length(const Problem* problem, const Model* model) noexcept nogil

@@ -6,11 +6,11 @@ from libc.stdint cimport uint64_t
 from fastfit._core.base.random cimport random_below
 from fastfit._core.base.selection cimport quantile
 from fastfit._core.robust.evidence cimport SECTORS
-from fastfit._core.robust.pool cimport scored_part
+from fastfit._core.robust.pool cimport scored_part, select_band
 from fastfit._core.robust.repeats cimport drop_repeats
 from fastfit._core.robust.resolution cimport find_rounding, find_steps
 from fastfit._core.shapes.descriptor cimport BandLimits, Metric
-from fastfit._kernels.point_table cimport X, Y
+from fastfit._kernels.point_table cimport PADDED, X, Y
 
 cdef enum:
     PAIRS = 64  # of points, whose distances give the scene's size
@@ -108,6 +108,14 @@ cdef void survey(Problem* problem, Pool* pool) noexcept nogil:
         if problem.shape.metric != Metric.STANDARDISED:
             find_steps(&pool.block, problem.shape.metric, &problem.resolution)
     measure_scene(problem, &pool.block)
+
+
+cdef void select_inliers(
+    const Problem* problem, const Block* pool, const Candidate* candidate, Pool* band
+) noexcept nogil:
+    cdef double residuals[PADDED]
+    problem.shape.residuals(pool, &candidate.model, residuals)
+    select_band(pool, residuals, candidate.threshold, True, band)
 
 
 cdef double narrowest_band(const Problem* problem, const Model* model) noexcept nogil:

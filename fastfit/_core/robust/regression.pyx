@@ -19,6 +19,7 @@ from fastfit._core.robust.problem cimport (
     find_places,
     narrowest_band,
     sector_length,
+    select_inliers,
     spread_of,
 )
 from fastfit._core.robust.refit cimport match_threshold
@@ -201,8 +202,7 @@ cdef bint has_trend(
     cdef double left = 0
     cdef double unit, freedom
     cdef int i
-    problem.shape.residuals(whole, &line.model, residuals)
-    select_band(whole, residuals, line.threshold, True, &band)
+    select_inliers(problem, whole, line, &band)
     block = band.block
     for i in range(pool.count):
         middle += pool.values[X][i] / pool.count
