@@ -194,6 +194,19 @@ def test_other_shapes_and_shading_have_no_circles():
     assert [len(ff.detect_circles(image)) for image in shapes + others] == [0] * 8
 
 
+@pytest.mark.parametrize(("size", "power"), [(9, 0.8), (9, 1), (12, 0.8), (17, 1)])
+def test_diamonds_are_no_circles(rng, size, power):
+    """As on playing cards. Their sides are hollow if the power is under one."""
+    rows, columns = np.indices((128 * 4, 128 * 4)) / 4
+    found = 0
+    for angle in rng.uniform(0, np.pi, 20):
+        place = (columns % 42.3 - 21 + 1j * (rows % 42.6 - 21)) * np.exp(1j * angle) / size
+        inside = np.abs(place.real) ** power + np.abs(place.imag / 0.8) ** power < 1
+        cover = inside.reshape(128, 4, 128, 4).mean(axis=(1, 3))
+        found += len(ff.detect_circles(photograph(cover, rng, 1, 0.5)))
+    assert found <= 9  # of 180
+
+
 THREE = [[30.3, 30.6, 8], [60.5, 110.2, 20], [140.7, 70.1, 40]]
 
 

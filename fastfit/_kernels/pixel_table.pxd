@@ -102,7 +102,7 @@ cdef struct Tally:
 cdef struct Waves:
     # The Fourier series of the tilts of a rim's strong edges.
     float mean_square
-    float squared_heights[MOST_PERIODS + 1]  # the squared amplitude of each harmonic, from 3
+    float squared_heights[MOST_PERIODS + 1]  # the squared amplitude of each harmonic, from 2
 
 
 cdef struct Dual:

@@ -177,7 +177,7 @@ cdef Waves find_waves(const Rim* rim, float weakest) noexcept nogil:
             along[k], across[k] = along[k] + real_part, across[k] + imaginary_part
     count = max(total(found), 1)
     waves.mean_square = total(squares) / count
-    waves.squared_heights[0] = waves.squared_heights[1] = waves.squared_heights[2] = 0
-    for k in range(3, MOST_PERIODS + 1):
+    waves.squared_heights[0] = waves.squared_heights[1] = 0
+    for k in range(2, MOST_PERIODS + 1):
         waves.squared_heights[k] = (total(along[k]) ** 2 + total(across[k]) ** 2) * 4 / count ** 2
     return waves

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, M_PI, sqrt
 from libc.string cimport memset
 
 from fastfit._core.base.symmetric cimport entry
-from fastfit._core.image.detect.impostors cimport has_a_wave
+from fastfit._core.image.detect.impostors cimport DOMINANT, has_a_wave
 from fastfit._core.image.detect.seeds cimport MOST_ANCHORS
 from fastfit._core.image.detect.significance cimport (
     Verdict,
@@ -225,6 +225,17 @@ cdef bint confirm_guess(
     return finding.score > -INFINITY
 
 
+cdef bint shows_corners(const Level* level, const Finding* finding) noexcept nogil:
+    """Test a coarser level's outline as it stands, since a refit may follow a few sides alone."""
+    cdef Outline outline = rescaled(finding.outline, 1 / level.scale)
+    cdef Gate gate = Gate(finding.polarity, 0, finding.strength / 4, INFINITY)
+    cdef Rim rim
+    open_rim(&rim, AMPLE_CALIPERS)
+    stand_rim(&rim, &level.plane, &outline, 2 * edge_tolerance(&outline))
+    pixel_kernels.probe(&level.plane, &gate, &rim.calipers)
+    return has_a_wave(&rim, gate.weakest, DOMINANT, 0)
+
+
 cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
     """Follow a finding down to the finest level that shows it; false if that shows corners."""
     cdef const Level* here
@@ -242,8 +253,9 @@ cdef bint look_closer(const Levels* levels, Finding* finding) noexcept nogil:
         verdict = grow_and_weigh(&track, &finer)
         if verdict != Verdict.SHAPE or finer.support < SUPPORT_KEPT * finding.support:
             if (
-                verdict == Verdict.POLYGON and finer.strength > PLAIN * here.noise
+                finer.strength > PLAIN * here.noise
                 and finding.outline.radius < CORNERED_RADIUS * 2 * here.scale
+                and (verdict == Verdict.POLYGON or shows_corners(here, finding))
             ):
                 finding.tilt, finding.support = finer.tilt, finer.support
                 return False

@@ -13,7 +13,7 @@ from fastfit._kernels.pixel_table cimport MOST_PERIODS, Gate, Outline, Waves
 cdef double FLAT = 0.6
 # It also is if one harmonic explains this share of the edge's tilts against the outline, and
 # reaches this share of the height that a polygon's would.
-cdef double DOMINANT = 0.8
+DOMINANT = 0.8
 # A small disc that is drawn in whole pixels has harmonics of up to this height in its tilts.
 cdef float PIXEL_WAVE = 0.12
 # An arc of under this share of a turn says little of its circle, and a gap of over it is wide.
@@ -26,13 +26,15 @@ cdef bint has_a_wave(const Rim* rim, float weakest, double share, double roundin
     """Return whether corners, blurred by `rounding` radii, explain this share of the tilts.
 
     They leave a wave of k periods. At a height of k / (kk - 1) it makes the sides straight, and a
-    lower one is only a lump.
+    lower one is only a lump. The wave of two periods is left out: it only stretches the outline,
+    as a square into a rhombus.
     """
     cdef Waves waves = pixel_kernels.find_waves(rim, weakest)
+    cdef double all_waves = 2 * waves.mean_square - waves.squared_heights[2]
     cdef double height
     cdef int k
     for k in range(3, MOST_PERIODS + 1):
-        if waves.squared_heights[k] > max(PIXEL_WAVE ** 2, 2 * share * waves.mean_square):
+        if waves.squared_heights[k] > max(PIXEL_WAVE ** 2, share * all_waves):
             height = share * k / (k * k - 1.0) / (1 + (k * rounding) ** 2 / 2)
             if waves.squared_heights[k] > height * height:
                 return True
