@@ -1,5 +1,6 @@
 """Calipers on rendered parts, whose edges are known exactly."""
 
+import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -176,6 +177,16 @@ def test_nothing_is_measured_in_noise_or_texture(rng):
         assert np.mean(ff.measure_circle(image, places, 30).status == 0) <= 0.02
         assert np.mean(ff.measure_line(image, places - 40, places + 40).status == 0) <= 0.02
         assert np.mean(ff.measure_width(image, places - 40, places + 40).status == 0) <= 0.02
+
+
+def test_the_blocks_of_a_jpeg_are_no_bars(rng):
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(rng.normal(100, 4, (600, 600)).astype(np.uint8)).save(file, "jpeg", quality=50)
+    places = rng.uniform(60, 540, (500, 2))
+    widths = ff.measure_width(Image.open(file), places, places + np.array([0, 40]))
+    assert np.mean(widths.status == 0) <= 0.02
 
 
 @pytest.mark.parametrize(

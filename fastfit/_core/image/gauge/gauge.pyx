@@ -265,7 +265,8 @@ cdef int fit_side(Gauge* gauge, Trace* trace) except -1 nogil:
 
     Calipers know two things that a robust fit of bare points does not. The shape lies within the
     search, so a close fit to one stretch that leaves it is no answer. And an edge is continuous:
-    one that is merely out of true is kept whole, but jumps mean clutter.
+    one that is merely out of true is kept whole, but jumps mean clutter. Faint peaks that jump may
+    all be clutter, since compression leaves some on nearly every caliper.
     """
     cdef const Shape* shape = &gauge.shape
     cdef int status = fit_trace(shape, gauge.threshold, trace, gauge.scratch)
@@ -274,7 +275,9 @@ cdef int fit_side(Gauge* gauge, Trace* trace) except -1 nogil:
     if status:
         return status
     cdef bint was_plain = is_plain(gauge, trace)
-    if not gauge.threshold and has_jump(gauge, trace):
+    cdef bint jumps = not gauge.threshold and has_jump(gauge, trace)
+    cdef bint is_an_edge = gauge.clarity >= CLEAR or not jumps
+    if jumps:
         status = shed_clutter(shape, gauge.choice.search, trace, gauge.scratch)
     if not status and gauge.sides == 1 and gauge.choice.pick == Pick.STRONGEST:
         status = look_again(gauge, trace, blur_of(gauge, gauge.variance))
@@ -283,7 +286,7 @@ cdef int fit_side(Gauge* gauge, Trace* trace) except -1 nogil:
     if gauge.choice.extension:  # so long a caliper always meets some edge, so both tests must pass
         if not is_plain(gauge, trace):
             return Status.TOO_FEW
-    elif was_plain or is_plain(gauge, trace):
+    elif is_an_edge and (was_plain or is_plain(gauge, trace)):
         return Status.OK
     if beats_chance(shape, trace, gauge.peaks.visible, gauge.choice.search, gauge.shared):
         return Status.OK
