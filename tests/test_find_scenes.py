@@ -106,6 +106,15 @@ def test_the_simplest_shape_wins_and_a_circle_is_an_ellipse_too(rng):
     assert right >= 37
 
 
+def test_half_a_circle_is_an_ellipse_as_half_an_oval_is(rng):
+    right = 0
+    for start in rng.uniform(0, 360, 40):
+        rim = clouds.arc(50, 50, 24, start + np.linspace(0, 180, 80))
+        found = ff.find_ellipses(rng.normal(rim, 0.1))
+        right += len(found) == 1 and found.axes[0] == approx([24, 24], abs=1.5)
+    assert right >= 37
+
+
 @pytest.mark.parametrize("sides", [3, 4, 6])
 def test_a_polygon_is_its_sides(rng, sides):
     corners = clouds.arc(0, 0, 50, np.arange(sides) * 360 / sides + 10)

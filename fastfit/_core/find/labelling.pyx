@@ -15,7 +15,16 @@ from fastfit._core.find.strips cimport (
 )
 from fastfit._core.find.survey cimport FREE, Trace, coverage_of, perimeter_of, size_of, trace_at
 from fastfit._core.find.tree cimport Strip
-from fastfit._core.find.verdict cimport BENT, CLEARLY, MORE, MOSTLY, ROUGH, ROUND, WHOLLY
+from fastfit._core.find.verdict cimport (
+    BENT,
+    CLEARLY,
+    ELLIPSE_COVERAGE,
+    MORE,
+    MOSTLY,
+    ROUGH,
+    ROUND,
+    WHOLLY,
+)
 from fastfit._core.robust.sandwich cimport widen_errors
 
 # Labelling and refitting by turns settles in two or three.
@@ -37,14 +46,15 @@ cdef inline Candidate* candidates_of(const Labelling* job, Py_ssize_t k) noexcep
 cdef int recast(Survey* survey, Trace* trace) except -1 nogil:
     """Refit a shape of another kind as the kind that was asked for, and keep that if it fits.
 
-    A whole circle is an ellipse too, and a rough oval is a circle. An arc that was found with no
+    A circle is an ellipse too, and a rough, whole oval is a circle. An arc that was found with no
     bounds on its radius may also fit within the user's.
     """
     cdef Trace other = trace[0]
+    cdef double least = ELLIPSE_COVERAGE if trace.kind.rank < survey.sought.rank else MOSTLY
     cdef double size, loosest
     if trace.kind == survey.sought or not survey.sought.shape.is_closed:
         return 0
-    if coverage_of(trace) < MOSTLY and trace.kind.rank != survey.sought.rank:
+    if coverage_of(trace) < least and trace.kind.rank != survey.sought.rank:
         return 0
     take_band(survey, trace, trace.low, trace.high)
     other.kind = survey.sought

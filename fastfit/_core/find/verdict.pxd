@@ -2,6 +2,7 @@ from fastfit._core.find.survey cimport Survey, Trace
 from fastfit._core.find.tree cimport Strip
 
 cdef double CLEARLY, MORE, MOSTLY, WHOLLY, SLENDER, SMOOTH, ROUND, ROUGH, BENT
+cdef double ELLIPSE_COVERAGE
 
 
 cdef bint read_residuals(const Strip* band, Trace* trace) noexcept nogil

@@ -47,7 +47,8 @@ cdef double ARC_FORM = 0.01
 BENT = 3
 # The least share of its perimeter that a line, a circle and an ellipse must cover. A shorter arc is
 # a bowed wall, and a shorter piece does not fix an ellipse.
-cdef double[3] LEAST_COVERAGE = [0, 0.064, 0.4]
+ELLIPSE_COVERAGE = 0.4
+cdef double[3] LEAST_COVERAGE = [0, 0.064, ELLIPSE_COVERAGE]
 # Bounds on the share of a band's points that lie within half a sigma of its middle. That is 38% for
 # Gaussian noise, 29% for even noise, and none for two shapes side by side. A band under the first
 # bound is doubtful, and one under the second is split.
