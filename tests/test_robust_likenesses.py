@@ -192,6 +192,39 @@ def an_oval_pipe(rng):
     return ff.fit_cylinder(points, robust=True).inliers.all()
 
 
+def day_and_night(rng):
+    """A solar panel's power against the light. Most readings are of the dark, and some of snow."""
+    light = np.r_[rng.normal(-2, 1, 300), rng.uniform(0, 1000, 200)]
+    power = np.r_[rng.normal(-8, 3, 340), rng.normal(5 * light[340:], 100)]
+    return light, power
+
+
+def a_sensor_that_is_mostly_idle(rng):
+    return robust(*day_and_night(rng)).slope == approx(5, abs=0.2)
+
+
+def a_curve_of_mostly_idle_readings(rng):
+    curve = ff.fit_polynomial(*day_and_night(rng), 2, robust=True)
+    return curve.predict([250, 750]) == approx([1250, 3750], abs=150)
+
+
+def a_vehicle_that_waits_and_then_drives(rng):
+    track = np.outer(np.r_[np.zeros(1700), np.linspace(0, 500, 300)], [0.6, 0.8, 0])
+    line = ff.fit_line(rng.normal(track, np.where(track[:, :1] > 0, 3, 0.3)), robust=True)
+    return line.direction == approx([0.6, 0.8, 0], abs=0.01)
+
+
+def a_compass_that_rests_and_then_turns(rng):
+    resting = rng.normal([40, 0], 0.1, (700, 2))
+    return circle(resting, clouds.ring(rng, (0, 0, 40), 300, 1)).radius == approx(40, abs=0.5)
+
+
+def a_small_dense_ring_far_from_a_wall(rng):
+    """It is a mere spot in the scene, and yet no pile."""
+    wall = clouds.segment(rng, (-8, 4), (8, 4), 200, 0.02)
+    return circle(clouds.ring(rng, (0, 0, 0.1), 300, 0.005), wall).radius == approx(0.1, abs=0.01)
+
+
 def a_shallow_arc_in_clutter(rng):
     """It is nearly a wall, but nothing else is there."""
     x = rng.uniform(-50, 50, 500)
@@ -228,6 +261,11 @@ def a_shallow_arc_in_clutter(rng):
         a_slice_of_a_tunnel,
         a_length_of_a_tunnel,
         an_oval_pipe,
+        a_sensor_that_is_mostly_idle,
+        a_curve_of_mostly_idle_readings,
+        a_vehicle_that_waits_and_then_drives,
+        a_compass_that_rests_and_then_turns,
+        a_small_dense_ring_far_from_a_wall,
         a_shallow_arc_in_clutter,
     ],
 )

@@ -21,6 +21,14 @@ from fastfit._core.data.points cimport (
     read_in_place,
     start_points,
 )
+from fastfit._core.robust.piles cimport (
+    Split,
+    beats_pile,
+    is_spread_out,
+    holds_most,
+    slenderness,
+    split_at_pile,
+)
 from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part
 from fastfit._core.robust.sampling cimport samples_needed
 from fastfit._core.shapes.polynomial.fit cimport MOST_DEGREE, Summary, solve
@@ -265,6 +273,36 @@ cdef inline double cut_at(double sigma, double count, int terms) noexcept nogil:
     return CUT * sigma * (1 + 2.5 / max(count - terms, 1.0)) * sqrt(1 + terms / count)
 
 
+cdef double slenderness_on(const Block* points, const Curve* curve) noexcept nogil:
+    cdef double residuals[PADDED]
+    write_residuals(curve, points, NULL, residuals)
+    return slenderness(points.values[Y], residuals, points.count)
+
+
+cdef double look_past_pile(
+    const Block* pool, double threshold, double least, uint64_t* random, Curve* best
+) except -1 nogil:
+    """If the best holds little but a pile, fit the other points. Return their threshold, or 0."""
+    cdef double residuals[PADDED]
+    cdef Curve found = best[0]
+    cdef Split split
+    cdef const Block* pile = &split.pile.block
+    cdef const Block* rest = &split.rest.block
+    if not split_at_pile(pool, 1, best.terms, &split):
+        return 0
+    write_residuals(best, rest, precisions_of(rest), residuals)
+    if holds_most(residuals, rest.count, threshold):
+        return 0
+    threshold = cut_at(fit_pool(rest, least, random, &found), rest.count, found.terms)
+    write_residuals(&found, rest, precisions_of(rest), residuals)
+    if not is_spread_out(&split, residuals, threshold):
+        return 0
+    if not beats_pile(slenderness_on(rest, &found), slenderness_on(pile, best)):
+        return 0
+    best[0] = found
+    return threshold
+
+
 cdef double rounding_of(const Points* points, const Block* pool, int terms) noexcept nogil:
     """Return the size of residual that rounding explains, for a typical point."""
     cdef double sizes[PADDED]
@@ -284,6 +322,7 @@ cdef int solve_robustly(
     cdef uint64_t random = options.seed
     cdef Points points = given[0], pooled
     cdef int status = solve(&points, terms, solution), step
+    cdef double beyond = 0
     cdef double least, lowest, threshold = options.threshold or DBL_MAX
     cdef Curve curve
     cdef Pool pool
@@ -301,8 +340,9 @@ cdef int solve_robustly(
     least = rounding_of(&points, &pool.block, terms)
     if pool.block.count > terms + 1:
         threshold = cut_at(fit_pool(&pool.block, least, &random, &curve), pool.block.count, terms)
-        threshold = options.threshold or threshold
-    lowest = threshold / MOST_NARROWING
+        beyond = look_past_pile(&pool.block, options.threshold or threshold, least, &random, &curve)
+        threshold = options.threshold or beyond or threshold
+    lowest = beyond or threshold / MOST_NARROWING  # a pile's small residuals must not narrow it
     for step in range(MOST_ROUNDS):
         points.keep = NULL
         cut = flag_inliers(&points, &curve, threshold, in_sigmas, inliers)

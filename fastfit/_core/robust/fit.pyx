@@ -7,17 +7,26 @@ from libc.string cimport memset
 
 from fastfit._core.base.types cimport SIGNIFICANT, TESTED, VOTED, Status
 from fastfit._core.data.faults cimport check_sigmas
-from fastfit._core.data.points cimport Buffer, convert_if_short
+from fastfit._core.data.points cimport Buffer, convert_if_short, kernels
 from fastfit._core.robust.consensus cimport count_votes, search
 from fastfit._core.robust.core cimport is_clean, look_inside
 from fastfit._core.robust.judge cimport is_significant, stands_out
 from fastfit._core.robust.majority cimport fit_majority
 from fastfit._core.robust.mixture cimport settle
+from fastfit._core.robust.piles cimport (
+    Split,
+    beats_pile,
+    is_spread_out,
+    holds_most,
+    slenderness,
+    split_at_pile,
+)
 from fastfit._core.robust.pool cimport Pool, fill_pool, scored_part, select_band
 from fastfit._core.robust.problem cimport (
     Candidate,
     Problem,
     Verdict,
+    find_places,
     half_extent,
     measure_scene,
     start_problem,
@@ -40,6 +49,9 @@ cdef double FLAT_BULGE = 1.0 / 3
 cdef double WALL_MARGIN = 1.5
 # So many walls are set aside at most: the floor and the two sides of a corner.
 cdef int MOST_WALLS = 3
+# A pile that is more slender than this is a shape of its own, unless it lies on the other points'
+# line or plane. Then it is only a sliver, as from a sensor that is noisy in one coordinate.
+cdef double SLIVER = 4
 
 
 cdef int choose_at_threshold(
@@ -151,6 +163,63 @@ cdef int choose(Problem* problem, Pool* pool, uint64_t random, Candidate* best) 
     return verdict
 
 
+cdef double slenderness_on(
+    const Problem* problem, const Block* points, const Candidate* shape
+) noexcept nogil:
+    cdef double residuals[PADDED]
+    cdef double places[PADDED]
+    problem.shape.residuals(points, &shape.model, residuals)
+    if problem.shape.metric != Metric.DISTANCE:
+        return slenderness(points.values[points.dimension - 1], residuals, points.count)
+    find_places(problem, points, &shape.model, places)
+    return slenderness(places, residuals, points.count)
+
+
+cdef bint look_past_pile(
+    Problem* problem, const Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    """If the best holds little but a pile, let the other points choose; return whether they did."""
+    cdef int axes = pool.dimension - (problem.shape.metric == Metric.VERTICAL)
+    cdef double residuals[PADDED]
+    cdef Block scored = scored_part(pool)
+    cdef Problem beyond = problem[0]
+    cdef Candidate found
+    cdef Split split
+    cdef const Block* pile = &split.pile.block
+    cdef const Block* rest = &split.rest.block
+    cdef double own
+    cdef int verdict
+    if problem.options.samples or problem.shape.metric == Metric.STANDARDISED:
+        return False
+    problem.shape.rough_residuals(&scored, &best.model, residuals)
+    if kernels.all_within(residuals, scored.count, -best.threshold, best.threshold):
+        return False
+    if not split_at_pile(pool, axes, problem.shape.parameters, &split):
+        return False
+    problem.shape.residuals(rest, &best.model, residuals)
+    if holds_most(residuals, rest.count, best.threshold):
+        return False
+    verdict = choose(&beyond, &split.rest, random, &found)
+    if verdict == Verdict.NOTHING:
+        return False
+    problem.shape.residuals(rest, &found.model, residuals)
+    if not (
+        verdict == Verdict.CLEAR if problem.shape.is_closed
+        else is_spread_out(&split, residuals, found.threshold)
+    ):
+        return False
+    own = slenderness_on(problem, pile, best)
+    if problem.shape.metric == Metric.DISTANCE and own > SLIVER:
+        problem.shape.residuals(pile, &found.model, residuals)
+        if not holds_most(residuals, pile.count, found.threshold):
+            return False
+        own = own if problem.shape.is_closed else SLIVER
+    if not beats_pile(slenderness_on(&beyond, rest, &found), own):
+        return False
+    problem[0], best[0] = beyond, found
+    return True
+
+
 cdef bint has_gross_outliers(
     const Problem* problem, const Points* points, const Fit* fit, uint8_t* inliers
 ) except -1 nogil:
@@ -203,6 +272,8 @@ cdef int fit_robust(
     start_problem(shape, given, options, &pool.block, &problem)
     if pool.block.count > shape.sample_size:
         verdict = choose(&problem, &pool, random, &best)
+    if verdict != Verdict.NOTHING and look_past_pile(&problem, &pool.block, random, &best):
+        verdict = Verdict.CLEAR
     if verdict != Verdict.NOTHING and refit_inliers(&problem, &points, &best, fit, inliers):
         verdict = Verdict.NOTHING
     if verdict == Verdict.DOUBTFUL and not (options.threshold or options.samples):

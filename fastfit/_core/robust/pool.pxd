@@ -18,6 +18,9 @@ cdef enum:
 
 cdef int fill_pool(const Points* points, uint64_t* random, Pool* pool) except -1 nogil
 cdef void select_pool(const Block* source, const uint8_t* keep, Pool* target) noexcept nogil
+cdef void write_distances(
+    const Block* pool, int axes, const Block* centres, int centre, double* out
+) noexcept nogil
 cdef void select_band(
     const Block* source, const double* residuals, double width, bint inside, Pool* target
 ) noexcept nogil

@@ -1,5 +1,6 @@
 """Draw the sample of points on which models are tried."""
 
+from libc.math cimport fabs
 from libc.string cimport memcpy
 
 from fastfit._core.base.random cimport random_below
@@ -81,6 +82,22 @@ cdef void select_pool(const Block* source, const uint8_t* keep, Pool* target) no
             source.values[column], keep, source.count, target.storage.values[column]
         )
     point_at_storage(target, source.dimension, source.extras, count)
+
+
+cdef void write_distances(
+    const Block* pool, int axes, const Block* centres, int centre, double* out
+) noexcept nogil:
+    """Give each point's city-block distance from one of the centres, in the first `axes`."""
+    cdef int count = pool.count
+    cdef const double* values
+    cdef double middle
+    cdef int axis, i
+    for i in range(count):
+        out[i] = 0
+    for axis in range(axes):
+        values, middle = pool.values[axis], centres.values[axis][centre]
+        for i in range(count):
+            out[i] += fabs(values[i] - middle)
 
 
 cdef void select_band(

@@ -1,9 +1,9 @@
 """Draw minimal samples, and say how many are enough."""
 
-from libc.math cimport INFINITY, fabs, log, log1p
+from libc.math cimport INFINITY, log, log1p
 
 from fastfit._core.base.random cimport random_below
-from fastfit._core.robust.pool cimport select_band
+from fastfit._core.robust.pool cimport select_band, write_distances
 from fastfit._kernels.point_table cimport PADDED
 
 # The accepted chance that no sample was all inliers.
@@ -51,15 +51,8 @@ cdef void draw_neighbourhood(
     cdef int centre = random_below(random, centres.count)
     cdef double distances[PADDED]
     cdef double radius = INFINITY
-    cdef double middle
-    cdef const double* values
-    cdef int _, axis, i
-    for i in range(pool.count):
-        distances[i] = 0
-    for axis in range(pool.dimension):
-        values, middle = pool.values[axis], centres.values[axis][centre]
-        for i in range(pool.count):
-            distances[i] += fabs(values[i] - middle)
+    cdef int _
+    write_distances(pool, pool.dimension, centres, centre, distances)
     for _ in range(pool.count // size):  # the nearest of m points has 1 / m of them nearer
         radius = min(radius, distances[random_below(random, pool.count)] or INFINITY)
     select_band(pool, distances, radius, True, out)
