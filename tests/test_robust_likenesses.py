@@ -319,6 +319,34 @@ def test_an_ellipse_among_60_percent_outliers(rng):
     assert np.mean(found) >= 0.98
 
 
+def a_drop_beside_a_needle(rng):
+    """The needle's two sides fit a very long ellipse."""
+    sides = [clouds.segment(rng, (x, 0), (x, 100), 200, 0.1) for x in (70, 85)]
+    return np.vstack([*sides, ovals.noisy(rng, (30, 50, 20, 18, 0.4), 90, 0.1, 220)]), (20, 18)
+
+
+def two_rows_of_sweets(rng):
+    """So do the two rows, in a thick band."""
+    centers = 12 * np.argwhere(np.ones((8, 2))) + rng.uniform(-1, 1, (16, 2))
+    return np.vstack([ovals.noisy(rng, (*at, 5, 4.8, 0), 60, 0.1) for at in centers]), (5, 4.8)
+
+
+def a_dial_among_92_percent_outliers(rng):
+    dial = ovals.noisy(rng, (50, 50, 30, 29.5, 0), 80, 0.3)
+    return np.r_[dial, rng.uniform(0, 100, (920, 2))], (30, 29.5)
+
+
+@pytest.mark.parametrize(
+    "scene", [a_drop_beside_a_needle, two_rows_of_sweets, a_dial_among_92_percent_outliers]
+)
+def test_likeness_of_an_ellipse(rng, scene):
+    found = [
+        ff.fit_ellipse(points, robust=True).axes == approx(axes, rel=0.03)
+        for points, axes in (scene(rng) for _ in range(15))
+    ]
+    assert np.mean(found) >= 0.85
+
+
 def test_a_measured_resonator(data):
     table = reference.table(data, "resonator/s21")
     radii = [ff.fit_circle(table["x"], table["y"], robust=True, seed=s).radius for s in range(20)]

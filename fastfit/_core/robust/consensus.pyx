@@ -14,6 +14,7 @@ from fastfit._core.robust.sampling cimport (
     samples_needed,
     start_sampler,
 )
+from fastfit._core.robust.simpler cimport enrich, simplify
 from fastfit._core.shapes.descriptor cimport LARGEST_SAMPLE
 from fastfit._kernels.point_table cimport PADDED, Model
 
@@ -55,6 +56,7 @@ cdef struct Search:
     Candidate leaders[SHORTLIST]  # best first
     Pool rest  # the scored points outside the best's band
     int of_all, in_total  # samples to draw from all the points, and with those from the rest
+    bint is_sure  # whether these samples would find any shape that beats the best
 
 
 cdef int optimise(const Problem* problem, const Block* block, Candidate* candidate) except -1 nogil:
@@ -162,6 +164,7 @@ cdef void plan_samples(const Problem* problem, Search* state) noexcept nogil:
             state.in_total = min(most, state.in_total + state.of_all)
         if problem.shape.is_closed and not problem.options.threshold and best.gain < ample:
             state.of_all = max(state.of_all, 2 * EASY_ROUNDS * ROUND + 1)
+    state.is_sure = max(state.of_all, state.in_total) < most
 
 
 cdef int sample_adaptively(
@@ -194,6 +197,18 @@ cdef int sample_adaptively(
     return 0
 
 
+cdef int try_simpler(const Problem* problem, const Block* pool, Search* state) except -1 nogil:
+    cdef Block judged = pool[0]
+    cdef Problem simpler
+    cdef Candidate found
+    if simplify(problem, pool, &simpler):
+        search(&simpler, &judged, state.sampler.random, &found)
+        if found.gain > 0 and enrich(problem, &simpler, pool, &found):
+            if judge(problem, &state.scored, 0, True, &found):
+                promote(problem, &found, state)
+    return 0
+
+
 cdef int search(
     const Problem* problem, Block* pool, uint64_t random, Candidate* best
 ) except -1 nogil:
@@ -211,6 +226,8 @@ cdef int search(
         state.leaders[i].gain = 0
     if not left:
         sample_adaptively(problem, pool, &state)
+        if not state.is_sure:
+            try_simpler(problem, pool, &state)
     while left > 0:
         run_round(problem, pool, min(left, LONG_ROUND * ROUND), &state)
         left -= LONG_ROUND * ROUND

@@ -1,7 +1,7 @@
 """Fit one shape among outliers: choose a model on a pool of the points, then refit on them all."""
 
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, M_PI
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
@@ -35,6 +35,7 @@ from fastfit._core.robust.problem cimport (
 from fastfit._core.robust.refit cimport refit_band, refit_inliers
 from fastfit._core.robust.regression cimport choose_regression, has_trend, measure_in_sigmas
 from fastfit._core.robust.sandwich cimport widen_errors
+from fastfit._core.robust.simpler cimport enrich, goes_round, simplify
 from fastfit._core.shapes.descriptor cimport Metric
 from fastfit._core.solve.residuals cimport Band, mark_inliers
 from fastfit._kernels.point_table cimport PADDED, Block, planar
@@ -93,12 +94,18 @@ cdef int choose_among(
 cdef bint set_wall_aside(
     const Problem* problem, const Block* pool, const Candidate* shape, Pool* rest
 ) noexcept nogil:
-    """If a closed shape is flat where its points are, select the other points and return true."""
-    cdef double radius = problem.shape.size(&shape.model)
+    """If a closed shape is flat where its points are, select the other points and return true.
+
+    A very long ellipse is flat on both sides, and so fits two parallel walls.
+    """
+    cdef double minor = problem.shape.size(&shape.model)
+    # A quarter of the perimeter is near a + (pi / 2 - 1) b, and exactly that for a circle.
+    cdef double major = problem.shape.length(&shape.model) / 4 - (M_PI / 2 - 1) * minor
+    cdef double radius = major / minor * major  # of curvature, where it is flattest
     cdef double residuals[PADDED]
     cdef double extent
     cdef Pool band
-    if not radius > problem.span:
+    if not major > problem.span:
         return False
     problem.shape.residuals(pool, &shape.model, residuals)
     select_band(pool, residuals, shape.threshold, True, &band)
@@ -161,6 +168,22 @@ cdef int choose(Problem* problem, Pool* pool, uint64_t random, Candidate* best) 
     if verdict == Verdict.CLEAR and problem.shape.is_closed and not options.samples:
         look_past_walls(problem, block, random, best)
     return verdict
+
+
+cdef int choose_by_simpler(
+    const Problem* problem, const Block* pool, uint64_t random, Candidate* best
+) except -1 nogil:
+    """Choose again where the winner's points fix no shape, as two straight rows fix no ellipse."""
+    cdef Problem simpler
+    # Points that looked clean were never surveyed, and have no other shape among them.
+    if problem.options.samples or not problem.reach or not simplify(problem, pool, &simpler):
+        return Verdict.NOTHING
+    if choose_among(&simpler, pool, random, best) != Verdict.CLEAR:
+        return Verdict.NOTHING
+    look_past_walls(&simpler, pool, random, best)
+    if goes_round(&simpler, pool, best) and enrich(problem, &simpler, pool, best):
+        return Verdict.CLEAR
+    return Verdict.NOTHING
 
 
 cdef double slenderness_on(
@@ -275,7 +298,9 @@ cdef int fit_robust(
     if verdict != Verdict.NOTHING and look_past_pile(&problem, &pool.block, random, &best):
         verdict = Verdict.CLEAR
     if verdict != Verdict.NOTHING and refit_inliers(&problem, &points, &best, fit, inliers):
-        verdict = Verdict.NOTHING
+        verdict = choose_by_simpler(&problem, &pool.block, random, &best)
+        if verdict != Verdict.NOTHING and refit_inliers(&problem, &points, &best, fit, inliers):
+            verdict = Verdict.NOTHING
     if verdict == Verdict.DOUBTFUL and not (options.threshold or options.samples):
         if has_gross_outliers(&problem, &points, fit, inliers):
             verdict = Verdict.CLEAR

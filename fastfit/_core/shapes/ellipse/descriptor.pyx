@@ -60,10 +60,13 @@ cdef double perimeter(const Model* ellipse) noexcept nogil:
 cdef BandLimits ellipse_limits(
     const Model* ellipse, const Resolution* grid, double reach
 ) noexcept nogil:
-    """Take the limits of a circle of equal perimeter, but let the minor axis bound the width."""
+    """Take the limits of a circle of equal perimeter, but let the minor axis bound the width.
+
+    A long, narrow ellipse crosses the scene twice, and so is as long there as any circle can be.
+    """
     cdef Model circle = ellipse[0]
     cdef BandLimits limits
-    circle.level = mean_radius(ellipse)
+    circle.level = min(mean_radius(ellipse), max(ellipse.minor, reach))
     limits = circle_limits(&circle, grid, reach)
     limits.widest *= ellipse.minor / circle.level
     limits.rounding += 64 * DBL_EPSILON * ellipse.level  # of the search for the nearest point
