@@ -20,6 +20,7 @@ import fastfit as ff
 
 HERE = Path(__file__).resolve().parent
 SHOWN = 40
+PUBLISHED = 15
 ROUND_SECONDS = 5e-4
 ROUNDS = 7
 MOST_SECONDS = 0.1  # for each call's rounds, once it has run twice
@@ -70,7 +71,7 @@ def main(words):
     slow = sum(result[0] < 2 for result in results)
     print(summary := f"{slow} of {len(results)} cases are under 2x.")
     if not words and "FASTFIT_KERNELS" not in os.environ:
-        table = report.markdown(report.HEADER, rows[: min(slow, SHOWN)])
+        table = report.markdown(report.HEADER, rows[: min(slow, PUBLISHED)])
         report.write_section("sweep", f"{summary} The slowest are:\n\n{table}")
 
 
