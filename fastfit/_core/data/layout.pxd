@@ -1,5 +1,4 @@
 # Where each group's points lie in a batch's arrays.
-cimport numpy as cnp
 from libc.stdint cimport int64_t
 
 from fastfit._core.base.types cimport MOST_AXES, Points
@@ -18,7 +17,7 @@ cdef struct Layout:
 
 
 cdef void lay_out(
-    Layout* layout, int dimension, list columns, list masks, cnp.ndarray offsets, bint omit
+    Layout* layout, int dimension, list columns, list masks, object offsets, bint omit
 ) noexcept
 cdef int tile_width(const Layout* layout) noexcept nogil
 cdef size_t tile_bytes(const Layout* layout, int width) noexcept nogil

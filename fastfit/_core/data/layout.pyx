@@ -4,6 +4,7 @@ In a stack of frames each pixel's series has one point in every frame. Read alon
 memory for each; a tile reads a run of neighbouring pixels from each frame.
 """
 
+cimport numpy as cnp
 from libc.string cimport memcpy
 
 from fastfit._core.data.inputs cimport describe
@@ -53,7 +54,7 @@ cdef void add_axis(Layout* layout, list slots, int axis) noexcept:
 
 
 cdef void lay_out(
-    Layout* layout, int dimension, list columns, list masks, cnp.ndarray offsets, bint omit
+    Layout* layout, int dimension, list columns, list masks, object offsets, bint omit
 ) noexcept:
     cdef list slots = [*enumerate(columns), *enumerate(masks, MAX_COLUMNS)]
     cdef cnp.ndarray array = columns[0]
@@ -67,7 +68,7 @@ cdef void lay_out(
     layout.first.omit = omit
     layout.offsets = NULL
     if offsets is not None:
-        layout.offsets = <const int64_t*>cnp.PyArray_DATA(offsets)
+        layout.offsets = <const int64_t*>cnp.PyArray_DATA(<cnp.ndarray>offsets)
     layout.axes = 0
     for axis in range(last):
         add_axis(layout, slots, axis)
