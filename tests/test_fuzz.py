@@ -104,7 +104,11 @@ def check(shape, points):
         shape.confidence_interval()
     residuals = shape.residuals(*points)
     if shape.significant is not None and shape.threshold < np.inf:
-        assert not (np.abs(residuals[shape.inliers]) > shape.threshold).any()
+        slack = 0
+        if isinstance(shape, ff.Circle) and any(np.asarray(p).dtype == "g" for p in points):
+            # Long doubles are fitted with more digits than the centre can be returned with.
+            slack = np.spacing(np.abs(shape.center)).sum()
+        assert not (np.abs(residuals[shape.inliers]) - slack > shape.threshold).any()
 
 
 @given(st.data(), point_sets(), POLICY, ROBUST)

@@ -102,6 +102,16 @@ def test_extreme_magnitudes(rng, method, scale, n):
     assert summary(scaled) == approx((slope, intercept * scale, rms * scale), rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("far", [1e100, 1e155, 1e160, 1e200, -1.7e308])
+@pytest.mark.parametrize(("place", "size"), [(5, 1026), (1025, 1026), (1024, 2048), (3000, 3001)])
+def test_a_huge_x_leaves_the_scatter_of_the_others(rng, far, place, size):
+    """Beside it, the squares of their x underflow."""
+    x, y = rng.uniform(0, 100, (2, size))
+    x[place] = far
+    others = np.delete(y, place)
+    assert ff.fit_line(x, y).rms == approx(np.sqrt(others.var() * len(others) / len(y)), rel=1e-12)
+
+
 def test_regression_scales_each_axis_alone(rng):
     x, y = clouds.noisy_line(rng, 50)
     slope = ff.fit_line(x, y, method="ols").slope

@@ -38,7 +38,7 @@ from fastfit._kernels.point_table cimport (
 cdef double HIDDEN = 1e-25
 
 cdef enum:
-    MOST_TRIES = 5  # sums of a block; each gains 16 digits, and only extreme weights need over two
+    MOST_TRIES = 16  # sums of a block; each gains 13 digits or more, and few blocks need over two
 
 
 cdef inline void guess_frame(const Block* block, MomentRun* run, int lane) noexcept nogil:
@@ -98,12 +98,19 @@ cdef inline void take_lane(
         shift_z(out, -out.mean_x, -out.mean_y)
 
 
+cdef inline bint is_upright(const Moments* moments) noexcept nogil:
+    """Whether xx has underflowed, and with it the part of yy that a huge slope stands for."""
+    return moments.xx < DBL_MIN and fabs(moments.slope) > LARGEST_SAFE
+
+
 cdef void sum_again(const Block* block, double shear, bint circles, Moments* out) noexcept nogil:
     """Take the sums in the better frame that the last ones give, until they do not cancel."""
     cdef MomentRun run
     cdef int _
     for _ in range(MOST_TRIES - 1):
-        if out.xx + out.rss <= DBL_MAX:
+        if is_upright(out):
+            set_frame(&run, 0, out.origin_x, out.origin_y, 0)
+        elif out.xx + out.rss <= DBL_MAX:
             set_frame(&run, 0, out.origin_x + out.mean_x, out.origin_y + out.mean_y, out.slope)
         elif shear != 0:  # a wild guess overflowed
             set_frame(&run, 0, out.origin_x, out.origin_y, 0)
@@ -112,7 +119,7 @@ cdef void sum_again(const Block* block, double shear, bint circles, Moments* out
         shear = run.shear[0]
         sum_blocks(block, 1, circles, &run)
         take_lane(&run, 0, circles, out)
-        if run.is_settled[0]:
+        if run.is_settled[0] and not is_upright(out):
             return
 
 
@@ -121,7 +128,7 @@ cdef inline void finish_block(
 ) noexcept nogil:
     out.count = block.count
     take_lane(run, lane, circles, out)
-    if not run.is_settled[lane]:
+    if not run.is_settled[lane] or is_upright(out):
         sum_again(block, run.shear[lane], circles, out)
 
 
@@ -129,7 +136,7 @@ cdef inline void add_point(Moments* moments, double weight, double dx, double dy
     """Add weight (dx, dy)(dx, dy)' to the scatter. Only positive terms reach the residual."""
     cdef double miss = dy - moments.slope * dx
     cdef double xx = moments.xx + weight * dx * dx
-    if xx > 0:
+    if xx >= DBL_MIN:
         moments.rss += weight * miss * (miss * (moments.xx / xx))
         if 2 * moments.xx > xx:
             moments.slope += weight * dx * miss / xx

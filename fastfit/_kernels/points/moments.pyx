@@ -1,10 +1,9 @@
 # The centred moments of blocks: each is summed about a nearby origin and slope, and then a vector
 # of blocks is centred at once, a block in each lane.
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 
 from fastfit._kernels.axes cimport find_axes
 from fastfit._kernels.point_table cimport (
-    LEAST_POSITIVE,
     RUN,
     WEIGHTED,
     Axes,
@@ -134,7 +133,7 @@ cdef inline void centre_sums(
     cdef vec mean_y = mean_e + shear * mean_x
     cdef vec ue = sums.ue - sums.u * mean_e
     cdef vec xx = sums.uu - sums.u * mean_x
-    cdef vec correction = where(at_most(splat(LEAST_POSITIVE), xx), ue / xx)
+    cdef vec correction = where(at_most(splat(DBL_MIN), xx), ue / xx)
     cdef vec rss = not_negative((sums.ee - sums.e * mean_e) - correction * ue)
     cdef vec slope = shear + correction
     cdef vec yy, height, rounding, allowed, off_centre, z
