@@ -29,8 +29,9 @@ def in_chunks(cuts, *columns):
 
 def assert_same_line(line, whole):
     assert (line.n, line.method) == (whole.n, whole.method)
-    for name in ("slope", "point", "rms", "r_squared", "slope_stderr", "intercept_stderr"):
+    for name in ("slope", "point", "rms", "slope_stderr", "intercept_stderr"):
         assert getattr(line, name) == approx(getattr(whole, name), rel=1e-12, abs=0), name
+    assert line.r_squared == approx(whole.r_squared, rel=1e-12, abs=1e-16)  # it may be near zero
 
 
 @given(SEEDS, CUTS, OFFSETS, st.booleans(), st.sampled_from(["ols", "orthogonal"]))
