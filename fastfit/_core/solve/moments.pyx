@@ -38,7 +38,7 @@ from fastfit._kernels.point_table cimport (
 cdef double HIDDEN = 1e-25
 
 cdef enum:
-    MOST_TRIES = 16  # sums of a block; each gains 13 digits or more, and few blocks need over two
+    MOST_TRIES = 16  # sums of a block; each gains a dozen digits or so, and few need over two
 
 
 cdef inline void guess_frame(const Block* block, MomentRun* run, int lane) noexcept nogil:
@@ -108,11 +108,9 @@ cdef void sum_again(const Block* block, double shear, bint circles, Moments* out
     cdef MomentRun run
     cdef int _
     for _ in range(MOST_TRIES - 1):
-        if is_upright(out):
-            set_frame(&run, 0, out.origin_x, out.origin_y, 0)
-        elif out.xx + out.rss <= DBL_MAX:
+        if out.xx + out.rss <= DBL_MAX and not is_upright(out):
             set_frame(&run, 0, out.origin_x + out.mean_x, out.origin_y + out.mean_y, out.slope)
-        elif shear != 0:  # a wild guess overflowed
+        elif shear != 0:  # a wild guess overflowed, or hid the spread of y
             set_frame(&run, 0, out.origin_x, out.origin_y, 0)
         else:  # the points themselves overflow
             return
